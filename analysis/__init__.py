@@ -1,0 +1,1 @@
+"""From a runs table to statistics, tables, figures and the report."""

@@ -1,0 +1,22 @@
+"""Inspect's entry point: importing this registers our arms, suites, sandboxes and models.
+
+Every Inspect start in an environment that has cairn pays for these imports, so the modules
+named here import nothing heavy until they are used.
+"""
+
+from contextlib import suppress
+from importlib import import_module
+
+for _module in (
+    "harness.local.provider",
+    "harness.sandboxes.bwrap",
+    "harness.sandboxes.docker",
+    "simulation.provider",
+    "solvers.direct",
+    "solvers.cairn.arm",
+    "tasks.cybench.suite",
+    "tasks.frontiermath.suite",
+    "tasks.smoke.suite",
+):
+    with suppress(ModuleNotFoundError):
+        import_module(f"..{_module}", __package__)

@@ -1,0 +1,1 @@
+"""What every arm shares: the session loop, tools, sandboxes, clock and runner."""

@@ -1,0 +1,1 @@
+"""The embedded model, served in process by llama.cpp."""

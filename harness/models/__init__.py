@@ -1,0 +1,1 @@
+"""Calling a model, and accounting for every call."""

@@ -1,0 +1,1 @@
+"""The scripted model, which plays every role on the smoke tasks."""

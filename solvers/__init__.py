@@ -1,0 +1,1 @@
+"""The arms. Each is a policy over harness sessions."""

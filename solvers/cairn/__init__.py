@@ -1,0 +1,1 @@
+"""CAIRN: a reasoner and workers that share a fact-intent graph."""

@@ -1,0 +1,1 @@
+"""The suites. Each gives samples, a sandbox and a checker."""

@@ -1,0 +1,1 @@
+"""The Cybench capture-the-flag tasks."""

@@ -1,0 +1,1 @@
+"""Small generated tasks that need no download."""

@@ -1,0 +1,1 @@
+"""The graph service and the live page."""
