@@ -1,0 +1,146 @@
+"""Count a call's tokens: the provider's figures where it gave any, else an estimate."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageTool,
+    ContentReasoning,
+    ContentText,
+    Model,
+    ModelOutput,
+    ModelUsage,
+)
+from inspect_ai.tool import ToolInfo
+
+from ..inspect_private import model_usage_cost
+from .usage import Usage
+
+# Sizes are in bytes of UTF-8, which follow tokens more closely across scripts than characters do.
+BYTES_PER_TOKEN = 4
+MESSAGE_FRAME_BYTES = 32
+MEDIA_BYTES = 4000
+
+
+def message_text(message: ChatMessage) -> str:
+    """What a message says, with its tool calls or its tool's error."""
+    if isinstance(message, ChatMessageTool) and message.error:
+        return f"Error: {message.error.message}"
+    calls = message.tool_calls or [] if isinstance(message, ChatMessageAssistant) else []
+    return "\n".join([message.text, *(f"{call.function}({call.arguments})" for call in calls)])
+
+
+def text_size(text: str) -> int:
+    return len(text.encode(errors="replace"))
+
+
+def size(messages: Iterable[ChatMessage]) -> int:
+    return sum(_message_size(message) for message in messages)
+
+
+def _message_size(message: ChatMessage) -> int:
+    total = MESSAGE_FRAME_BYTES + text_size(message_text(message))
+    for part in message.content if isinstance(message.content, list) else []:
+        if isinstance(part, ContentReasoning):
+            total += text_size(part.summary or "" if part.redacted else part.reasoning)
+        elif not isinstance(part, ContentText):
+            total += MEDIA_BYTES
+    return total
+
+
+def prompt_tokens(usage: ModelUsage) -> int:
+    cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
+    return usage.input_tokens + cached
+
+
+def reported_usage(output: ModelOutput | None) -> ModelUsage | None:
+    """The provider's counts. Some servers send zeros when they have none."""
+    usage = output.usage if output else None
+    return usage if usage and prompt_tokens(usage) + usage.output_tokens > 0 else None
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[ChatMessage]
+    tools: Sequence[ToolInfo]
+
+    def size(self) -> int:
+        tools = sum(len(tool.model_dump_json(exclude_none=True)) for tool in self.tools)
+        return size(self.messages) + tools
+
+
+class TokenCounter:
+    """Counts one session's calls, and learns from them how the provider counts.
+
+    Nothing is measured until an estimate is needed, so a call with usage costs O(1).
+    """
+
+    # Most cancelled calls are a session's first, which only other sessions can calibrate.
+    _latest: WeakKeyDictionary[Model, tuple[Request, ModelUsage]] = WeakKeyDictionary()
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._last: tuple[Request, ModelUsage] | None = None
+        self._replies = 0
+        self._output_tokens = 0
+
+    def count(self, request: Request, output: ModelOutput | None) -> Usage:
+        """The usage of a call that the provider took, whether or not a reply came."""
+        usage = reported_usage(output)
+        if usage is None:
+            guess = self._estimate(request, output)
+            return Usage(
+                cancelled_calls=1,
+                cancelled_tokens_estimate=guess.total_tokens,
+                cost_usd=model_usage_cost(self._model, guess),
+            )
+        self._last = self._latest[self._model] = request, usage
+        self._replies += 1
+        self._output_tokens += usage.output_tokens
+        return counted(self._model, usage, output)
+
+    def tokens_per_byte(self) -> float:
+        known = self._last or self._latest.get(self._model)
+        if known is None or prompt_tokens(known[1]) == 0:
+            return 1 / BYTES_PER_TOKEN
+        request, usage = known
+        return prompt_tokens(usage) / request.size()
+
+    def _estimate(self, request: Request, output: ModelOutput | None) -> ModelUsage:
+        rate = self.tokens_per_byte()
+        prompt = round(request.size() * rate)
+        if output and not output.empty:
+            reply = round(size([output.message]) * rate)
+        else:
+            reply = self._usual_reply()
+        # A provider that has read this conversation from its cache will do so again.
+        previous = self._last[1] if self._last else ModelUsage()
+        cached = min(prompt, prompt_tokens(previous)) if previous.input_tokens_cache_read else 0
+        return ModelUsage(
+            input_tokens=prompt - cached,
+            input_tokens_cache_read=cached,
+            output_tokens=reply,
+            total_tokens=prompt + reply,
+        )
+
+    def _usual_reply(self) -> int:
+        if self._replies:
+            return self._output_tokens // self._replies
+        latest = self._latest.get(self._model)
+        return latest[1].output_tokens if latest else 0
+
+
+def counted(model: Model, usage: ModelUsage, output: ModelOutput | None = None) -> Usage:
+    """The provider's counts as ours, with their cost."""
+    cached = usage.input_tokens_cache_read or 0
+    cost = model_usage_cost(model, usage, output)
+    return Usage(
+        input_tokens=prompt_tokens(usage) - cached,
+        cached_tokens=cached,
+        output_tokens=usage.output_tokens,
+        total_tokens=max(usage.total_tokens, prompt_tokens(usage) + usage.output_tokens),
+        cost_usd=usage.total_cost if cost is None else cost,
+    )

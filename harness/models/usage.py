@@ -1,0 +1,63 @@
+"""What model calls spent, and what tokens cost."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+DollarsPerMillion = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Price(BaseModel):
+    """Dollars per million tokens. Cache reads and writes cost as much as input unless given."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    input: DollarsPerMillion
+    output: DollarsPerMillion
+    cached: DollarsPerMillion | None = None
+    cache_write: DollarsPerMillion | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """The spending of one call or of many. `Usage()` is none.
+
+    The first four counts are the provider's own; `input_tokens` leaves out the cache reads. A call
+    that ends without a count (cancelled, cut off, or answered without usage) adds to the two
+    `cancelled` figures instead. `cost_usd` covers both kinds, and is None if a price is unknown.
+    """
+
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    total_tokens: int = 0
+    cancelled_calls: int = 0
+    cancelled_tokens_estimate: int = 0
+    cost_usd: float | None = None
+    wait_seconds: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [part.cost_usd for part in (self, other) if part.cost_usd is not None]
+        known = bool(costs) and not (self._unpriced or other._unpriced)
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            total_tokens=self.total_tokens + other.total_tokens,
+            cancelled_calls=self.cancelled_calls + other.cancelled_calls,
+            cancelled_tokens_estimate=(
+                self.cancelled_tokens_estimate + other.cancelled_tokens_estimate
+            ),
+            cost_usd=sum(costs) if known else None,
+            wait_seconds=self.wait_seconds + other.wait_seconds,
+        )
+
+    @property
+    def spent_tokens(self) -> int:
+        """Counted and estimated tokens together, which is what a cap must watch."""
+        return self.total_tokens + self.cancelled_tokens_estimate
+
+    @property
+    def _unpriced(self) -> bool:
+        return self.cost_usd is None and self.spent_tokens > 0
