@@ -104,13 +104,13 @@ ACCOUNT = _any_of(
 def diagnose(error: Exception, api: ModelAPI) -> Fault:
     """What a provider's exception means."""
     text = f"{type(error).__name__}: {error}"
-    return Fault(_kind(error, text, api), text, parse_retry_after_from_exception(error))
+    return Fault(_kind(error, api), text, parse_retry_after_from_exception(error))
 
 
-def _kind(error: Exception, text: str, api: ModelAPI) -> Kind:
+def _kind(error: Exception, api: ModelAPI) -> Kind:
     status = status_code_of(error) or 0
     if 400 <= status < 500:
-        return _kind_of_client_error(status, text)
+        return _kind_of_client_error(status, f"{error} {getattr(error, 'body', '')}")
     if status >= 500:
         return Kind.BUSY
     if isinstance(error, PrerequisiteError):

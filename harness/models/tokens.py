@@ -72,14 +72,15 @@ class Request:
         return size(self.messages) + tools
 
 
+# Each model's latest counted call, to calibrate a session that is cancelled in its first.
+_latest: WeakKeyDictionary[Model, tuple[Request, ModelUsage]] = WeakKeyDictionary()
+
+
 class TokenCounter:
     """Counts one session's calls, and learns from them how the provider counts.
 
     Nothing is measured until an estimate is needed, so a call with usage costs O(1).
     """
-
-    # Most cancelled calls are a session's first, which only other sessions can calibrate.
-    _latest: WeakKeyDictionary[Model, tuple[Request, ModelUsage]] = WeakKeyDictionary()
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -97,13 +98,13 @@ class TokenCounter:
                 cancelled_tokens_estimate=guess.total_tokens,
                 cost_usd=model_usage_cost(self._model, guess),
             )
-        self._last = self._latest[self._model] = request, usage
+        self._last = _latest[self._model] = request, usage
         self._replies += 1
         self._output_tokens += usage.output_tokens
         return counted(self._model, usage, output)
 
     def tokens_per_byte(self) -> float:
-        known = self._last or self._latest.get(self._model)
+        known = self._last or _latest.get(self._model)
         if known is None or prompt_tokens(known[1]) == 0:
             return 1 / BYTES_PER_TOKEN
         request, usage = known
@@ -129,7 +130,7 @@ class TokenCounter:
     def _usual_reply(self) -> int:
         if self._replies:
             return self._output_tokens // self._replies
-        latest = self._latest.get(self._model)
+        latest = _latest.get(self._model)
         return latest[1].output_tokens if latest else 0
 
 
