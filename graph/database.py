@@ -1,0 +1,195 @@
+"""The SQLite file: its format, its connections, and transactions that announce their changes."""
+
+import logging
+import os
+import sqlite3
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .errors import StorageError
+from .records import Change, ChangeKind
+
+APPLICATION_ID = int.from_bytes(b"CAIR")
+FORMAT_VERSION = 1
+LOCK_WAIT_SECONDS = 5
+
+
+@dataclass(slots=True)
+class Transaction:
+    """One consistent view of the file, at one instant, turned to one project."""
+
+    connection: sqlite3.Connection
+    now: float
+    project: str
+    changes: list[tuple[str, Change]] = field(default_factory=list)
+
+    def sql(self, statement: str, **values: Any) -> sqlite3.Cursor:
+        """Run a statement, which may use `:project` and `:now` besides `values`."""
+        return self.connection.execute(
+            statement, {"project": self.project, "now": self.now, **values}
+        )
+
+    def value(self, query: str, **values: Any) -> Any:
+        """The first column of the first row, or None."""
+        row = self.sql(query, **values).fetchone()
+        return row and row[0]
+
+    def announce(self, kind: ChangeKind, node: str | None = None) -> None:
+        """Tell the project's subscribers, once this transaction has committed."""
+        revision = self.value("SELECT revision FROM projects WHERE id = :project")
+        self.changes.append((self.project, Change(kind, node, revision)))
+
+    def on(self, project: str) -> "Transaction":
+        return Transaction(self.connection, self.now, project, self.changes)
+
+
+class _Writing(threading.local):
+    transaction: Transaction | None = None
+
+
+class Database:
+    """One writer at a time and any number of readers, in write-ahead mode. Thread-safe."""
+
+    def __init__(self, path: Path, clock: Callable[[], float], read_only: bool) -> None:
+        self.path = path
+        self.clock = clock
+        self.subscribers: defaultdict[str, list[Callable[[Change], object]]] = defaultdict(list)
+        self._read_only = read_only
+        self._lock = threading.RLock()
+        self._writing = _Writing()
+        self._connections: list[sqlite3.Connection] = []
+        self._idle_readers: list[sqlite3.Connection] = []
+        self._closed = False
+        if read_only and not path.is_file():
+            raise StorageError(f"There is no graph file at {path}")
+        if not read_only:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._writer = self._connect(synchronous="FULL")
+            self._prepare()
+            self._appender = self._connect(synchronous="NORMAL")
+        except sqlite3.DatabaseError as error:
+            self.close()
+            raise StorageError(f"Cannot open {path} as a graph file: {error}") from error
+        except StorageError:
+            self.close()
+            raise
+
+    @contextmanager
+    def read(self, project: str = "") -> Iterator[Transaction]:
+        """A snapshot that blocks no writer. Inside a write, that write's own view."""
+        if outer := self._writing.transaction:
+            yield outer.on(project)
+            return
+        try:
+            connection = self._idle_readers.pop()
+        except IndexError:
+            connection = self._connect()
+        try:
+            connection.execute("BEGIN")
+            yield Transaction(connection, self.clock(), project)
+        except sqlite3.DatabaseError as error:
+            raise self._failure(error) from error
+        finally:
+            if not self._closed:
+                connection.rollback()
+                self._idle_readers.append(connection)
+
+    @contextmanager
+    def write(self, project: str = "") -> Iterator[Transaction]:
+        """All or nothing, and on disk when it ends. Inside another write, a part of that one."""
+        if outer := self._writing.transaction:
+            yield outer.on(project)
+            return
+        with self._lock:
+            try:
+                with self._writer:
+                    self._writer.execute("BEGIN IMMEDIATE")
+                    transaction = Transaction(self._writer, self.clock(), project)
+                    self._writing.transaction = transaction
+                    yield transaction
+            except sqlite3.DatabaseError as error:
+                raise self._failure(error) from error
+            finally:
+                self._writing.transaction = None
+        self._publish(transaction.changes)
+
+    def append(self, statement: str, values: tuple[Any, ...]) -> int:
+        """Insert a row without waiting for the disk: it survives a kill, if not a power cut."""
+        with self._lock:
+            connection = self._writer if self._writing.transaction else self._appender
+            try:
+                return connection.execute(statement, values).lastrowid or 0
+            except sqlite3.DatabaseError as error:
+                raise self._failure(error) from error
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._idle_readers.clear()
+            while self._connections:
+                self._connections.pop().close()
+
+    def _connect(self, synchronous: str = "NORMAL") -> sqlite3.Connection:
+        if self._closed:
+            raise StorageError(f"{self.path} is closed")
+        connection = sqlite3.connect(
+            f"{self.path.absolute().as_uri()}?{self._access()}",
+            uri=True,
+            timeout=LOCK_WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+        self._connections.append(connection)
+        connection.execute(f"PRAGMA synchronous = {synchronous}")
+        connection.execute(f"PRAGMA query_only = {self._read_only}")
+        return connection
+
+    def _access(self) -> str:
+        if not self._read_only:
+            return "mode=rwc"
+        # Reading in write-ahead mode makes files beside the database. A read-only folder forbids
+        # that, and `mode=ro` would leave them behind.
+        if os.access(self.path.parent, os.W_OK) or Path(f"{self.path}-wal").exists():
+            return "mode=rw"
+        return "mode=ro&immutable=1"
+
+    def _prepare(self) -> None:
+        """Lay out an empty file. Refuse, untouched, any other that is not of our format."""
+        application, version, tables = self._writer.execute(
+            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+            " FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if (application, tables) == (0, 0) and not self._read_only:
+            self._writer.executescript(
+                "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
+                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+                f"{Path(__file__).with_name('schema.sql').read_text()} COMMIT;"
+            )
+        elif application != APPLICATION_ID:
+            raise StorageError(f"{self.path} is not a cairn graph file", "Name another file.")
+        elif version != FORMAT_VERSION:
+            raise StorageError(
+                f"{self.path} has graph format {version}, and this cairn reads {FORMAT_VERSION}",
+                "Upgrade cairn-eval to open it.",
+            )
+        elif not self._read_only:
+            # A copy made with VACUUM INTO has lost the mode.
+            self._writer.execute("PRAGMA journal_mode = WAL")
+
+    def _failure(self, error: sqlite3.DatabaseError) -> StorageError:
+        return StorageError(f"Cannot use {self.path}: {error}")
+
+    def _publish(self, changes: list[tuple[str, Change]]) -> None:
+        for project, change in changes:
+            for callback in tuple(self.subscribers.get(project, ())):
+                try:
+                    callback(change)
+                except Exception:
+                    # The write has committed: its caller must not be told otherwise.
+                    logging.getLogger(__name__).exception("A subscriber failed on %s", change)

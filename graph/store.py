@@ -1,0 +1,79 @@
+"""A graph file: its projects, its events and its timeouts."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Self
+
+from . import claims, writes
+from .database import Database, Transaction
+from .events import Events
+from .graph import RUN_PROJECT, Graph
+from .records import Claim, Timeouts
+
+
+class Store:
+    """Opens `path`, making it if need be. Threads may share a store, and processes a file."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        clock: Callable[[], float] = time.time,
+        read_only: bool = False,
+    ) -> None:
+        self.path = Path(path)
+        self._database = Database(self.path, clock, read_only)
+        self.events = Events(self._database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def transaction(self, project_id: str = "") -> AbstractContextManager[Transaction]:
+        """Make this thread's writes one commit. Do not await or swallow an error inside it."""
+        return self._database.write(project_id)
+
+    def create_project(self, *, title: str, origin: str, goal: str) -> Graph:
+        with self._database.write() as tx:
+            return Graph(self._database, writes.create_project(tx, title, origin, goal))
+
+    def project(self, project_id: str = RUN_PROJECT) -> Graph:
+        graph = Graph(self._database, project_id)
+        graph.status  # noqa: B018 (refuses an unknown id)
+        return graph
+
+    def projects(self) -> list[Graph]:
+        """Oldest first."""
+        with self._database.read() as tx:
+            rows = tx.sql("SELECT id FROM projects ORDER BY number")
+            return [Graph(self._database, project_id) for (project_id,) in rows]
+
+    def delete_project(self, project_id: str) -> None:
+        with self._database.write(project_id) as tx:
+            writes.delete_project(tx)
+
+    def find_claim(self, credential: str) -> tuple[Graph, Claim]:
+        """The claim that a credential was issued for, whether or not it is still live."""
+        with self._database.read() as tx:
+            found = claims.standing(tx, credential)
+        claim = Claim(credential, found.role, found.worker, found.intent, found.revision)
+        return Graph(self._database, found.project), claim
+
+    def timeouts(self) -> Timeouts:
+        with self._database.read() as tx:
+            seconds = dict(tx.sql("SELECT role, seconds FROM timeouts").fetchall())
+        return Timeouts(intent=seconds["worker"], review=seconds["reasoner"])
+
+    def set_timeouts(self, timeouts: Timeouts) -> None:
+        """Applies to live claims too, and revives none that has lapsed."""
+        with self._database.write() as tx:
+            claims.set_timeout(tx, "worker", timeouts.intent)
+            claims.set_timeout(tx, "reasoner", timeouts.review)
