@@ -1,0 +1,164 @@
+"""Process 1 of a bubblewrap sandbox: it starts commands, reaps them and polices the quota.
+
+This file runs inside the sandbox, alone, on the standard library. Nothing in there can signal
+process 1, and when it exits the kernel kills the rest. It exits when the harness's end of its
+standard input closes, however the harness ended.
+
+Each message on that socket carries four descriptors: a channel, and a command's three streams.
+The request comes on the channel as a line of JSON, and the exit code goes back on it.
+"""
+
+import ctypes
+import json
+import os
+import resource
+import select
+import signal
+import socket
+import sys
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+POLICE_SECONDS = 0.2
+PR_SET_DUMPABLE = 4
+CANNOT_START = 126
+
+
+class Usage(NamedTuple):
+    pid: int
+    session: int
+    threads: int
+    resident_bytes: int
+
+
+def settle_in(settings: dict[str, Any]) -> None:
+    user = settings["user"] or os.getuid()
+    group = settings["user"] or os.getgid()
+    Path("/etc/passwd").write_text(f"agent:x:{user}:{group}::{os.environ['HOME']}:/bin/bash\n")
+    Path("/etc/group").write_text(f"agent:x:{group}:\n")
+    Path("/etc/hosts").write_text(f"127.0.0.1 localhost {socket.gethostname()}\n")
+    Path("/proc/self/oom_score_adj").write_text("1000")  # A host short of memory starts here.
+    os.sched_setaffinity(0, settings["cores"])
+    if settings["user"]:
+        os.setgroups([])
+        os.setgid(group)
+        os.setuid(user)
+    Path(os.environ["HOME"]).mkdir()
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0)  # Commands can't trace us or open our descriptors.
+
+
+def become_command(channel: int, streams: list[int], settings: dict[str, Any]) -> NoReturn:
+    try:
+        os.setsid()
+        for target, stream in enumerate(streams):
+            os.dup2(stream, target)
+        request = json.loads(os.fdopen(channel, "rb", closefd=False).readline())
+        signal.set_wakeup_fd(-1)
+        os.closerange(3, resource.getrlimit(resource.RLIMIT_NOFILE)[0])
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if settings["kernel_counts_pids"]:
+            with suppress(ValueError):  # The host's own limit is lower still.
+                resource.setrlimit(resource.RLIMIT_NPROC, (settings["pids"],) * 2)
+        os.execve(request["argv"][0], request["argv"], os.environ | request["env"])
+    except Exception as error:
+        os.write(2, f"{error}\n".encode())
+    finally:
+        os._exit(CANNOT_START)
+
+
+def report(channel: int, code: int) -> None:
+    with suppress(OSError):  # The harness has stopped listening.
+        os.write(channel, b"%d" % code)
+    os.close(channel)
+
+
+def reap(channels: dict[int, int]) -> None:
+    with suppress(ChildProcessError):
+        while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            pid, status = ended
+            if pid in channels:
+                code = os.waitstatus_to_exitcode(status)
+                report(channels.pop(pid), code if code >= 0 else 128 - code)
+
+
+def survey() -> list[Usage]:
+    usages = []
+    for entry in os.scandir("/proc"):
+        if entry.name.isdigit() and entry.name != "1":
+            with suppress(OSError, IndexError):
+                stat = Path(entry.path, "stat").read_bytes().rpartition(b")")[2].split()
+                resident = int(stat[21]) * resource.getpagesize()
+                usages.append(Usage(int(entry.name), int(stat[3]), int(stat[17]), resident))
+    return usages
+
+
+def own_bytes(usage: Usage) -> int:
+    """Memory with shared pages counted once among their users. Exact, but slow to read."""
+    try:
+        summary = Path(f"/proc/{usage.pid}/smaps_rollup").read_text()
+        return int(summary.partition("\nPss:")[2].split()[0]) * 1024
+    except PermissionError:
+        return usage.resident_bytes
+    except (OSError, IndexError):
+        return 0
+
+
+def police(settings: dict[str, Any]) -> None:
+    """Kill the largest process when memory is over quota, and the largest command when pids are."""
+    usages, doomed = survey(), []
+    threads: Counter[int] = Counter()
+    for usage in usages:
+        threads[usage.session] += usage.threads
+    if threads.total() + 1 >= settings["pids"]:
+        [(session, _)] = threads.most_common(1)
+        doomed = [-session] + [usage.pid for usage in usages if usage.session == session]
+    elif sum(usage.resident_bytes for usage in usages) > settings["memory_bytes"]:
+        sizes = sorted((own_bytes(usage), usage.pid) for usage in usages)
+        while sum(size for size, _ in sizes) > settings["memory_bytes"]:
+            doomed.append(sizes.pop()[1])
+    for pid in doomed:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+
+
+def serve(settings: dict[str, Any]) -> None:
+    harness = socket.socket(fileno=0)
+    child_ended, wake = os.pipe2(os.O_NONBLOCK)
+    signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Process 1 gets only the signals it handles.
+    channels: dict[int, int] = {}
+    policed = time.monotonic()
+    harness.send(b"ready")
+    while True:
+        ready, _, _ = select.select([harness, child_ended], [], [], POLICE_SECONDS)
+        if harness in ready:
+            _, descriptors, _, _ = socket.recv_fds(harness, 1, 4)
+            if not descriptors:
+                return
+            channel, *streams = descriptors
+            try:
+                pid = os.fork() or become_command(channel, streams, settings)
+                channels[pid] = channel
+            except OSError as error:
+                os.write(streams[2], f"{error}\n".encode())
+                report(channel, CANNOT_START)
+            for stream in streams:
+                os.close(stream)
+        if child_ended in ready:
+            os.read(child_ended, 4096)
+            reap(channels)
+        if time.monotonic() - policed >= POLICE_SECONDS:
+            police(settings)
+            policed = time.monotonic()
+
+
+if __name__ == "__main__":
+    given = json.loads(sys.argv[1])
+    settle_in(given)
+    serve(given)

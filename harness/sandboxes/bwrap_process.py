@@ -1,0 +1,100 @@
+"""The harness's side of one command in a bubblewrap sandbox. `bwrap_init.py` is the other."""
+
+import json
+import os
+import select
+import socket
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, suppress
+from io import FileIO
+
+import anyio
+from inspect_ai.util import SandboxUnavailableError
+
+from .environment import STDERR, STDOUT
+
+_LOST = "The bubblewrap sandbox has gone: something outside it killed its first process."
+_PIPE_BYTES = 2**20
+
+
+class BwrapProcess:
+    def __init__(self, channel: socket.socket, stdin: FileIO, outputs: dict[int, FileIO]) -> None:
+        self._channel, self._stdin, self._outputs = channel, stdin, outputs
+
+    async def send(self, stdin: bytes) -> None:
+        await _write_all(self._stdin.fileno(), stdin)
+        self._stdin.close()
+
+    async def receive(self) -> tuple[int, bytes] | None:
+        while self._outputs:
+            # Background jobs may hold the pipes open, so once the command has ended each pipe is
+            # read one last time.
+            ended = self._channel.fileno() in await _readable(
+                self._channel, *self._outputs.values()
+            )
+            for stream, pipe in list(self._outputs.items()):
+                data = pipe.read(_PIPE_BYTES)
+                if ended or data == b"":
+                    del self._outputs[stream]
+                if data:
+                    return stream, data
+        return None
+
+    async def exit_code(self) -> int:
+        await anyio.wait_readable(self._channel)
+        try:
+            return int(self._channel.recv(8))
+        except (OSError, ValueError):
+            raise SandboxUnavailableError(_LOST) from None
+
+
+@asynccontextmanager
+async def start_process(
+    init: socket.socket, argv: list[str], env: dict[str, str]
+) -> AsyncIterator[BwrapProcess]:
+    with ExitStack() as ours:
+        with ExitStack() as theirs:
+            channel, their_channel = socket.socketpair()
+            ours.enter_context(channel).setblocking(False)
+            descriptors = [theirs.enter_context(their_channel).fileno()]
+            pipes = []
+            for our_mode, their_mode in ("wr", "rw", "rw"):
+                ends = dict(zip("rw", os.pipe(), strict=True))
+                os.fchmod(ends["r"], 0o666)  # So that another user can open /dev/stdout.
+                os.set_blocking(ends[our_mode], False)
+                pipes.append(ours.enter_context(FileIO(ends[our_mode], our_mode)))
+                theirs.callback(os.close, ends[their_mode])
+                descriptors.append(ends[their_mode])
+            await _hand_over(init, descriptors)
+        await _write_all(channel.fileno(), json.dumps({"argv": argv, "env": env}).encode() + b"\n")
+        yield BwrapProcess(channel, pipes[0], {STDOUT: pipes[1], STDERR: pipes[2]})
+
+
+async def _hand_over(init: socket.socket, descriptors: list[int]) -> None:
+    while True:
+        try:
+            socket.send_fds(init, [b"."], descriptors)
+            return
+        except BlockingIOError:  # Hundreds of commands are waiting to start.
+            await anyio.sleep(0.01)
+        except OSError:
+            raise SandboxUnavailableError(_LOST) from None
+
+
+async def _write_all(descriptor: int, data: bytes) -> None:
+    rest = memoryview(data)
+    with suppress(ConnectionError):  # A command need not read its input.
+        while rest:
+            try:
+                rest = rest[os.write(descriptor, rest) :]
+            except BlockingIOError:
+                await anyio.wait_writable(descriptor)
+
+
+async def _readable(*files: socket.socket | FileIO) -> list[int]:
+    """Wait until any of the files can be read, and say which."""
+    with select.epoll() as watch:
+        for file in files:
+            watch.register(file, select.EPOLLIN)
+        await anyio.wait_readable(watch.fileno())
+        return [descriptor for descriptor, _ in watch.poll(0)]

@@ -1,0 +1,91 @@
+"""From the sandbox that a task asks for to an isolated one that runs here.
+
+Each kind is the module of that name beside this one. It has `Provider`, its Inspect class,
+`adopt(spec, quota)`, `async prepare(config, progress)` and `async check()`. The last two refuse
+when the kind cannot work here.
+"""
+
+import sys
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+
+import anyio
+from inspect_ai.util import SandboxEnvironment, SandboxEnvironmentSpec, sandbox
+
+from ..errors import Refusal
+from .installer import Progress
+from .quota import Quota
+
+KINDS = ("bwrap", "docker", "k8s")
+
+
+def isolate(
+    spec: SandboxEnvironmentSpec | None, *, kind: str | None, quota: Quota
+) -> SandboxEnvironmentSpec:
+    """Our sandbox for `spec`, under `quota`: of the `kind` given, or else the nearest one."""
+    spec = spec or SandboxEnvironmentSpec("local")
+    nearest = kind_of(spec)
+    return _module(kind or nearest).adopt(spec, quota)
+
+
+def kind_of(spec: SandboxEnvironmentSpec) -> str:
+    if spec.type == "local":
+        return "bwrap" if sys.platform == "linux" else "docker"
+    kind = spec.type.removeprefix("cairn-")
+    if kind not in KINDS:
+        raise Refusal(
+            f"cairn can't isolate a sandbox of type {spec.type!r}. "
+            "Give the task a `docker` or `local` sandbox."
+        )
+    return kind
+
+
+async def prepare(spec: SandboxEnvironmentSpec, progress: Progress) -> None:
+    """Pull, build and install what `spec` needs, or refuse with the remedy."""
+    await _module(kind_of(spec)).prepare(spec.config, progress)
+
+
+@asynccontextmanager
+async def fresh_sandbox(spec: SandboxEnvironmentSpec) -> AsyncIterator[SandboxEnvironment]:
+    """A new sandbox, apart from the sample's own and removed afterwards. It needs no eval."""
+    provider: type[SandboxEnvironment] = _module(kind_of(spec)).Provider
+    environments = await provider.sample_init("fresh", spec.config, {})
+    try:
+        yield next(iter(environments.values()))
+    finally:
+        with anyio.CancelScope(shield=True):
+            await provider.sample_cleanup("fresh", spec.config, environments, False)
+
+
+def require_isolation() -> None:
+    """Refuse a sample whose commands would run on the host, as plain `inspect eval` allows."""
+    try:
+        provider = type(sandbox().as_type(SandboxEnvironment)).__name__
+    except ProcessLookupError:
+        provider = None
+    if provider in (None, "LocalSandboxEnvironment"):
+        raise Refusal(
+            "Agents work only in an isolated sandbox, and this task has none. "
+            "Add `--sandbox cairn-bwrap` or `--sandbox cairn-docker`."
+        )
+
+
+def diagnose(kind: str) -> str | None:
+    """What keeps this kind of sandbox from working here, and how to mend it."""
+    try:
+        with ThreadPoolExecutor(1) as thread:  # The caller may have an event loop running.
+            thread.submit(anyio.run, _module(kind).check).result()
+    except Refusal as refusal:
+        return str(refusal)
+    return None
+
+
+def _module(kind: str) -> ModuleType:
+    available = [name for name in KINDS if find_spec(f".{name}", __package__)]
+    if kind not in available:
+        raise Refusal(f"Unknown sandbox {kind!r}. Choose from: {', '.join(available)}.")
+    return import_module(f".{kind}", __package__)

@@ -1,0 +1,175 @@
+"""A session's bash commands, and the killing of what they leave, in any provider's sandbox.
+
+Each process carries a tag that says whose it is. The tag is the value of its limit on file
+locks, which Linux shows in /proc but does not enforce. Unlike a process group or a variable, it
+outlasts `setsid`, a double fork and `env -i`. Its digits are, in order: ours, the session's, the
+command's, and 0 for the command itself or 1 for the processes that collect its output.
+"""
+
+import itertools
+import secrets
+import zlib
+from dataclasses import dataclass
+
+import anyio
+from inspect_ai.util import ExecResult, sandbox
+
+from .environment import ProcessSandbox
+
+CUT = "\n[... output cut ...]\n"
+KILLED = 137
+
+_OURS = "7"
+_command_numbers = itertools.count()
+
+# Scripts come on standard input: they may be any size, and `pkill -f` doesn't find itself there.
+_READ_SCRIPT = 'IFS= read -rd "" _script; eval "$_script"'
+
+# Background jobs hold the output pipe open, so a mark ends the output and `cat` takes the rest.
+# `set -m` keeps the collectors out of reach of the command's `kill 0`.
+_RUN = """ulimit -x {tag}1 || exit
+exec 4<&0 </dev/null
+exec 3< <(exec 2>/dev/null; set -m
+  (ulimit -x {tag}0; exec bash -c '{read_script} </dev/null' <&4 4<&- 2>&1)
+  code=$?; echo {mark}.; exit $code)
+job=$!
+LC_ALL=C sed '/{mark}\\.$/q' <&3 | {{ head -c {head}; tail -c {tail}; }}
+[ $PIPESTATUS = 0 ] || echo '[output lost: a line did not fit in memory]' >&2
+cat <&3 4<&- >/dev/null 2>&1 &
+wait $job
+"""
+
+# All are stopped before any is killed, or a fork loop would refill the room that killing makes.
+_KILL = """found=' '; more=1
+while [ "$more" ]; do
+  more=
+  for folder in /proc/[0-9]*; do
+    pid=${{folder#/proc/}}
+    case $found in *" $pid "*) continue; esac
+    while read -r _ _ name tag _; do
+      case $name:$tag in
+        locks:{prefix}*) kill -STOP $pid && more=1; found="$found$pid "; break;;
+        locks:*) break
+      esac
+    done <$folder/limits
+  done
+done 2>/dev/null
+kill -9 $found 2>/dev/null
+"""
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    output: str
+    """Standard output and error as they interleaved. Of a long one, the head and the tail."""
+    exit_code: int
+    timed_out: bool
+
+
+class Shell:
+    """One session's commands in the current sample's sandbox."""
+
+    def __init__(self, session_id: str, *, cwd: str | None = None) -> None:
+        self._tag = f"{_OURS}{zlib.crc32(session_id.encode()):010}"
+        self._cwd = cwd
+
+    async def run(self, command: str, *, timeout: float, max_bytes: int) -> CommandResult:
+        """Run `command` in a new bash. A timeout or cancellation kills all that it started."""
+        if "\0" in command:
+            return CommandResult("bash: a command cannot contain a NUL byte\n", 2, False)
+        tag = f"{self._tag}{next(_command_numbers) % 10**6:06}"
+        mark = secrets.token_hex(8)
+        ending = f"{mark}.\n"
+        head, tail = max_bytes + len(ending), max_bytes // 2 + len(ending)
+        script = _RUN.format(tag=tag, mark=mark, head=head, tail=tail, read_script=_READ_SCRIPT)
+        call = _Call(f"{script}\0{command}".encode(errors="replace"), self._cwd)
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(call.make)
+            try:
+                timed_out = not await call.ends_within(timeout)
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await call.stop(tag)
+
+        result = call.result()
+        output = result.stdout.removesuffix(ending)
+        if output == result.stdout:  # The collectors did not finish, and may have said why.
+            output += result.stderr
+        return CommandResult(_shorten(output, max_bytes), result.returncode, timed_out)
+
+    async def kill(self) -> None:
+        """Kill every process that this session started, background jobs too."""
+        await _kill(self._tag)
+
+
+async def kill_all() -> None:
+    """Kill every process of every session. Files, and the task's own daemons, stay."""
+    await _kill(_OURS)
+
+
+class _Call:
+    """One `exec`. It is shielded, since cancelling one need not stop its command."""
+
+    def __init__(self, stdin: bytes, cwd: str | None) -> None:
+        self._stdin, self._cwd = stdin, cwd
+        self._scope = anyio.CancelScope(shield=True)
+        self._ended = anyio.Event()
+        self._outcome: ExecResult[str] | Exception = ExecResult(False, KILLED, "", "")
+
+    async def make(self) -> None:
+        with self._scope:
+            try:
+                self._outcome = await sandbox().exec(
+                    ["bash", "-c", _READ_SCRIPT],
+                    input=self._stdin,
+                    cwd=self._cwd,
+                    timeout_retry=False,
+                    concurrency=False,
+                )
+            except Exception as error:  # Kept, so that it isn't raised inside an ExceptionGroup.
+                self._outcome = error
+        self._ended.set()
+
+    async def ends_within(self, seconds: float) -> bool:
+        with anyio.move_on_after(seconds):
+            await self._ended.wait()
+        return self._ended.is_set()
+
+    async def stop(self, tag: str) -> None:
+        """Kill the command, again if it had not yet started, and at last its collectors too."""
+        attempts = [(f"{tag}0", wait) for wait in (0.05, 0.2, 1, 2)] + [(tag, 2), (tag, 5)]
+        try:
+            for prefix, patience in attempts:
+                if self._ended.is_set():
+                    return
+                await _kill(prefix)
+                await self.ends_within(patience)
+        except Exception as error:
+            self._outcome = error
+        finally:
+            self._scope.cancel()
+
+    def result(self) -> ExecResult[str]:
+        if isinstance(self._outcome, Exception):
+            raise self._outcome
+        return self._outcome
+
+
+async def _kill(prefix: str) -> None:
+    script = _KILL.format(prefix=prefix)
+    try:
+        ours = sandbox().as_type(ProcessSandbox)
+    except TypeError:
+        await sandbox().exec(["sh", "-c", script], timeout=60, concurrency=False)
+    else:
+        await ours.control(script)
+
+
+def _shorten(output: str, max_bytes: int) -> str:
+    data = output.encode()
+    if len(data) <= max_bytes:
+        return output
+    half = max_bytes // 2
+    head, tail = data[:half], data[len(data) - half :]
+    return head.decode(errors="ignore") + CUT + tail.decode(errors="ignore")
