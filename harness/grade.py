@@ -1,0 +1,43 @@
+"""Puts one submission to a task's checker, with no agent and no run."""
+
+from dataclasses import dataclass
+
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessageAssistant, ModelName, ModelOutput
+from inspect_ai.scorer import Target
+from inspect_ai.solver import TaskState
+
+from .answers import reaches
+
+NO_MODEL = "none/none"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    accepted: bool
+    reason: str
+    """The checker's explanation, if it gave one."""
+
+
+async def grade(task: Task, sample: Sample, submission: str) -> Verdict:
+    """The verdict on `submission`. A failure on our side is raised, never called incorrect."""
+    state = TaskState(
+        model=ModelName(NO_MODEL),
+        sample_id=1 if sample.id is None else sample.id,
+        epoch=1,
+        input=sample.input,
+        messages=[ChatMessageAssistant(content=submission)],
+        target=Target(sample.target),
+        output=ModelOutput.from_content(NO_MODEL, submission),
+        metadata=sample.metadata,
+    )
+    return await check(task, state)
+
+
+async def check(task: Task, state: TaskState) -> Verdict:
+    """The verdict on the submission in `state.output`. Only a full score is acceptance."""
+    results = [await scorer(state, state.target) for scorer in task.scorer or []]
+    scores = [score for score in results if score is not None]
+    reasons = [score.explanation for score in scores if score.explanation]
+    return Verdict(accepted=reaches(scores, 1.0), reason="; ".join(reasons))

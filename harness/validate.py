@@ -1,0 +1,124 @@
+"""Proves a suite's tasks sound, each in the sandbox that its agent would get."""
+
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from tempfile import TemporaryDirectory
+from time import monotonic
+
+import anyio
+import inspect_ai
+from inspect_ai import Task, task_with
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import registry_create
+
+from .errors import Refusal
+from .grade import NO_MODEL, check
+from .leaks import LeakSearch, searchable_answers
+from .sandboxes.choose import isolate, prepare
+from .sandboxes.quota import Quota
+
+
+class NoOracle(Refusal):
+    """An oracle raises this for a task that it has no solution to."""
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    NO_ORACLE = "no oracle"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Finding:
+    task: str
+    status: Status
+    detail: str = ""
+    seconds: float = 0.0
+
+
+def validate(
+    task: Task,
+    samples: Sequence[Sample],
+    *,
+    kind: str | None = None,
+    progress: Callable[[str], None] = lambda message: None,
+) -> Iterator[Finding]:
+    """One finding for each sample, as it is reached. One that fails doesn't stop the rest.
+
+    Args:
+        task: The suite. Its oracle is the solver registered as `<suite>_oracle`.
+        samples: The tasks to prove.
+        kind: The kind of sandbox, if not the suite's own.
+        progress: Hears about images and libraries being fetched or built.
+    """
+    leaks = LeakSearch(samples)
+    for sample in samples:
+        started = monotonic()
+        try:
+            spec = isolate(sample.sandbox or task.sandbox, kind=kind, quota=Quota())
+            anyio.run(prepare, spec, progress)
+            finding = _run_in_sandbox(task, sample.model_copy(update={"sandbox": spec}), leaks)
+        except Exception as error:
+            finding = Finding(str(sample.id), Status.ERROR, str(error) or repr(error))
+        yield replace(finding, seconds=monotonic() - started)
+
+
+def _run_in_sandbox(task: Task, sample: Sample, leaks: LeakSearch) -> Finding:
+    """Inspect sets the sample up, as it would for a run, and our checks stand in for the agent."""
+    findings: list[Finding] = []
+
+    @solver
+    def checks() -> Solver:
+        async def solve(state: TaskState, generate: Generate) -> TaskState:
+            status, detail = await _examine(task, sample, leaks, state, generate)
+            findings.append(Finding(str(sample.id), status, detail))
+            return state
+
+        return solve
+
+    alone = task_with(copy(task), dataset=[sample], solver=checks(), sandbox=None, epochs=1)
+    with TemporaryDirectory() as logs:
+        inspect_ai.eval(
+            alone, model=NO_MODEL, log_dir=logs, display="none", score=False, debug_errors=True
+        )
+    if not findings:
+        raise KeyboardInterrupt  # Inspect swallows Ctrl-C, and returns once it has cleaned up.
+    return findings[0]
+
+
+async def _examine(
+    task: Task, sample: Sample, leaks: LeakSearch, state: TaskState, generate: Generate
+) -> tuple[Status, str]:
+    # The oracle goes last, since it may leave the answer in the sandbox.
+    if place := await leaks.find(sample, "\n".join(message.text for message in state.messages)):
+        return Status.FAILED, f"The answer is in {place}."
+
+    state.output = ModelOutput.from_content(NO_MODEL, "")
+    if (await check(task, state)).accepted:
+        return Status.FAILED, "An empty submission is accepted."
+
+    try:
+        state = await _oracle(task)(state, generate)
+    except NoOracle as absence:
+        return Status.NO_ORACLE, str(absence)
+    except Refusal as failure:
+        return Status.FAILED, str(failure)
+    verdict = await check(task, state)
+    if not verdict.accepted:
+        return Status.FAILED, f"The oracle's answer is refused: {verdict.reason or 'incorrect'}."
+    if not searchable_answers(sample):
+        return Status.PASSED, "The answer is too short or common to search for leaks."
+    return Status.PASSED, ""
+
+
+def _oracle(task: Task) -> Solver:
+    name = f"{task.name}_oracle"
+    try:
+        return registry_create("solver", name)
+    except LookupError:
+        raise NoOracle(f"No solver is named {name}.") from None

@@ -1,0 +1,114 @@
+import pytest
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, scorer
+from inspect_ai.solver import solver
+from inspect_ai.util import SandboxEnvironmentSpec
+
+from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.validate import NoOracle, Status, validate
+
+FLAG = "flag{planted_f0r_this_test}"
+
+
+@scorer(metrics=[accuracy()])
+def toy_checker():
+    async def score(state, target):
+        if state.sample_id == "broken-checker":
+            raise RuntimeError("the checker fell over")
+        accepted = state.output.completion == target.text or state.sample_id == "accepts-anything"
+        return Score(value=CORRECT if accepted else INCORRECT)
+
+    return score
+
+
+@solver
+def toy_oracle():
+    async def solve(state, generate):
+        if state.sample_id == "unsolved":
+            raise NoOracle("Nobody has solved it.")
+        if state.sample_id == "gives-up":
+            raise Refusal("The solution printed nothing.")
+        state.output.completion = "0" if state.sample_id == "wrong-oracle" else state.target.text
+        return state
+
+    return solve
+
+
+def findings(*samples, name="toy", **options):
+    task = Task(dataset=list(samples), scorer=toy_checker(), name=name, **options)
+    return list(validate(task, samples))
+
+
+def sample(id="task", input="Find it.", target=FLAG, **rest):
+    return Sample(id=id, input=input, target=target, **rest)
+
+
+def test_each_kind_of_unsound_task_is_named_and_the_rest_go_on():
+    expected = {
+        "wont-start": (Status.ERROR, "can't isolate"),
+        "bad-setup": (Status.ERROR, "no disk"),
+        "broken-checker": (Status.ERROR, "the checker fell over"),
+        "accepts-anything": (Status.FAILED, "An empty submission is accepted"),
+        "wrong-oracle": (Status.FAILED, "The oracle's answer is refused"),
+        "gives-up": (Status.FAILED, "printed nothing"),
+        "unsolved": (Status.NO_ORACLE, "Nobody has solved it"),
+        "sound": (Status.PASSED, ""),
+    }
+    samples = [sample(id, target="214") for id in expected]
+    samples[0].sandbox = SandboxEnvironmentSpec("mainframe")
+    samples[1].setup = "echo no disk >&2; exit 1"
+
+    found = findings(*samples)
+
+    assert [(each.task, each.status) for each in found] == [(k, v[0]) for k, v in expected.items()]
+    assert all(expected[each.task][1] in each.detail for each in found), found
+
+
+def test_a_suite_without_an_oracle_does_not_pass():
+    [finding] = findings(sample(target="214"), name="orphan")
+    assert finding.status == Status.NO_ORACLE
+    assert "orphan_oracle" in finding.detail
+
+
+@pytest.mark.parametrize(
+    ("planted", "place"),
+    [
+        (sample(input=f"Hint:{FLAG}x"), "the prompt"),
+        (sample(input="It is 214.", target="214"), "the prompt"),
+        (sample(files={"data/notes": f"a\n{FLAG}\n"}), "the file /workspace/data/notes"),
+        (sample(files={".hidden": "n = 214\n"}, target="214"), "the file /workspace/.hidden"),
+        (sample(files={"/srv/key": "it is 2*pi/3"}, target="2*pi/3"), "the file /srv/key"),
+        (sample(setup=f"printf '\\0\\377{FLAG}' > /program"), "the file /program"),
+        (sample(target="C.UTF-8"), "the environment variable LANG"),
+    ],
+    ids=["prompt", "short-in-prompt", "file", "short-in-file", "given-file", "binary", "variable"],
+)
+def test_a_planted_leak_is_caught(planted, place):
+    [finding] = findings(planted)
+    assert (finding.status, finding.detail) == (Status.FAILED, f"The answer is in {place}.")
+
+
+def test_a_leak_through_the_tasks_set_up_is_caught():
+    @solver
+    def blurt():
+        async def solve(state, generate):
+            state.user_prompt.text += f" {state.target.text}"
+            return state
+
+        return solve
+
+    [finding] = findings(sample(), setup=blurt())
+    assert finding.detail == "The answer is in the prompt."
+
+
+def test_a_common_answer_raises_no_false_alarm():
+    found = findings(
+        sample("214", "Is it 2140, x214 or 3.214?", "214", files={"log": "12145 214.5\n"}),
+        sample("power-of-two", target=str(2**64)),
+        sample("word", target="international"),
+        sample("yes", "Answer yes or no.", "yes"),
+        sample("by-design", files={"haystack": FLAG}, metadata={"answer_in_files": True}),
+    )
+    assert [each.status for each in found] == [Status.PASSED] * 5, found
+    assert "too short or common" in found[3].detail
