@@ -1,0 +1,100 @@
+"""FrontierMath: Epoch AI's twelve public problems, or a set of your own in the same format."""
+
+from pathlib import Path
+
+from inspect_ai import Task, task
+from inspect_ai.scorer import Score, Scorer, Target, accuracy, scorer
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import SandboxEnvironmentSpec
+
+from ...harness.sandboxes.bwrap import BwrapConfig
+from ...harness.sandboxes.choose import isolate
+from ...harness.sandboxes.quota import Quota
+from ..problems.reader import read_problems
+from ..problems.samples import describe, to_sample
+from .checker import RUN_SECONDS, check_submission
+
+PUBLIC_PROBLEMS = Path(__file__).with_name("problems.yaml")
+PUBLIC_NAME = "Epoch AI's public FrontierMath problems, model-restated"
+
+_IMAGE = Path(__file__).with_name("image")
+_RETURNS = {"integer": "an integer", "sympy": "an exact SymPy expression in closed form"}
+_INSTRUCTIONS = """\
+Submit Python source code that defines a function `answer()`, which takes no arguments and returns \
+the answer as {returns}. Floats are not accepted. For example:
+
+def answer():
+    return 2 + 3
+
+The code runs for at most {seconds} seconds, in a new sandbox without your files, so do long \
+computations beforehand and return their result. Both sandboxes have {libraries}, and no network."""
+
+
+@task
+def frontiermath(*, problems: str | None = None, sandbox: str = "docker") -> Task:
+    """Research mathematics, answered with Python that defines `answer()`.
+
+    Args:
+        problems: A file of problems to use instead of the public twelve.
+        sandbox: `docker`, `bwrap` or `k8s`, for the agent and the checker alike.
+    """
+    path = Path(problems) if problems else PUBLIC_PROBLEMS
+    listed = read_problems(path, answer_types=list(_RETURNS))
+    return Task(
+        dataset=[to_sample(problem, _instructions(problem.answer_type)) for problem in listed],
+        scorer=answer_function(sandbox),
+        sandbox=sandbox_spec(sandbox),
+        metadata=describe(path.name if problems else PUBLIC_NAME, listed),
+    )
+
+
+@scorer(metrics=[accuracy()])
+def answer_function(sandbox: str) -> Scorer:
+    """Accepts code whose `answer()` returns exactly the reference."""
+    spec = sandbox_spec(sandbox)
+
+    async def score(state: TaskState, target: Target) -> Score:
+        return await check_submission(state.output.completion, target.text, spec)
+
+    return score
+
+
+@solver
+def frontiermath_oracle() -> Solver:
+    """Submits code that returns the known answer."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        if state.metadata["answer_type"] == "integer":
+            code = f"def answer():\n    return {state.target.text}\n"
+        else:
+            value = _as_python(state.target.text)
+            code = f"from sympy import *\n\ndef answer():\n    return {value}\n"
+        state.output.completion = code
+        return state
+
+    return solve
+
+
+def sandbox_spec(kind: str) -> SandboxEnvironmentSpec:
+    """A sandbox of this kind with the libraries that Epoch AI gives its models."""
+    if kind == "bwrap":
+        return SandboxEnvironmentSpec("cairn-bwrap", BwrapConfig(python_packages=_libraries()))
+    dockerfile = SandboxEnvironmentSpec("docker", str(_IMAGE / "Dockerfile"))
+    return isolate(dockerfile, kind=kind, quota=Quota())
+
+
+def _libraries() -> tuple[str, ...]:
+    return tuple((_IMAGE / "libraries.txt").read_text().split())
+
+
+def _instructions(answer_type: str) -> str:
+    names = ", ".join(pin.partition("==")[0] for pin in _libraries())
+    return _INSTRUCTIONS.format(returns=_RETURNS[answer_type], seconds=RUN_SECONDS, libraries=names)
+
+
+def _as_python(expression: str) -> str:
+    import sympy
+
+    from ..problems.expressions import parse
+
+    return sympy.srepr(parse(expression))

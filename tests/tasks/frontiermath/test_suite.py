@@ -1,0 +1,66 @@
+import pytest
+
+from cairn_eval.harness.catalog import select
+from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.grade import grade
+from cairn_eval.harness.validate import Status, validate
+from cairn_eval.tasks.frontiermath.suite import frontiermath
+from tests.harness.sandboxes.base_image import base_image  # noqa: F401
+
+BMO = "fm-bmo-optimization"
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("expression", "accepted"),
+    [
+        ("(1 + 6 / E ** (20 * sqrt(3) + Rational(1, 6))) / (12 * sqrt(3))", True),
+        ("sqrt(3) / 36", False),
+        ("N(sqrt(3) / 36 + sqrt(3) / 6 * exp(-20 * sqrt(3) - Rational(1, 6)), 100)", False),
+    ],
+)
+async def test_the_bmo_answer_must_be_exact_but_may_be_rearranged(expression, accepted):
+    task = frontiermath(sandbox="bwrap")
+    code = f"from sympy import *\ndef answer(): return {expression}"
+    assert (await grade(task, *select(task, [BMO]), code)).accepted == accepted
+
+
+@pytest.mark.timeout(1800)  # The first run builds the image.
+@pytest.mark.usefixtures("base_image")
+def test_a_problem_validates_on_docker():
+    task = frontiermath()
+    [finding] = validate(task, select(task, [BMO]))
+    assert finding.status == Status.PASSED, finding.detail
+
+
+@pytest.mark.anyio
+async def test_every_promised_library_imports_in_the_sandbox():
+    task = frontiermath(sandbox="bwrap")
+    [sample] = select(task, ["fm-five-variable-asymptotics"])
+    libraries = "galois, gmpy2, mpmath, networkx, numpy, pyadic, scipy, sympy"
+    assert libraries in sample.input
+    verdict = await grade(task, sample, f"import {libraries}\ndef answer(): return 214")
+    assert verdict.accepted, verdict.reason
+
+
+def test_a_set_of_ones_own_validates_and_is_recorded(tmp_path):
+    path = tmp_path / "own.yaml"
+    path.write_text(
+        f"- {{id: long, statement: How many, answer: {'123' * 2000}}}\n"
+        "- {id: matrix, statement: Which, answer: 'Matrix([[e, x^2]])', answer_type: sympy}\n"
+    )
+    task = frontiermath(problems=str(path), sandbox="bwrap")
+    found = list(validate(task, list(task.dataset)))
+    assert [each.status for each in found] == [Status.PASSED] * 2, found
+
+    public = frontiermath(sandbox="bwrap").metadata
+    assert "model-restated" in public["problems"]
+    assert task.metadata["problems"] == "own.yaml"
+    assert task.metadata["problems_sha256"] != public["problems_sha256"]
+
+
+def test_an_answer_that_code_cannot_return_is_refused(tmp_path):
+    path = tmp_path / "own.csv"
+    path.write_text("statement,answer\nWhat?,pi/2\n")
+    with pytest.raises(Refusal, match="set answer_type to integer or sympy"):
+        frontiermath(problems=str(path), sandbox="bwrap")
