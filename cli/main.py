@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from ..graph.errors import GraphError
 from ..harness.errors import Refusal
 from .terminal import plain
 
@@ -45,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
         return args.main(args)
-    except (Refusal, OSError) as refusal:
+    except (Refusal, GraphError, OSError) as refusal:
         print(f"cairn: {plain(refusal)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -16,6 +16,7 @@ for _module in (
     "solvers.cairn.arm",
     "tasks.cybench.suite",
     "tasks.frontiermath.suite",
+    "tasks.problems.suite",
     "tasks.smoke.suite",
 ):
     with suppress(ModuleNotFoundError):

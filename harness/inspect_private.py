@@ -1,18 +1,30 @@
 """Every private name of Inspect's that we use, so that an upgrade breaks in one place."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai._util.http import parse_retry_after_from_exception, status_code_of
-from inspect_ai.model import GenerateConfig, Model
+from inspect_ai._util.registry import registry_lookup
+from inspect_ai.log import transcript
+from inspect_ai.model import GenerateConfig, Model, ModelAPI, _assistant_internal
 from inspect_ai.model._model import AttemptTimeoutError, StreamIdleTimeoutError, model_usage_cost
+from inspect_ai.model._model_call import _call_interner
 from inspect_ai.model._model_info import get_model_input_tokens
+from inspect_ai.util._display import init_display_type
 
 __all__ = [
     "AttemptTimeoutError",
     "PrerequisiteError",
     "StreamIdleTimeoutError",
     "get_model_input_tokens",
+    "init_display_type",
     "model_usage_cost",
     "parse_retry_after_from_exception",
+    "registry_lookup",
     "resolved_config",
     "status_code_of",
 ]
@@ -21,3 +33,41 @@ __all__ = [
 def resolved_config(model: Model, config: GenerateConfig | None = None) -> GenerateConfig:
     """The settings that a call would have: the model's, then the eval's, then `config`."""
     return model._resolve_config(config)
+
+
+def counts_with_tiktoken(api: ModelAPI) -> bool:
+    """Whether the provider's token estimates would download tiktoken's data."""
+    modules = ("inspect_ai.model._model", "inspect_ai.model._providers.openai")
+    return api.count_text_tokens.__module__ in modules
+
+
+@dataclass
+class _Imported:
+    module: str
+
+    def __bool__(self) -> bool:
+        return self.module in sys.modules
+
+
+def skip_unused_sdks() -> None:
+    """Stop Inspect from importing every installed SDK, at seconds each, to reset its state."""
+    vars(_assistant_internal).update(
+        _HAS_OPENAI=_Imported("openai"), _HAS_ANTHROPIC=_Imported("anthropic")
+    )
+
+
+class _Unfiltered:
+    def intern_request(self, request: Any, filter: Any) -> Any:
+        return request
+
+
+@contextmanager
+def skip_unlogged_requests() -> Iterator[None]:
+    """Stop Inspect from preparing each raw request for a log that is set to drop it."""
+    unfiltered: Any = _Unfiltered()
+    dropped = transcript()._log_model_api is False
+    token = _call_interner.set(unfiltered if dropped else _call_interner.get())
+    try:
+        yield
+    finally:
+        _call_interner.reset(token)

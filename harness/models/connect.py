@@ -17,9 +17,9 @@ from pydantic import ValidationError
 from rich.text import Text
 
 from ..errors import Refusal
-from ..inspect_private import PrerequisiteError
-from .caller import watch
+from ..inspect_private import PrerequisiteError, skip_unused_sdks
 from .keys import redact, secrets
+from .provider import adapt
 from .usage import Price
 
 __all__ = ["connect", "redact", "secrets", "warm"]
@@ -50,14 +50,15 @@ def connect(
     config = _generate_config(generate or {})
     try:
         model = get_model(
-            _full_name(name), base_url=base_url, config=config, memoize=False, **(args or {})
+            full_name(name), base_url=base_url, config=config, memoize=False, **(args or {})
         )
     except PrerequisiteError as error:
         reason = " ".join(Text.from_markup(str(error.message)).plain.split())
         raise Refusal(reason.removeprefix("ERROR: ")) from None
     except (TypeError, ValueError) as error:
         raise Refusal(f"Can't use the model {name!r}: {error}") from None
-    watch(model)
+    adapt(model)
+    skip_unused_sdks()
     _describe(model, price, context_tokens)
     return model
 
@@ -69,7 +70,7 @@ async def warm(model: Model, progress: Callable[[str], None] | None = None) -> N
     get_model_info(model)
 
 
-def _full_name(name: str) -> str:
+def full_name(name: str) -> str:
     if name == "local":
         from ..local.provider import DEFAULT_MODEL
 

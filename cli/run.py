@@ -1,0 +1,108 @@
+"""`cairn run`."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..harness.errors import Refusal
+from .options import add_suite_arguments, key_value
+
+if TYPE_CHECKING:
+    from ..harness.experiment.settings import Experiment
+
+_SETTINGS = {
+    "--model": ("NAME", "any Inspect model, `local` (default for smoke) or `sim`"),
+    "--arms": ("A,B", "default: direct,cairn"),
+    "--epochs": ("N", "runs of each arm on each task (default 1)"),
+    "--slots": ("N", "sessions at once in one run (default 6)"),
+    "--cutoff": ("TIME", "for each run (default 5h)"),
+    "--attempts": ("N", "answers a run may submit, or `unlimited` (default 20)"),
+    "--parallel": ("N", "runs at once (default 1)"),
+    "--cpus": ("N", "for each run's sandbox (default: its share of the cores, up to 4)"),
+    "--memory": ("SIZE", "for each run's sandbox (default 4GB)"),
+    "--seed": ("N", "for the order of arms in each pair (default 0)"),
+    "--threshold": ("SCORE", "from which an answer is accepted (default 1)"),
+    "--run-tokens": ("N", "cap for each run"),
+    "--run-dollars": ("N", "cap for each run"),
+    "--total-tokens": ("N", "cap for the experiment"),
+    "--total-dollars": ("N", "cap for the experiment"),
+    "--base-url": ("URL", "where the model's provider is"),
+    "--shard": ("I/N", "make only the I-th of N shares of the pairs"),
+    "--out": ("DIR", "the experiment folder (default: under ./experiments)"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "suite",
+        nargs="?",
+        default="smoke",
+        metavar="SUITE | task.py | problems.csv | experiment.yaml",
+        help="smoke (default), frontiermath, cybench, or your own file",
+    )
+    add_suite_arguments(parser)
+    for flag, (metavar, text) in _SETTINGS.items():
+        parser.add_argument(flag, metavar=metavar, help=text)
+    parser.add_argument(
+        "--price",
+        type=lambda text: dict(map(key_value, text.split(","))),
+        metavar="input=X,output=Y[,cached=Z]",
+        help="dollars per million tokens",
+    )
+    parser.add_argument(
+        "-M",
+        dest="model_args",
+        type=key_value,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="an argument of the model, such as latency=1 for sim",
+    )
+    parser.add_argument("--dry-run", action="store_true", help="list the runs, and start none")
+    parser.add_argument(
+        "--pilot",
+        type=Path,
+        metavar="DIR",
+        help="with --dry-run: estimate the cost from this folder",
+    )
+    parser.add_argument("--no-report", action="store_true", help="leave the report for later")
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.pilot and not args.dry_run:
+        raise Refusal("--pilot goes with --dry-run.")
+    experiment = _experiment(args)
+
+    from ..harness.experiment.plan import make_plan
+
+    plan = make_plan(experiment)
+    if args.dry_run:
+        from .dry_run import show_plan
+
+        show_plan(plan, args.pilot)
+        return 0
+
+    from .running import run_and_show
+
+    return run_and_show(plan, report=not args.no_report)
+
+
+def _experiment(args: argparse.Namespace) -> "Experiment":
+    from ..harness.experiment.settings import Experiment, read_experiment, with_overrides
+    from ..tasks.problems.reader import is_problem_file
+
+    given = {key: value for key, value in vars(args).items() if value is not None}
+    flags = {key: given[key] for key in given.keys() & Experiment.model_fields.keys()}
+    for key in [key for key, value in flags.items() if value == ""]:
+        raise Refusal(f"--{key.replace('_', '-')} needs a value.")
+    flags["model_args"] = dict(args.model_args)
+    path = Path(args.suite)
+    if (path / "experiment.yaml").is_file():
+        path /= "experiment.yaml"
+    if path.suffix.lower() in (".yaml", ".yml", ".json") and not is_problem_file(path):
+        experiment, record = read_experiment(path)
+        if record:  # The file of an experiment folder: go on in that folder.
+            flags.setdefault("out", path.parent)
+    else:
+        experiment = Experiment.of({"suites": [args.suite]})
+    return with_overrides(experiment, flags, dict(args.suite_args))

@@ -1,0 +1,58 @@
+"""The lines and the paired table that `cairn run` prints."""
+
+from collections.abc import Mapping
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from ..harness.experiment.folder import folder_for
+from ..harness.experiment.plan import Plan, RunKey
+from ..harness.experiment.rows import Row
+from ..harness.quantities import format_duration
+from .terminal import plain
+
+MAX_PAIRS_SHOWN = 100
+
+_STYLES = {"solved": "green", "error": "red"}
+
+
+def heading(plan: Plan) -> str:
+    return (
+        f"{', '.join(plan.arms)} on {', '.join(plan.suites)} with {plan.model} ({plan.source}): "
+        f"{len(plan.runs)} runs, cutoff {format_duration(plan.experiment.cutoff)}, "
+        f"in {folder_for(plan)}"
+    )
+
+
+def run_name(key: RunKey) -> str:
+    return plain(f"{key.task}{f' #{key.epoch}' if key.epoch > 1 else ''} {key.arm}")
+
+
+def result(row: Row) -> Text:
+    """A run's status, clock and tokens."""
+    obvious = row["end_reason"] in ("accepted", "cutoff")
+    status = row["status"] if obvious else f"{row['status']} ({row['end_reason']})"
+    figures = f" {format_duration(float(row['seconds']))} {int(row['total_tokens']):,} tokens"
+    return Text.assemble((plain(status), _STYLES.get(row["status"], "yellow")), figures)
+
+
+def paired_table(plan: Plan, rows: Mapping[RunKey, Row]) -> Table:
+    """One line a pair, and a total for each arm."""
+    pairs = list(dict.fromkeys(key[:3] for key in plan.runs if key in rows))
+    table = Table(title=f"Pairs ({plan.source})", box=box.SIMPLE, show_footer=True)
+    hidden = len(pairs) - MAX_PAIRS_SHOWN
+    table.add_column(
+        "task", footer=f"all, {hidden} not shown" if hidden > 0 else "all", overflow="fold"
+    )
+    for arm in plan.arms:
+        own = [rows[key] for key in plan.runs if key.arm == arm and key in rows]
+        solved = sum(row["status"] == "solved" for row in own)
+        scored = sum(row["status"] != "error" for row in own)
+        tokens = sum(int(row["total_tokens"]) for row in own)
+        table.add_column(Text(plain(arm)), footer=f"{solved}/{scored} solved, {tokens:,} tokens")
+    for suite, task, epoch in pairs[:MAX_PAIRS_SHOWN]:
+        keys = [RunKey(suite, task, epoch, arm) for arm in plan.arms]
+        name = Text(run_name(RunKey(suite, task, epoch, "")).strip())
+        table.add_row(name, *(result(rows[key]) if key in rows else "not run" for key in keys))
+    return table

@@ -1,0 +1,1 @@
+"""Many runs in pairs: their settings, their plan, their folder and their runner."""

@@ -1,0 +1,60 @@
+"""From a plan to a filled folder: everything that can be refused or prepared comes first."""
+
+from inspect_ai.model import Model, get_model_info
+
+from ..errors import Refusal
+from ..models.connect import connect, warm
+from ..sandboxes.choose import prepare
+from .folder import Folder, folder_for
+from .plan import Plan
+from .rows import Row
+from .runner import Runner
+
+
+class Observer:
+    """Hears how an experiment goes. This one does nothing about it."""
+
+    def note(self, text: str) -> None:
+        """A step of the preparation."""
+
+    def begin(self, runner: Runner) -> None:
+        """The runs are about to start. `runner.live` has those under way."""
+
+    def row(self, row: Row, cause: str) -> None:
+        """A try has ended. `cause` explains an `error`."""
+
+
+def connect_model(plan: Plan) -> Model:
+    experiment = plan.experiment
+    model = connect(
+        plan.model,
+        base_url=experiment.base_url,
+        args=experiment.model_args,
+        generate=experiment.generate,
+        price=experiment.price,
+        context_tokens=experiment.context_tokens,
+    )
+    if experiment.run_dollars or experiment.total_dollars:
+        info = get_model_info(model)
+        if info is None or info.cost is None:
+            raise Refusal(
+                f"A dollar cap needs the price of {plan.model}. Add it, in dollars per million "
+                "tokens, as in --price input=1.4,cached=0.26,output=4.4."
+            )
+    return model
+
+
+async def launch(plan: Plan, observer: Observer | None = None) -> Runner:
+    """Make the runs of `plan` that its folder lacks. The runner that is returned has the folder."""
+    observer = observer or Observer()
+    model = connect_model(plan)
+    with Folder.open(folder_for(plan), plan) as folder:
+        runner = Runner(plan, folder, model, observer.row)
+        specs = (plan.suites[key.suite].samples[key.task].sandbox for key in runner.queue)
+        for spec in {repr(spec): spec for spec in specs if spec}.values():
+            await prepare(spec, observer.note)
+        if runner.queue:
+            await warm(model, observer.note)
+        observer.begin(runner)
+        await runner.run()
+    return runner

@@ -1,0 +1,182 @@
+"""Resolves an experiment's settings into its runs, refusing bad ones before anything is spent."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from random import Random
+from typing import NamedTuple
+
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+
+from ..arm import Arm
+from ..catalog import load_arm, load_suite, short_name
+from ..errors import Refusal
+from ..models.connect import full_name
+from ..sandboxes.choose import isolate
+from ..sandboxes.quota import Quota
+from ..settings import unknown
+from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
+
+# What the embedded model can finish in a few minutes on two cores.
+QUICK_START_TASKS = ("count-lines", "power")
+QUICK_START_CUTOFF = 180.0
+DEFAULT_CPUS = 4
+
+
+class RunKey(NamedTuple):
+    suite: str
+    task: str
+    epoch: int
+    arm: str
+
+
+@dataclass(frozen=True)
+class Suite:
+    task: Task
+    samples: dict[str, Sample]
+    """The chosen samples by id, each with an isolated sandbox of its own."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment
+    """With every default and choice spelled out."""
+    suites: dict[str, Suite]
+    arms: dict[str, Arm]
+    runs: list[RunKey]
+    """In order: a pair's runs are adjacent."""
+
+    @property
+    def model(self) -> str:
+        return str(self.experiment.model)
+
+    @property
+    def source(self) -> str:
+        return "simulated" if self.model.startswith("sim/") else "measured"
+
+
+def make_plan(experiment: Experiment) -> Plan:
+    experiment = _with_cpus(_with_model(experiment))
+    arms = [_resolve_arm(entry, experiment) for entry in experiment.arms]
+    _refuse_repeats("arm", [str(entry.label) for entry, _ in arms], "Give each a `label`.")
+    _refuse_repeats("suite", [short_name(entry.name) for entry in experiment.suites], "")
+    suites = _resolve_suites(experiment)
+    experiment = experiment.model_copy(
+        update={
+            "suites": tuple(entry for entry, _ in suites),
+            "arms": tuple(entry for entry, _ in arms),
+            "tasks": None,
+            "problems": None,
+            "sandbox": None,
+        }
+    )
+    count = experiment.epochs * len(arms) * sum(len(suite.samples) for _, suite in suites)
+    if count > MAX_RUNS:
+        raise Refusal(f"That is {count:,} runs, and one experiment may have {MAX_RUNS:,}.")
+    runs = list(_runs(experiment))
+    if not runs:
+        raise Refusal(f"Shard {experiment.shard} gets no pair. Use fewer shards.")
+    return Plan(
+        experiment,
+        {short_name(entry.name): suite for entry, suite in suites},
+        {str(entry.label): arm for entry, arm in arms},
+        runs,
+    )
+
+
+def _runs(experiment: Experiment) -> Iterator[RunKey]:
+    pairs = [
+        (short_name(suite.name), task, epoch)
+        for epoch in range(1, experiment.epochs + 1)
+        for suite in experiment.suites
+        for task in suite.tasks or ()
+    ]
+    shard, shards = map(int, (experiment.shard or "1/1").split("/"))
+    for pair in pairs[shard - 1 :: shards]:
+        arms = [str(entry.label) for entry in experiment.arms]
+        Random(repr((experiment.seed, pair))).shuffle(arms)
+        yield from (RunKey(*pair, arm) for arm in arms)
+
+
+def _with_model(experiment: Experiment) -> Experiment:
+    only_smoke = [short_name(suite.name) for suite in experiment.suites] == ["smoke"]
+    if experiment.model is None and not only_smoke:
+        raise Refusal("Choose a model: --model takes any Inspect name, such as openai/gpt-5.")
+    model = full_name(experiment.model or "local")
+    changes: dict[str, object] = {"model": model}
+    if model.startswith("local/"):
+        if experiment.parallel > 1:
+            raise Refusal("The embedded model answers one call at a time. Leave out --parallel.")
+        if only_smoke and not (experiment.tasks or experiment.suites[0].tasks):
+            changes["tasks"] = QUICK_START_TASKS
+            if "cutoff" not in experiment.model_fields_set:
+                changes["cutoff"] = QUICK_START_CUTOFF
+    return experiment.model_copy(update=changes)
+
+
+def _with_cpus(experiment: Experiment) -> Experiment:
+    cores, parallel = len(os.sched_getaffinity(0)), experiment.parallel
+    cpus = experiment.cpus or max(1, min(DEFAULT_CPUS, cores // parallel))
+    on_this_host = any((experiment.sandbox or s.sandbox) != "k8s" for s in experiment.suites)
+    if on_this_host and parallel * cpus > cores + 1e-9:
+        raise Refusal(
+            f"{parallel} at once with {cpus:g} CPUs each would oversubscribe this host's {cores} "
+            "cores, and slow the arm with more slots. Lower --parallel or --cpus."
+        )
+    return experiment.model_copy(
+        update={"cpus": float(cpus), "memory": experiment.memory or Quota().memory_mb}
+    )
+
+
+def _resolve_arm(entry: ArmEntry, experiment: Experiment) -> tuple[ArmEntry, Arm]:
+    loaded = load_arm(entry.name, **entry.settings)
+    slots = entry.slots or experiment.slots
+    label = entry.label or short_name(entry.name) + (f"-{entry.slots}" if entry.slots else "")
+    arm = replace(loaded, limits=experiment.limits.model_copy(update={"slots": slots}))
+    return entry.model_copy(update={"label": label, "settings": arm.settings}), arm
+
+
+def _resolve_suites(experiment: Experiment) -> list[tuple[SuiteEntry, Suite]]:
+    quota = Quota.model_validate({"cpus": experiment.cpus, "memory_mb": experiment.memory})
+    resolved, known = [], []
+    for entry in experiment.suites:
+        args = entry.args | ({"problems": experiment.problems} if experiment.problems else {})
+        kind = experiment.sandbox or entry.sandbox
+        wanted = experiment.tasks or entry.tasks
+        # Among several suites, one that makes tasks on demand must not be asked for the others'.
+        on_demand = wanted if len(experiment.suites) == 1 else entry.tasks
+        task = load_suite(entry.name, tasks=on_demand, sandbox=kind, **args)
+        samples = {str(sample.id): sample for sample in task.dataset}
+        known += samples
+        if not experiment.tasks:
+            _refuse_unknown(wanted or (), list(samples))
+        chosen = {id.lower() for id in wanted or samples}
+        samples = {
+            id: sample.model_copy(
+                update={"sandbox": isolate(sample.sandbox or task.sandbox, kind=kind, quota=quota)}
+            )
+            for id, sample in samples.items()
+            if id.lower() in chosen
+        }
+        if samples:
+            entry = entry.model_copy(
+                update={"tasks": tuple(samples), "sandbox": kind, "args": args}
+            )
+            resolved.append((entry, Suite(task, samples)))
+    _refuse_unknown(experiment.tasks or (), known)
+    return resolved
+
+
+def _refuse_unknown(wanted: tuple[str, ...], known: list[str]) -> None:
+    lower = {id.lower() for id in known}
+    for id in wanted:
+        if id.lower() not in lower:
+            raise Refusal(unknown("task", id, known))
+
+
+def _refuse_repeats(kind: str, names: list[str], remedy: str) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise Refusal(f"The {kind} {name!r} is listed {count} times. {remedy}".strip())

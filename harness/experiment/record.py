@@ -1,0 +1,134 @@
+"""`experiment.yaml`: what ran, and whether more runs would be comparable with it."""
+
+import json
+import platform
+from collections.abc import Mapping
+from hashlib import sha256
+from importlib.metadata import version
+from typing import Any
+
+import yaml
+
+from ..catalog import short_name
+from ..errors import Refusal
+from ..templates import prompt_hashes
+from .plan import Plan
+from .settings import FORMAT, Experiment
+
+_FREE_TO_CHANGE = {
+    *("suites", "tasks", "arms", "slots", "epochs", "problems", "sandbox"),  # compared one by one
+    *("base_url", "parallel", "total_tokens", "total_dollars", "out"),
+}
+_ABSENT = "not set"
+
+
+def describe(plan: Plan) -> dict[str, Any]:
+    """The `record` of the experiment file: what the settings alone don't say."""
+    return {
+        "versions": {
+            "python": platform.python_version(),
+            **{name: version(name) for name in ("cairn-eval", "inspect-ai")},
+        },
+        "suites": {name: suite.task.metadata or {} for name, suite in plan.suites.items()},
+        "foreign_arms": [label for label, arm in plan.arms.items() if arm.foreign],
+        "fixed": _fixed(plan),
+    }
+
+
+def default_folder_name(plan: Plan) -> str:
+    """The same for the same command, so that running it again goes on where it stopped."""
+    experiment = plan.experiment
+    settings = _common_settings(experiment), experiment.slots, prompt_hashes()
+    suites = [entry.model_dump(exclude={"tasks"}) for entry in experiment.suites]
+    return f"{'-'.join(plan.suites)}-{plan.model.split('/')[-1]}-{_digest([settings, suites])[:6]}"
+
+
+def format_experiment(experiment: Experiment, record: Mapping[str, Any]) -> str:
+    settings = experiment.model_dump(mode="json", exclude={"out"}, exclude_none=True)
+    settings["attempts"] = experiment.attempts or "unlimited"
+    settings["memory"] = f"{experiment.memory}MB"
+    for written, entry in zip(settings["arms"], experiment.arms, strict=True):
+        written["settings"] = json.loads(_json(entry.settings))
+    document = {"format": FORMAT, **settings, "record": json.loads(_json(record, sort=False))}
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=1000)
+
+
+def extend(
+    old: Experiment, old_record: Mapping[str, Any], new: Experiment, record: Mapping[str, Any]
+) -> tuple[Experiment, dict[str, Any]]:
+    """The experiment with both the old and the new runs, unless those would be incomparable."""
+    was, now = old_record.get("fixed", {}), record["fixed"]
+    differences = [
+        f"{key} was {was[key]}, now {now[key]}" for key in now if was.get(key, now[key]) != now[key]
+    ]
+    if differences:
+        more = f"; and {len(differences) - 5} more" if len(differences) > 5 else ""
+        raise Refusal(
+            f"its runs were made with other settings: {'; '.join(differences[:5])}{more}. "
+            "Use those settings, or another --out."
+        )
+    suites = {short_name(entry.name): entry for entry in old.suites}
+    for entry in new.suites:
+        earlier = suites.get(short_name(entry.name), entry)
+        tasks = tuple(dict.fromkeys([*(earlier.tasks or ()), *(entry.tasks or ())]))
+        suites[short_name(entry.name)] = entry.model_copy(update={"tasks": tasks})
+    arms = {
+        entry.label: entry.model_copy(update={"slots": entry.slots or old.slots})
+        if old.slots != new.slots
+        else entry
+        for entry in old.arms
+    } | {entry.label: entry for entry in new.arms}
+    experiment = new.model_copy(
+        update={
+            "suites": tuple(suites.values()),
+            "arms": tuple(arms.values()),
+            "epochs": max(old.epochs, new.epochs),
+        }
+    )
+    return experiment, {
+        **record,
+        "suites": {**old_record.get("suites", {}), **record["suites"]},
+        "foreign_arms": sorted({*old_record.get("foreign_arms", ()), *record["foreign_arms"]}),
+        "fixed": {**was, **now},
+    }
+
+
+def _fixed(plan: Plan) -> dict[str, str]:
+    """All that must not change within one folder, as text, under names fit for a message."""
+    experiment = plan.experiment
+    fixed: dict[str, object] = _common_settings(experiment)
+    for entry, (label, arm) in zip(experiment.arms, plan.arms.items(), strict=True):
+        fixed[f"arm {label}"] = short_name(entry.name)
+        fixed[f"arm {label}: slots"] = arm.limits.slots
+        fixed |= {f"arm {label}: {key}": value for key, value in arm.settings.items()}
+    for entry, (name, suite) in zip(experiment.suites, plan.suites.items(), strict=True):
+        # A problems file may move or grow. Each task's hash says whether that task changed.
+        fixed[f"suite {name}: args"] = {k: v for k, v in entry.args.items() if k != "problems"}
+        for id, sample in suite.samples.items():
+            assert sample.sandbox
+            fixed[f"suite {name}: sandbox"] = sample.sandbox.type
+            text = sample.input if isinstance(sample.input, str) else [m.text for m in sample.input]
+            fixed[f"task {name}/{id}"] = _digest([text, sample.target, list(sample.files or ())])
+    if experiment.shard:
+        # Pairs are dealt to shards in turn, so another list of tasks would deal them anew.
+        fixed["the sharded list of tasks"] = _digest([entry.tasks for entry in experiment.suites])
+    fixed |= {f"prompt {name}": digest for name, digest in prompt_hashes().items()}
+    return {key: _text(value) for key, value in fixed.items()}
+
+
+def _common_settings(experiment: Experiment) -> dict[str, Any]:
+    return experiment.model_dump(mode="json", exclude=_FREE_TO_CHANGE)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return _ABSENT if value in (None, {}) else value if isinstance(value, str) else _json(value)
+
+
+def _digest(value: object) -> str:
+    return sha256(_json(value).encode()).hexdigest()[:12]
+
+
+def _json(value: object, *, sort: bool = True) -> str:
+    return json.dumps(value, sort_keys=sort, default=str)

@@ -1,0 +1,212 @@
+"""Runs a plan. Each try at a run is one Inspect task, with one sample and a log of its own."""
+
+import shutil
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+from inspect_ai import Task, TaskSource, eval_async, task_with
+from inspect_ai.log import EvalLog
+from inspect_ai.model import Model
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+
+from ..answers import checker_of
+from ..arm import leave_result
+from ..errors import Refusal
+from ..inspect_private import init_display_type
+from ..models.connect import redact, warm
+from ..models.faults import ProviderRefusal
+from ..models.usage import Usage
+from ..run import Run
+from .folder import Folder, file_name
+from .plan import Plan, RunKey
+from .rows import Row, make_row, read_run, spending
+
+TRIES = 3
+MIN_FREE_BYTES = 20 * 2**20
+
+
+@dataclass
+class _Try:
+    key: RunKey
+    row: Row | None = None
+    error: BaseException | None = None
+
+
+class Runner(TaskSource):
+    """Hands Inspect the next run whenever one ends, and records each in the folder.
+
+    Args:
+        plan: The runs.
+        folder: Where their results go. Runs that it has already are left out.
+        model: The plan's model, connected.
+        on_row: Told of each try's row, and of the cause if that is an `error`.
+    """
+
+    def __init__(
+        self, plan: Plan, folder: Folder, model: Model, on_row: Callable[[Row, str], None]
+    ) -> None:
+        self.plan, self.folder = plan, folder
+        self.queue = deque(folder.remaining(plan))
+        self.live: dict[RunKey, Run] = {}
+        """The runs whose clocks are going."""
+        self.capped = False
+        """Whether the experiment's cap has stopped it."""
+        self._model, self._on_row = model, on_row
+        self._tries: dict[str, _Try] = {}
+        self._tried: Counter[RunKey] = Counter()
+        self._failure: BaseException | None = None
+        earlier = [spending(row) for row in [*folder.rows.values(), *folder.voided]]
+        self._tokens = sum(tokens for tokens, _ in earlier)
+        self._dollars = sum(dollars for _, dollars in earlier)
+
+    async def run(self) -> None:
+        self._spend(Usage())
+        if self.queue and not self.capped:
+            init_display_type("none")
+            await eval_async(
+                self,
+                model=self._model,
+                log_dir=str(self.folder.path / "logs"),
+                max_tasks=self.plan.experiment.parallel,
+                max_sandboxes=self.plan.experiment.parallel,
+                log_realtime=False,
+                log_model_api=False,
+                log_header_only=True,
+                ctl_server=False,
+            )
+        if self._failure is not None:
+            raise self._failure
+
+    def initial_tasks(self) -> list[Task]:
+        return [task for _ in range(self.plan.experiment.parallel) for task in self._next()]
+
+    async def task_complete(self, log: EvalLog) -> list[Task]:
+        done = self._tries.pop((log.eval.metadata or {})["cairn_try"])
+        if log.status == "cancelled":
+            return []
+        try:
+            self._record_end(done, log)
+        except OSError as error:
+            self._stop(error)
+        return self._next()
+
+    def _record_end(self, done: _Try, log: EvalLog) -> None:
+        if done.row is None:  # The sandbox or the task's own set-up failed.
+            failed = {"status": "error", "end_reason": "sandbox", "seconds": 0}
+            done.row = make_row(self._about(done.key) | failed, Usage(), time.time())
+            self.folder.add(done.row)
+        if log.location:
+            done.row["log"] = self.folder.relative(log.location)
+            self.folder.save()
+        failed = done.row["status"] == "error"
+        cause = (done.error and str(done.error)) or (log.error and log.error.message) or ""
+        self._on_row(done.row, redact(cause) if failed else "")
+        if failed and self._tried[done.key] < TRIES:
+            self.queue.appendleft(done.key)
+
+    def _next(self) -> list[Task]:
+        if shutil.disk_usage(self.folder.path).free < MIN_FREE_BYTES:
+            self._stop(Refusal(f"The disk that holds {self.folder.path} is full. Make room."))
+        if not self.queue or self.capped or self._failure:
+            return []
+        key = self.queue.popleft()
+        self._tried[key] += 1
+        name = f"{'/'.join(map(str, key))}/{self._tried[key]}"
+        this_try = self._tries[name] = _Try(key)
+
+        async def solve(state: TaskState, generate: Generate) -> TaskState:
+            return await self._solve(this_try, state)
+
+        suite = self.plan.suites[key.suite]
+        task = task_with(
+            copy(suite.task),
+            name=file_name(f"{key.suite}-{key.task}-{key.arm}"),
+            dataset=[suite.samples[key.task]],
+            solver=paired(solve),
+            scorer=accepted(),
+            metadata={**self._about(key), "cairn_try": name},
+            model=self._model,
+            # The run's limits are the only ones: Inspect's would bind each arm differently.
+            **dict.fromkeys(_TASK_SETTINGS_UNUSED),
+        )
+        return [task]
+
+    async def _solve(self, this_try: _Try, state: TaskState) -> TaskState:
+        key, arm = this_try.key, self.plan.arms[this_try.key.arm]
+        await warm(self._model)
+        file = self.folder.new_graph(key)
+        run = Run(
+            state, self._model, checker_of(self.plan.suites[key.suite].task), arm.limits, file
+        )
+        run.on_spending = self._spend
+        self.live[key] = run
+        if self.capped or self._failure:  # The experiment stopped while this sandbox started.
+            run.end("interrupted")
+        try:
+            await run.execute(arm.policy, self._about(key))
+        finally:
+            del self.live[key]
+            # Before the sandbox is cleaned up and the log written, so that no death loses the run.
+            if row := read_run(file):
+                this_try.row, this_try.error = (
+                    row | {"graph": self.folder.relative(file)},
+                    run.error,
+                )
+                self.folder.add(this_try.row)
+        if isinstance(run.error, ProviderRefusal) or run.end_reason == "interrupted":
+            self._stop(run.error)
+        return leave_result(run)
+
+    def _about(self, key: RunKey) -> dict[str, Any]:
+        limits = self.plan.arms[key.arm].limits
+        return {
+            **key._asdict(),
+            "model": self.plan.model,
+            "source": self.plan.source,
+            "slots": limits.slots,
+            "cutoff_seconds": limits.cutoff,
+        }
+
+    def _spend(self, usage: Usage) -> None:
+        self._tokens += usage.spent_tokens
+        self._dollars += usage.cost_usd or 0
+        tokens, dollars = self.plan.experiment.total_tokens, self.plan.experiment.total_dollars
+        if (tokens and self._tokens >= tokens) or (dollars and self._dollars >= dollars):
+            self.capped = True
+            for run in self.live.values():
+                run.end("experiment_cap")
+
+    def _stop(self, failure: BaseException | None) -> None:
+        """End the experiment for a cause that would spoil every further run."""
+        self._failure = self._failure or failure
+        for run in self.live.values():
+            run.end("interrupted")
+
+
+_TASK_SETTINGS_UNUSED: list[
+    Any
+] = """epochs metrics headline_metric message_limit token_limit turn_limit
+time_limit working_limit cost_limit early_stopping fail_on_error""".split()  # noqa: SIM905
+
+
+@solver
+def paired(solve: Solver) -> Solver:
+    """Inspect takes only solvers that a registered factory made."""
+    return solve
+
+
+@scorer(metrics=[accuracy()])
+def accepted() -> Scorer:
+    """Repeats the verdict that the suite's checker gave during the run."""
+
+    async def repeat(state: TaskState, target: Target) -> Score:
+        reason = state.store.get("cairn")["end_reason"]
+        value = CORRECT if reason == "accepted" else INCORRECT
+        return Score(value=value, answer=state.output.completion, explanation=reason)
+
+    return repeat

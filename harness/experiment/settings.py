@@ -1,0 +1,203 @@
+"""An experiment's settings, from its file and from flags."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from ..documents import read_document
+from ..errors import Refusal
+from ..limits import Limits, Slots
+from ..models.usage import Price
+from ..quantities import Count, CountOrUnlimited, DollarsOrUnlimited, Megabytes
+from ..settings import Arguments, Settings, normal_keys
+
+FORMAT = 1
+"""The version of the experiment folder's layout."""
+MAX_RUNS = 100_000
+
+
+def _listed(value: object) -> object:
+    """A list may be typed as `a, b`, and one entry may stand alone."""
+    if isinstance(value, str):
+        return [item for item in re.split(r"\s*[,;]\s*", value.strip()) if item]
+    return [value] if isinstance(value, Mapping) else value
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _gather(values: object, fields: Mapping[str, object], rest: str) -> object:
+    """An entry is a name alone, or a mapping whose other keys belong under `rest`."""
+    if isinstance(values, str):
+        return {"name": values}
+    if not isinstance(values, Mapping):
+        return values
+    values = normal_keys(values)
+    extra = {key: values.pop(key) for key in list(values) if key not in fields}
+    given = values.get(rest, {})
+    return {**values, rest: {**given, **extra}} if isinstance(given, Mapping) else values
+
+
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)]
+SandboxKind = Annotated[Literal["bwrap", "docker", "k8s"], BeforeValidator(_lower)]
+
+
+class ArmEntry(Settings):
+    name: str
+    """A registered arm, solver or agent, or `FILE.py@NAME`."""
+    label: Annotated[str, Field(min_length=1, max_length=80)] | None = None
+    slots: Slots | None = None
+    settings: Arguments = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: object) -> object:
+        return _gather(values, cls.model_fields, "settings")
+
+    @field_validator("settings")
+    @classmethod
+    def _no_limits(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        for key in settings.keys() & Limits.model_fields.keys():
+            raise ValueError(f"{key} is the same for every arm, so set it for the experiment")
+        return settings
+
+
+class SuiteEntry(Settings):
+    name: str
+    """A registered suite or task, `FILE.py[@NAME]`, or a file of problems."""
+    tasks: Names | None = None
+    sandbox: SandboxKind | None = None
+    args: Arguments = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, values: object) -> object:
+        return _gather(values, cls.model_fields, "args")
+
+
+class Experiment(Limits):
+    """`docs/experiments.md` describes each setting."""
+
+    suites: Annotated[tuple[SuiteEntry, ...], BeforeValidator(_listed), Field(min_length=1)] = (
+        SuiteEntry(name="smoke"),
+    )
+    tasks: Names | None = None
+    problems: str | None = None
+    arms: Annotated[tuple[ArmEntry, ...], BeforeValidator(_listed), Field(min_length=1)] = (
+        ArmEntry(name="direct"),
+        ArmEntry(name="cairn"),
+    )
+    epochs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 1
+    seed: int = 0
+
+    model: str | None = None
+    base_url: str | None = None
+    model_args: Arguments = Field(default_factory=dict)
+    generate: Arguments = Field(default_factory=dict)
+    price: Price | None = None
+    context_tokens: Count | None = None
+
+    sandbox: SandboxKind | None = None
+    cpus: Annotated[float, Field(ge=0.05, le=1024)] | None = None
+    memory: Megabytes | None = None
+    parallel: Annotated[int, Field(ge=1, le=1024)] = 1
+    shard: str | None = None
+
+    total_tokens: CountOrUnlimited = None
+    total_dollars: DollarsOrUnlimited = None
+    out: Path | None = None
+
+    @field_validator("shard")
+    @classmethod
+    def _one_of_n(cls, shard: str | None) -> str | None:
+        if shard is None:
+            return None
+        match = re.fullmatch(r"(\d{1,6})\s*/\s*(\d{1,6})", shard)
+        if not match or not 1 <= int(match[1]) <= int(match[2]):
+            raise ValueError(f"{shard!r} is not I/N with I from 1 to N, such as 2/3")
+        return f"{int(match[1])}/{int(match[2])}"
+
+    @field_validator("model_args", "generate")
+    @classmethod
+    def _no_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
+        if re.search(r"api.?key'|authorization'", repr(values), re.IGNORECASE):
+            raise ValueError(
+                "these are recorded with the results, so give the key in the provider's "
+                "environment variable instead"
+            )
+        return values
+
+    @field_validator("base_url")
+    @classmethod
+    def _no_password(cls, url: str | None) -> str | None:
+        if url and not re.fullmatch(r"https?://[^@?\s]+", url):
+            raise ValueError("write it as http(s)://HOST/PATH, with no password or query")
+        return url
+
+    @property
+    def limits(self) -> Limits:
+        return Limits.model_construct(**{key: getattr(self, key) for key in Limits.model_fields})
+
+
+def read_experiment(path: Path) -> tuple[Experiment, dict[str, Any]]:
+    """The settings in the file at `path`, and its `record` if `cairn run` wrote it."""
+    document = read_document(path)
+    if not isinstance(document, dict) or not document:
+        raise Refusal(f"{path} holds no settings. Write lines such as `suite: smoke`.")
+    try:
+        values = normal_keys(document)
+        if (version := values.pop("format", str(FORMAT))) != str(FORMAT):
+            raise ValueError(f"it has format {version}, and this cairn reads {FORMAT}; upgrade it")
+        record = values.pop("record", {})
+        for one in ("suite", "arm", "task"):
+            if one in values and f"{one}s" not in values:
+                values[f"{one}s"] = values.pop(one)
+        return _anchored(Experiment.of(values), path.parent), record
+    except (Refusal, ValueError) as error:
+        raise Refusal(f"{path}: {error}") from None
+
+
+def with_overrides(
+    experiment: Experiment, overrides: Mapping[str, Any], suite_args: Mapping[str, Any]
+) -> Experiment:
+    """`experiment` with some settings, and some arguments of its suites, given anew by flags."""
+    given = Experiment.of(overrides)
+    changes = {key: getattr(given, key) for key in given.model_fields_set}
+    changes["model_args"] = experiment.model_args | given.model_args
+    if "arms" in changes:
+        # `--arms` picks among the file's arms by label, which keeps their settings.
+        own = {entry.label or entry.name: entry for entry in experiment.arms}
+        changes["arms"] = tuple(own.get(entry.name, entry) for entry in given.arms)
+    args = SuiteEntry.of({"name": "any", "args": suite_args}).args
+    changes["suites"] = tuple(
+        entry.model_copy(update={"args": entry.args | args}) for entry in experiment.suites
+    )
+    return experiment.model_copy(update=changes)
+
+
+def _anchored(experiment: Experiment, folder: Path) -> Experiment:
+    """Paths in a file are relative to that file."""
+
+    def anchor(name: str) -> str:
+        file = folder / Path(name.partition("@")[0]).expanduser()
+        return f"{file.resolve()}{name[len(name.partition('@')[0]) :]}" if file.is_file() else name
+
+    def anchor_entry(entry: ArmEntry | SuiteEntry) -> ArmEntry | SuiteEntry:
+        changes: dict[str, Any] = {"name": anchor(entry.name) if "." in entry.name else entry.name}
+        if isinstance(entry, SuiteEntry) and "problems" in entry.args:
+            changes["args"] = entry.args | {"problems": anchor(str(entry.args["problems"]))}
+        return entry.model_copy(update=changes)
+
+    changes: dict[str, Any] = {
+        "suites": tuple(map(anchor_entry, experiment.suites)),
+        "arms": tuple(map(anchor_entry, experiment.arms)),
+    }
+    if experiment.problems:
+        changes["problems"] = anchor(experiment.problems)
+    if experiment.out:
+        changes["out"] = folder / experiment.out.expanduser()
+    return experiment.model_copy(update=changes)

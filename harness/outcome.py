@@ -1,0 +1,26 @@
+"""How a run can end."""
+
+from typing import Literal
+
+Status = Literal["solved", "unsolved", "timeout", "error"]
+
+STATUS_OF: dict[str, Status] = {
+    "accepted": "solved",
+    "cutoff": "timeout",
+    # The agent's own misses.
+    "no_attempts": "unsolved",
+    "token_cap": "unsolved",
+    "cost_cap": "unsolved",
+    "gave_up": "unsolved",
+    "no_progress": "unsolved",
+    "session_failed": "unsolved",
+    "stopped": "unsolved",
+    # Our side failed, or cut the run short. None of these is scored as a miss.
+    "sandbox": "error",
+    "checker": "error",
+    "provider": "error",
+    "harness": "error",
+    "experiment_cap": "error",
+    "interrupted": "error",
+}
+"""The status for each end reason."""

@@ -1,0 +1,189 @@
+"""One arm on one task, once: the clock, the slots, the spending and the end."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import anyio
+from anyio.lowlevel import checkpoint
+from inspect_ai.model import ChatMessageUser, Model
+from inspect_ai.solver import TaskState
+from inspect_ai.tool import ToolDef
+from inspect_ai.util import LimitExceededError, SandboxUnavailableError, span
+
+from ..graph.errors import StorageError
+from ..graph.records import Change
+from ..graph.store import Store
+from .answers import Answers, Checker
+from .clock import Clock
+from .limits import Limits
+from .models.faults import ProviderHealth, ProviderRefusal
+from .models.usage import Usage
+from .outcome import STATUS_OF, Status
+from .sandboxes.shell import kill_all
+from .session import Session
+from .slots import Slots
+from .solution import record_solution
+from .tools import task_tools
+from .watchdog import watched
+
+Policy = Callable[["Run"], Awaitable[str | None]]
+"""An arm: it starts sessions until the run ends, or returns the reason why it stopped trying."""
+
+GOAL = "An answer to the task that submit_answer accepts."
+
+
+class Run:
+    """What an arm works with. It offers sessions and a graph, and does all the measuring."""
+
+    def __init__(
+        self, state: TaskState, model: Model, checker: Checker, limits: Limits, file: Path
+    ) -> None:
+        self.state = state
+        self.model = model
+        self.limits = limits
+        self.clock = Clock()
+        self.store = Store(file, clock=self.clock.now)
+        self.task = "\n\n".join(m.text for m in state.messages if isinstance(m, ChatMessageUser))
+        self.graph = self.store.create_project(
+            title=str(state.sample_id), origin="The task, as it is stated.", goal=GOAL
+        )
+        self.graph.subscribe(self._on_change)
+        self.answers = Answers(self, checker)
+        self.health = ProviderHealth()
+        self.tools: list[ToolDef] = []
+        """The task tools, which every session gets."""
+        self.usage = Usage()
+        self.on_spending: Callable[[Usage], None] = lambda usage: None
+        self.sessions_started = 0
+        self.latest_session: Session | None = None
+        self.working: dict[str, Session] = {}
+        """The sessions that hold a slot now, by id."""
+        self.end_reason: str | None = None
+        self.error: BaseException | None = None
+        self._slots = Slots(limits.slots)
+        self._ended = anyio.Event()
+        self._tasks = anyio.create_task_group()
+
+    @property
+    def status(self) -> Status:
+        assert self.end_reason is not None, "the run has not ended"
+        return STATUS_OF[self.end_reason]
+
+    @asynccontextmanager
+    async def session(
+        self,
+        role: str,
+        instructions: str = "",
+        *,
+        intent: str | None = None,
+        folder: str | None = None,
+        continues: Session | None = None,
+    ) -> AsyncIterator[Session]:
+        """Wait for a slot, and hold it for one session. If that is dropped the block ends early.
+
+        Args:
+            role: What timelines call the session.
+            instructions: What the role adds to the system prompt that all sessions share.
+            intent: The intent that it works on. Dropping the intent stops the session.
+            folder: A working folder of its own, in place of the task's.
+            continues: An ended session whose conversation this one takes up.
+        """
+        async with self._slots.take() as slot:
+            self.sessions_started += 1
+            name = f"s{self.sessions_started:03d}"
+            session = Session(self, name, role, slot, instructions, intent, folder, continues)
+            self.working[name] = self.latest_session = session
+            try:
+                async with span(f"{name} {role}", type="agent"), session.lifetime():
+                    yield session
+            finally:
+                del self.working[name]
+
+    def start_soon(self, work: Callable[..., Awaitable[Any]], *args: object) -> None:
+        """Do `work` in the background, until the run ends."""
+        self._tasks.start_soon(work, *args)
+
+    def spend(self, usage: Usage) -> None:
+        """Count one model call, and end the run if that passes a cap."""
+        self.usage += usage
+        tokens, dollars = self.limits.run_tokens, self.limits.run_dollars
+        if tokens and self.usage.spent_tokens >= tokens:
+            self.end("token_cap")
+        if dollars and (self.usage.cost_usd or 0) >= dollars:
+            self.end("cost_cap")
+        self.on_spending(usage)
+
+    def end(self, reason: str, error: BaseException | None = None) -> None:
+        """Stop the clock and every session. The first reason given stands."""
+        if self.end_reason is None:
+            self.clock.stop()
+            self.end_reason, self.error = reason, error
+            self._ended.set()
+            self._tasks.cancel_scope.cancel()
+
+    async def execute(self, policy: Policy, about: Mapping[str, object]) -> None:
+        """Activate the run, and return when it has ended and all its work has stopped."""
+        with self.store:
+            self.tools = await task_tools(self.state.tools)
+            self.clock.start()
+            self.store.events.append("run_started", detail={**about, "slots": self.limits.slots})
+            try:
+                await watched(self._work(policy), self._ended, self.limits.cutoff, self._cut_off)
+            finally:
+                self.end("interrupted")
+                await self._kill_processes()
+                if self.answers.accepted_from is not None:
+                    record_solution(self.graph, self.answers.last, self.answers.accepted_from)
+                detail = {"status": self.status, "end_reason": self.end_reason}
+                self.store.events.append(
+                    "run_ended", detail={**detail, "seconds": self.clock.seconds}
+                )
+
+    async def _work(self, policy: Policy) -> None:
+        try:
+            async with self._tasks:
+                await checkpoint()
+                reason = await policy(self) or "gave_up"
+                await self.answers.settled()
+                if reason not in STATUS_OF:
+                    raise ValueError(f"the arm returned {reason!r}, which is no end reason")
+                self.end(reason)
+        except Exception as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            self.end(_reason_for(error), error)
+
+    def _cut_off(self) -> None:
+        self.end("provider" if self.health.outage else "cutoff")
+
+    async def _kill_processes(self) -> None:
+        with anyio.move_on_after(30, shield=True):
+            try:
+                await kill_all()
+            except SandboxUnavailableError as error:
+                # A miss in a sandbox that turns out to be lost says nothing about the arm.
+                if self.status in ("unsolved", "timeout"):
+                    self.end_reason, self.error = "sandbox", error
+
+    def _on_change(self, change: Change) -> None:
+        if change.kind == "drop":
+            for session in self.working.values():
+                if session.intent == change.id:
+                    session.drop()
+
+
+def _reason_for(error: Exception) -> str:
+    match error:
+        case StorageError():
+            return "interrupted"
+        case SandboxUnavailableError():
+            return "sandbox"
+        case ProviderRefusal():
+            return "provider"
+        case LimitExceededError(type="cost"):
+            return "cost_cap"
+        case LimitExceededError():
+            return "token_cap"
+    return "harness"

@@ -1,0 +1,282 @@
+"""The one loop. Every session of every arm goes through `Session.work`."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import anyio
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageTool,
+    ChatMessageUser,
+    execute_tools,
+)
+from inspect_ai.tool import ToolCall, ToolCallError, ToolDef, ToolInfo
+from inspect_ai.util import SandboxUnavailableError, sandbox
+
+from ..graph.records import Claim
+from .models.conversation import Conversation
+from .models.faults import SessionFailure
+from .models.usage import Usage
+from .sandboxes.shell import Shell
+from .templates import Prompts
+
+if TYPE_CHECKING:
+    from .run import Run
+
+NUDGES = 3
+"""Replies in a row without a tool call that are answered with a nudge."""
+
+Ending = Literal["finished", "gave_up", "budget", "failed", "dropped", "run_ended"]
+
+_prompts = Prompts(__file__)
+_current: ContextVar["Session"] = ContextVar("session")
+
+
+def current_session() -> "Session":
+    """The session whose tool call is running."""
+    return _current.get()
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What one stretch of work may use before it must conclude."""
+
+    seconds: float = math.inf
+    tokens: float = math.inf
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """A last phase on the same conversation, without the task tools."""
+
+    prompt: str
+    seconds: float
+
+
+class Session:
+    """One agent conversation in one slot. `Run.session` makes them."""
+
+    def __init__(
+        self,
+        run: "Run",
+        id: str,
+        role: str,
+        slot: int,
+        instructions: str,
+        intent: str | None,
+        folder: str | None,
+        continues: "Session | None",
+    ) -> None:
+        self.run, self.id, self.role, self.slot = run, id, role, slot
+        self.intent, self.folder = intent, folder
+        self.claim: Claim | None = None
+        """What lets the graph tools write. An arm that offers them sets it."""
+        self.shell = Shell(id, cwd=folder)
+        self.started = run.clock.seconds
+        self.usage = Usage()
+        self.calls: Counter[str] = Counter()
+        """How many calls of each tool have succeeded."""
+        self.ending: Ending | None = None
+        self._scope = anyio.CancelScope()
+        self._files_written = anyio.Event()
+        self._continued = continues is not None
+        self._conversation = Conversation(
+            run.model,
+            list(continues.messages) if continues else _opening(run, instructions),
+            on_call=self.spend,
+            health=run.health,
+        )
+
+    @property
+    def messages(self) -> list[ChatMessage]:
+        return self._conversation.messages
+
+    async def work(
+        self,
+        prompt: str = "",
+        *,
+        tools: Sequence[ToolDef] = (),
+        files: Mapping[str, str] | None = None,
+        budget: Budget | None = None,
+        conclusion: Conclusion | None = None,
+    ) -> Ending:
+        """Let the model work until a tool calls `finish`, it gives up, or its budget ends.
+
+        Args:
+            prompt: What to tell it, after the task.
+            tools: What it gets besides the task tools.
+            files: Texts by path, written to the sandbox while the first request is under way.
+            budget: Without one, the session has no budget but the run's.
+            conclusion: What follows if the budget ends first.
+        """
+        self.ending = None
+        self._files_written = anyio.Event()
+        self.run.start_soon(_write_files, files or {}, self._files_written)
+        try:
+            await self._phase(prompt, [*self.run.tools, *tools], budget or Budget())
+            if self.ending is None and conclusion:
+                await self._phase(conclusion.prompt, tools, Budget(conclusion.seconds))
+        except SessionFailure as failure:
+            self.record("session_failed", error=str(failure))
+            self.ending = "failed"
+        self.ending = self.ending or "budget"
+        return self.ending
+
+    def finish(self) -> None:
+        """For a tool to call: end the work once this call has returned."""
+        self.ending = self.ending or "finished"
+
+    def drop(self) -> None:
+        """Stop the session now, with every process that it started."""
+        self.ending = "dropped"
+        self._scope.cancel()
+
+    def spend(self, usage: Usage, seconds: float) -> None:
+        """Count one model call."""
+        self.usage += usage
+        self.record(
+            "model_call",
+            tokens=usage.total_tokens,
+            seconds=seconds,
+            input=usage.input_tokens,
+            cached=usage.cached_tokens,
+            output=usage.output_tokens,
+            cancelled=usage.cancelled_calls > 0,
+            estimate=usage.cancelled_tokens_estimate,
+            cost=usage.cost_usd,
+            wait=usage.wait_seconds,
+        )
+        self.run.spend(usage)
+
+    def record(self, kind: str, /, *, tokens: int = 0, **detail: Any) -> None:
+        """Append an event to the run's file."""
+        self.run.store.events.append(
+            kind,
+            session=self.id,
+            role=self.role,
+            slot=self.slot,
+            intent=self.intent,
+            tokens=tokens,
+            detail=detail,
+        )
+
+    def record_message(self, message: ChatMessage) -> None:
+        """Append `message` to the transcript in the run's file."""
+        detail: dict[str, Any] = {"role": message.role, "text": message.text}
+        if isinstance(message, ChatMessageAssistant) and message.tool_calls:
+            detail["tool_calls"] = [
+                {"function": call.function, "arguments": call.arguments}
+                for call in message.tool_calls
+            ]
+        if isinstance(message, ChatMessageTool):
+            detail |= {
+                "function": message.function,
+                "error": message.error and message.error.message,
+            }
+        self.record("message", **detail)
+
+    @asynccontextmanager
+    async def lifetime(self) -> AsyncIterator[None]:
+        self.record("session_started")
+        for message in () if self._continued else self.messages:
+            self.record_message(message)
+        token = _current.set(self)
+        try:
+            with self._scope:
+                yield
+            if self.ending == "dropped":
+                await self.shell.kill()
+        finally:
+            _current.reset(token)
+            self.ending = self.ending or "run_ended"
+            self.record("session_ended", tokens=self.usage.total_tokens, reason=self.ending)
+
+    async def _phase(self, prompt: str, tools: Sequence[ToolDef], budget: Budget) -> None:
+        offered = [
+            ToolInfo(
+                name=t.name, description=t.description, parameters=t.parameters, options=t.options
+            )
+            for t in tools
+        ]
+        last_token = self.usage.total_tokens + budget.tokens
+        nudges = 0
+        if prompt:
+            self._say(ChatMessageUser(content=prompt))
+        with anyio.move_on_after(budget.seconds):
+            while self.ending is None and self.usage.total_tokens < last_token:
+                reply = await self._conversation.reply(offered)
+                self.record_message(reply)
+                if reply.tool_calls:
+                    nudges = 0
+                    await self._answer(reply, reply.tool_calls, tools)
+                elif nudges < NUDGES:
+                    nudges += 1
+                    self._say(ChatMessageUser(content=_prompts.render("nudge")))
+                else:
+                    self.ending = "gave_up"
+
+    async def _answer(
+        self, reply: ChatMessageAssistant, calls: list[ToolCall], tools: Sequence[ToolDef]
+    ) -> None:
+        """Run the calls in order. Each gets a result, so the conversation can always go on."""
+        earlier, waiting = self.messages[:-1], list(calls)
+        follow_ups: list[ChatMessage] = []
+        try:
+            await self._files_written.wait()
+            while waiting and self.ending is None:
+                started = time.monotonic()
+                one_call = reply.model_copy(update={"tool_calls": waiting[:1]})
+                (result, *more), _ = await execute_tools([*earlier, one_call], tools)
+                call = waiting.pop(0)
+                self.record("tool_call", function=call.function, seconds=time.monotonic() - started)
+                self._say(result)
+                follow_ups += more
+                error = result.error if isinstance(result, ChatMessageTool) else None
+                if error is None:
+                    self.calls[call.function] += 1
+                elif error.type == "sandbox_unavailable":
+                    raise SandboxUnavailableError(error.message)
+        finally:
+            for call in waiting:
+                error = ToolCallError("cancelled", "Stopped before this call had a result.")
+                self._say(
+                    ChatMessageTool(
+                        content="", tool_call_id=call.id, function=call.function, error=error
+                    )
+                )
+            for message in follow_ups:
+                self._say(message)
+
+    def _say(self, message: ChatMessage) -> None:
+        self.messages.append(message)
+        self.record_message(message)
+
+
+def _opening(run: "Run", instructions: str) -> list[ChatMessage]:
+    """What never changes comes first, so that a provider's prompt cache hits."""
+    task = run.state.messages
+    system = [
+        _prompts.render("system"),
+        *(m.text for m in task if m.role == "system"),
+        instructions,
+    ]
+    return [
+        ChatMessageSystem(content="\n\n".join(filter(None, system))),
+        *(message for message in task if message.role != "system"),
+    ]
+
+
+async def _write_files(files: Mapping[str, str], written: anyio.Event) -> None:
+    for path, text in files.items():
+        # Agents share the sandbox and may have spoiled the path, which is no failure of ours.
+        with suppress(OSError), anyio.move_on_after(60):
+            await sandbox().write_file(path, text)
+    written.set()

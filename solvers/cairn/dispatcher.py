@@ -1,0 +1,104 @@
+"""The dispatcher of the paper's Figure 3: it starts reasoner and worker sessions in free slots."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable
+
+import anyio
+
+from ...graph.records import Intent
+from ...harness.run import Run
+from ...harness.session import Ending
+
+TRIES = 3
+"""Sessions that may fail at one intent, or at one review, before it is given up."""
+EMPTY_REVIEWS = 3
+"""Reviews in a row that may leave nothing to do before the run is given up."""
+
+
+class Dispatcher:
+    """Woken by changes to the graph and by sessions that end. It never polls.
+
+    Args:
+        run: The run whose slots it fills.
+        review: Runs one reasoner session.
+        explore: Runs one worker session on an intent.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        review: Callable[[], Awaitable[Ending | None]],
+        explore: Callable[[Intent], Awaitable[Ending | None]],
+    ) -> None:
+        self._run, self._graph = run, run.graph
+        self._review, self._explore = review, explore
+        self._changed = anyio.Event()
+        self._reviewing = False
+        self._exploring: set[str] = set()
+        self._reviewed_last = False
+        self._tries: Counter[str] = Counter()
+        self._failed_reviews = 0
+        self._given_up_revision = -1
+        self._empty_reviews = 0
+        self._had_work = False
+
+    async def dispatch(self) -> str:
+        """Keep the slots busy until the reasoner has run out of ideas."""
+        self._graph.subscribe(lambda change: self._changed.set())
+        while self._empty_reviews < EMPTY_REVIEWS:
+            self._fill_slots()
+            self._changed = anyio.Event()
+            await self._changed.wait()
+        return "no_progress"
+
+    def _fill_slots(self) -> None:
+        unfinished = self._graph.unfinished_intents()
+        self._had_work |= bool(unfinished)
+        waiting = [i for i in unfinished if i.state == "open" and i.id not in self._exploring]
+        while self._reviewing + len(self._exploring) < self._run.limits.slots:
+            # When both roles want the slot they take turns, so that neither starves the other.
+            if self._review_is_due(unfinished) and not (waiting and self._reviewed_last):
+                self._reviewing = self._reviewed_last = True
+                self._had_work = bool(unfinished)
+                self._run.start_soon(self._reasoner)
+            elif waiting:
+                intent = waiting.pop(0)
+                self._exploring.add(intent.id)
+                self._reviewed_last = False
+                self._run.start_soon(self._worker, intent)
+            else:
+                return
+
+    def _review_is_due(self, unfinished: list[Intent]) -> bool:
+        """However many facts, hints and requests have piled up, they make one review."""
+        seen = max(self._graph.reviewed_revision, self._given_up_revision)
+        return not self._reviewing and (self._graph.revision > seen or not unfinished)
+
+    async def _reasoner(self) -> None:
+        revision = self._graph.revision
+        ending = await self._review()
+        self._failed_reviews = 0 if ending == "finished" else self._failed_reviews + 1
+        if self._failed_reviews >= TRIES:
+            self._given_up_revision = revision
+        if self._graph.status == "completed":
+            # Only the checker ends a run as solved, and an answer may be with it now.
+            await self._run.answers.settled()
+            self._graph.reopen(
+                "The project was completed, but submit_answer has accepted no answer.", "checker"
+            )
+        busy = self._had_work or self._graph.unfinished_intents()
+        self._empty_reviews = 0 if busy else self._empty_reviews + 1
+        self._reviewing = False
+        self._changed.set()
+
+    async def _worker(self, intent: Intent) -> None:
+        if self._is_open(intent):  # It may have been dropped since it was chosen.
+            await self._explore(intent)
+        self._tries[intent.id] += 1
+        if self._tries[intent.id] >= TRIES and self._is_open(intent):
+            self._graph.drop_intent(intent.id, f"{TRIES} workers ended without concluding it.")
+        self._exploring.remove(intent.id)
+        self._changed.set()
+
+    def _is_open(self, intent: Intent) -> bool:
+        return self._graph.intent(intent.id).state == "open"

@@ -1,0 +1,12 @@
+"""Direct, the baseline."""
+
+from ..harness.arm import arm
+from ..harness.run import Run
+
+
+@arm
+async def direct(run: Run) -> str:
+    """One session works on the whole task, with no budget but the run's."""
+    async with run.session("direct") as session:
+        await session.work()
+    return "session_failed" if session.ending == "failed" else "gave_up"

@@ -1,0 +1,80 @@
+"""Offers the graph's tools to sessions in process."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+from typing import Any
+
+import anyio
+from inspect_ai.tool import ToolDef, ToolError, ToolParams
+
+from ..graph.errors import GraphError, StorageError
+from ..graph.tools import TOOLS, GraphTool
+from ..harness.session import Session, current_session
+
+LEASE_SECONDS = 600
+_ENDS_SESSION = {"finish_intent", "finish_reason", "complete_project"}
+
+
+@asynccontextmanager
+async def claimed(session: Session) -> AsyncIterator[None]:
+    """Hold the claim on the session's intent, or on the review if it has none."""
+    graph = session.run.graph
+    if session.intent:
+        claim = graph.claim_intent(session.intent, session.id, LEASE_SECONDS)
+    else:
+        claim = graph.claim_review(session.id, LEASE_SECONDS)
+    session.claim = claim
+    heart = anyio.CancelScope()
+
+    async def beat() -> None:
+        with heart:
+            while True:
+                await anyio.sleep(LEASE_SECONDS / 4)
+                graph.heartbeat(claim)
+
+    session.run.start_soon(beat)
+    try:
+        yield
+    finally:
+        heart.cancel()
+        # When the run ends, the graph keeps showing who was working on what.
+        if session.run.end_reason is None:
+            graph.release(claim)
+
+
+@cache
+def graph_tools(role: str, max_intents: int | None = None) -> list[ToolDef]:
+    """The tools of a reasoner or a worker. One claim may create `max_intents` intents."""
+    return [graph_tool(name, max_intents) for name, tool in TOOLS.items() if role in tool.roles]
+
+
+@cache
+def graph_tool(name: str, max_intents: int | None = None) -> ToolDef:
+    """One tool, which acts under the claim of the session that calls it."""
+    tool = TOOLS[name]
+
+    async def execute(**kwargs: Any) -> str:
+        session = current_session()
+        if name == "create_intent" and session.calls[name] == max_intents:
+            raise ToolError(f"A review may create {max_intents} intents. Call finish_reason.")
+        return json.dumps(_call(session, tool, kwargs), ensure_ascii=False)
+
+    parameters = ToolParams.model_validate(tool.arguments.model_json_schema())
+    return ToolDef(execute, name, tool.description, parameters, max_output=64_000)
+
+
+def _call(session: Session, tool: GraphTool, arguments: dict[str, Any]) -> dict[str, Any]:
+    assert session.claim, "graph tools need `claimed(session)`"
+    # Not the tool call's id, which some providers repeat.
+    key = f"{session.id}-{session.calls.total() + 1}" if tool.writes else None
+    try:
+        result = session.run.graph.call(session.claim, tool.name, arguments, key)
+    except StorageError:
+        raise
+    except GraphError as error:
+        raise ToolError(str(error)) from None
+    if tool.name in _ENDS_SESSION:
+        session.finish()
+    return result
