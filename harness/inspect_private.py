@@ -2,18 +2,21 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib import import_module
+from operator import attrgetter
 from typing import Any
 
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai._util.http import parse_retry_after_from_exception, status_code_of
 from inspect_ai._util.registry import registry_lookup
+from inspect_ai._util.rich import format_traceback
 from inspect_ai.log import transcript
 from inspect_ai.model import GenerateConfig, Model, ModelAPI, _assistant_internal
 from inspect_ai.model._model import AttemptTimeoutError, StreamIdleTimeoutError, model_usage_cost
 from inspect_ai.model._model_call import _call_interner
-from inspect_ai.model._model_info import get_model_input_tokens
+from inspect_ai.model._model_info import _get_model_info_direct, get_model_input_tokens
 from inspect_ai.util._display import init_display_type
 
 __all__ = [
@@ -39,6 +42,16 @@ def counts_with_tiktoken(api: ModelAPI) -> bool:
     """Whether the provider's token estimates would download tiktoken's data."""
     modules = ("inspect_ai.model._model", "inspect_ai.model._providers.openai")
     return api.count_text_tokens.__module__ in modules
+
+
+def preload_first_call(model: Model) -> None:
+    """Load what Inspect otherwise loads in a model's first call, or its first cancelled one."""
+    import_module("inspect_ai._sentinel._sidecar._events")
+    for name in (model, str(model), model.canonical_name(), model.input_tokens_name()):
+        _get_model_info_direct(name)
+    format_traceback(RuntimeError, RuntimeError("model call cancelled"), None)
+    with suppress(AttributeError):  # Only the HTTP providers have a connection pool.
+        attrgetter("client._client._transport.current")(model.api)()
 
 
 @dataclass

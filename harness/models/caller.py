@@ -3,22 +3,15 @@
 import random
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
-from contextvars import ContextVar
-from dataclasses import dataclass, replace
-from typing import Any
-from weakref import WeakSet
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 import anyio
-from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelAPI, ModelOutput
-from inspect_ai.tool import ToolChoice, ToolInfo
-from tenacity import RetryError
+from inspect_ai.model import GenerateConfig, Model, ModelOutput
 
-from ..errors import Refusal
-from ..inspect_private import AttemptTimeoutError, StreamIdleTimeoutError
-from .faults import Fault, Kind, ProviderHealth, ProviderRefusal, SessionFailure, diagnose
-from .keys import redact, secrets
-from .tokens import Request, TokenCounter, reported_usage
+from .faults import Fault, Kind, ProviderHealth, ProviderRefusal, SessionFailure
+from .provider import Attempt, adapt
+from .tokens import TokenCounter, reported_usage
 from .usage import Usage
 
 OnCall = Callable[[Usage, float], None]
@@ -36,24 +29,11 @@ UNTHROTTLED = 10_000
 STOP_REASONS = {Kind.OVERFLOW: "model_length", Kind.FILTERED: "content_filter"}
 
 
-@dataclass
-class _Attempt:
-    """What passed between Inspect and the provider in one call."""
-
-    request: Request | None = None
-    output: ModelOutput | None = None
-    fault: Fault | None = None
-
-
-_attempt: ContextVar[_Attempt | None] = ContextVar("attempt", default=None)
-_watched: WeakSet[ModelAPI] = WeakSet()
-
-
 class Caller:
     """Makes one session's calls. `on_call(usage, seconds)` hears of each, however it ends."""
 
     def __init__(self, model: Model, *, on_call: OnCall, health: ProviderHealth) -> None:
-        watch(model)
+        adapt(model)
         self.model = model
         self.tokens = TokenCounter(model)
         self._on_call = on_call
@@ -74,9 +54,9 @@ class Caller:
                 max_connections=settings.max_connections or UNTHROTTLED,
                 attempt_timeout=patience,
             )
-            attempt, started, waiting = _Attempt(), time.monotonic(), False
+            attempt, started, waiting = Attempt(), time.monotonic(), False
             try:
-                output = await _send(send, config, attempt)
+                output = await attempt.make(send(config))
                 self._health.answered()
                 return output
             except Fault as fault:
@@ -112,7 +92,7 @@ class Caller:
         if fault.kind is Kind.UNKNOWN and count >= UNKNOWN_FAULT_TRIES:
             raise fault
 
-    def _report(self, attempt: _Attempt, seconds: float, *, waiting: bool) -> None:
+    def _report(self, attempt: Attempt, seconds: float, *, waiting: bool) -> None:
         if attempt.request is None:
             return
         usage = self.tokens.count(attempt.request, attempt.output) if _spent(attempt) else Usage()
@@ -124,70 +104,10 @@ def _backoff(failures: int) -> float:
     return random.uniform(ceiling / 2, ceiling)
 
 
-def _spent(attempt: _Attempt) -> bool:
+def _spent(attempt: Attempt) -> bool:
     """Whether the provider worked on the request, rather than turning it away."""
     if reported_usage(attempt.output):
         return True
     if attempt.fault:
         return attempt.fault.kind in (Kind.LOST, Kind.UNKNOWN)
     return attempt.output is None or attempt.output.stop_reason not in STOP_REASONS.values()
-
-
-async def _send(send: Send, config: GenerateConfig, attempt: _Attempt) -> ModelOutput:
-    token = _attempt.set(attempt)
-    try:
-        return await send(config)
-    except RetryError as error:
-        cause = error.last_attempt.exception()
-        if isinstance(cause, AttemptTimeoutError | StreamIdleTimeoutError):
-            attempt.fault = Fault(Kind.LOST, f"The call stalled: {cause}")
-        raise attempt.fault or error from None
-    finally:
-        _attempt.reset(token)
-
-
-def watch(model: Model) -> None:
-    """Stand between Inspect and the provider, to see each call and each error before it is logged.
-
-    The SDK's own retries are turned off, since they would hide calls and waits.
-    """
-    api = model.api
-    if api in _watched:
-        return
-    _watched.add(api)
-    secrets(model)
-    if hasattr(client := getattr(api, "client", None), "max_retries"):
-        client.max_retries = 0
-    generate = api.generate
-
-    async def watched_generate(
-        input: list[ChatMessage],
-        tools: Sequence[ToolInfo],
-        tool_choice: ToolChoice,
-        config: GenerateConfig,
-    ) -> Any:
-        ours = _attempt.get()
-        attempt = ours or _Attempt()
-        attempt.request = Request(list(input), tools)
-        try:
-            result = await generate(
-                input=input, tools=list(tools), tool_choice=tool_choice, config=config
-            )
-            output = result[0] if isinstance(result, tuple) else result
-            if isinstance(output, Exception):
-                raise output
-        except Refusal:
-            raise
-        except Exception as error:
-            # A grader's errors are for Inspect to retry, unless they would put a key in the log.
-            if not ours and redact(str(error)) == str(error):
-                raise
-            attempt.fault = diagnose(error, api)
-            raise attempt.fault from None
-        attempt.output = output
-        if ours and output.empty:
-            attempt.fault = Fault(Kind.LOST, "The reply held no message.")
-            raise attempt.fault
-        return result
-
-    api.generate = watched_generate
