@@ -28,6 +28,7 @@ from pydantic import BaseModel
 from ..errors import Refusal
 from .bwrap_files import PYTHON_ENVIRONMENT, mounts, python_environment
 from .bwrap_process import start_process
+from .configs import BwrapConfig, DockerConfig
 from .environment import Process, ProcessSandbox
 from .installer import Progress, silent
 from .quota import Quota
@@ -49,12 +50,6 @@ _user_numbers = itertools.count(os.getpid() * 16)
 _sandboxes_on_core: Counter[int] = Counter()
 
 
-class BwrapConfig(BaseModel, frozen=True, extra="forbid"):
-    quota: Quota = Quota()
-    python_packages: tuple[str, ...] = ()
-    """Requirements for the sandbox's `python3`. They are installed once, and cached."""
-
-
 @sandboxenv(name=NAME)
 class BwrapSandbox(ProcessSandbox):
     def __init__(self, quota: Quota, python: Path) -> None:
@@ -74,6 +69,7 @@ class BwrapSandbox(ProcessSandbox):
                 umask=0o022,
                 start_new_session=True,  # Ctrl-C is for the harness, which then cleans up.
             )
+        self._complaint = "it did not respond"
         _sandboxes_on_core.update(self._cores)
 
     @classmethod
@@ -85,25 +81,25 @@ class BwrapSandbox(ProcessSandbox):
                 await anyio.wait_readable(sandbox._init)
                 ready = bool(sandbox._init.recv(8))
         finally:
-            complaint = "" if ready else await sandbox.close()
+            if not ready:
+                await sandbox.close()
         if not ready:
-            raise SandboxUnavailableError(f"bubblewrap could not start a sandbox ({complaint}).")
+            why = sandbox._complaint
+            raise SandboxUnavailableError(f"bubblewrap could not start a sandbox ({why}).")
         return sandbox
 
-    async def close(self) -> str:
-        """End every process in the sandbox. Returns bubblewrap's last complaint, if it had any."""
+    async def close(self) -> None:
         self._init.close()
         _sandboxes_on_core.subtract(self._cores)
         with anyio.CancelScope(shield=True):
-            return await anyio.to_thread.run_sync(self._wait)
+            await anyio.to_thread.run_sync(self._wait)
 
-    def _wait(self) -> str:
+    def _wait(self) -> None:
         try:
             _, stderr = self._bwrap.communicate(timeout=_PATIENCE_SECONDS)
+            self._complaint = stderr.decode(errors="replace").strip().rpartition("\n")[2]
         except subprocess.TimeoutExpired:
             self._bwrap.kill()
-            return "it did not respond"
-        return stderr.decode(errors="replace").strip().rpartition("\n")[2]
 
     def start(
         self, argv: list[str], env: dict[str, str], user: str | None
@@ -129,16 +125,6 @@ class BwrapSandbox(ProcessSandbox):
         cls, task_name: str, config: Any, metadata: dict[str, str]
     ) -> dict[str, SandboxEnvironment]:
         return {"default": await cls.open(_checked(config))}
-
-    @classmethod
-    async def sample_cleanup(
-        cls,
-        task_name: str,
-        config: Any,
-        environments: dict[str, SandboxEnvironment],
-        interrupted: bool,
-    ) -> None:
-        await environments["default"].as_type(cls).close()
 
     @classmethod
     def config_deserialize(cls, config: dict[str, Any]) -> BaseModel:
@@ -172,12 +158,13 @@ async def check() -> None:
 
 
 def _checked(config: Any) -> BwrapConfig:
-    if config is not None and not isinstance(config, BwrapConfig):
+    wanted = DockerConfig.of(config)
+    if wanted.compose or wanted.dockerfile or wanted.image:
         raise Refusal(
             "This task's sandbox is made from an image, which bubblewrap can't run. "
             "Use --sandbox docker."
         )
-    return config or BwrapConfig()
+    return BwrapConfig(quota=wanted.quota, python_packages=wanted.python_packages)
 
 
 def _bwrap() -> str:

@@ -62,6 +62,22 @@ class ProcessSandbox(SandboxEnvironment):
     async def control(self, script: str) -> None:
         """Run a `sh` script of built-ins alone, even when the sandbox has no process to spare."""
 
+    @abstractmethod
+    async def close(self) -> None:
+        """End every process, and remove the sandbox."""
+
+    @classmethod
+    async def sample_cleanup(
+        cls,
+        task_name: str,
+        config: Any,
+        environments: dict[str, SandboxEnvironment],
+        interrupted: bool,
+    ) -> None:
+        with anyio.CancelScope(shield=True):
+            for environment in environments.values():
+                await environment.as_type(ProcessSandbox).close()
+
     async def exec(
         self,
         cmd: list[str],
