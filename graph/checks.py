@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from . import queries
 from .database import Transaction
-from .errors import Conflict, Invalid
+from .errors import AlreadyConcluded, Conflict, Invalid
 from .records import GOAL, Intent
 
 MAX_PRIORITY = 1_000_000
@@ -43,8 +43,10 @@ def unfinished_intent(tx: Transaction, intent_id: str, worker: str | None = None
     """An unfinished intent of an active project. Given `worker`, one that nobody else holds."""
     queries.require_status(tx)
     intent = queries.intent(tx, intent_id)
-    if not intent.unfinished:
-        raise Conflict(f"Intent already {intent.state}", queries.name_unfinished(tx))
+    if intent.to:
+        raise AlreadyConcluded(intent.to, queries.name_unfinished(tx))
+    if intent.state == "dropped":
+        raise Conflict("Intent already dropped", queries.name_unfinished(tx))
     if worker is not None and intent.worker not in (None, worker):
         raise Conflict(f"Intent is currently claimed by {intent.worker}")
     return intent

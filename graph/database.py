@@ -104,7 +104,16 @@ class Database:
     def write(self, project: str = "") -> Iterator[Transaction]:
         """All or nothing, and on disk when it ends. Inside another write, a part of that one."""
         if outer := self._writing.transaction:
-            yield outer.on(project)
+            announced = len(outer.changes)
+            self._writer.execute("SAVEPOINT part")
+            try:
+                yield outer.on(project)
+            except BaseException:
+                del outer.changes[announced:]
+                self._writer.execute("ROLLBACK TO part")
+                raise
+            finally:
+                self._writer.execute("RELEASE part")
             return
         with self._lock:
             try:
@@ -147,6 +156,7 @@ class Database:
         )
         self._connections.append(connection)
         connection.execute(f"PRAGMA synchronous = {synchronous}")
+        connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute(f"PRAGMA query_only = {self._read_only}")
         return connection
 

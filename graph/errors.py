@@ -21,6 +21,14 @@ class Conflict(GraphError):
     """Someone else got there first, or a submission key was used for something else."""
 
 
+class AlreadyConcluded(Conflict):
+    """Names the fact, for a client that missed the reply to its own conclusion."""
+
+    def __init__(self, fact_id: str, remedy: str) -> None:
+        super().__init__("Intent already concluded", remedy)
+        self.fact_id = fact_id
+
+
 class WrongStatus(GraphError):
     """The project's status does not allow this."""
 

@@ -96,6 +96,11 @@ def intents(tx: Transaction, numbers: tuple[int, int] = EVERY) -> list[Intent]:
     return _intents(tx, clause, first=numbers[0], last=numbers[1])
 
 
+def intents_among(tx: Transaction, intent_ids: Sequence[str]) -> list[Intent]:
+    clause = "intents.number IN (SELECT value FROM json_each(:numbers))"
+    return _intents(tx, clause, numbers=str([number_of(each) for each in intent_ids]))
+
+
 def unfinished_intents(tx: Transaction) -> list[Intent]:
     return _intents(tx, "intents.ending IS NULL ORDER BY priority DESC, intents.number")
 

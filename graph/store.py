@@ -38,7 +38,7 @@ class Store:
         self._database.close()
 
     def transaction(self, project_id: str = "") -> AbstractContextManager[Transaction]:
-        """Make this thread's writes one commit. Do not await or swallow an error inside it."""
+        """Make this thread's writes one commit. Do not await inside it."""
         return self._database.write(project_id)
 
     def create_project(self, *, title: str, origin: str, goal: str) -> Graph:

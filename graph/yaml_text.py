@@ -1,4 +1,4 @@
-"""Values as one-line YAML, some fifty times faster than PyYAML's emitter writes them."""
+"""Values as one-line YAML. PyYAML's emitter is too slow for a large graph."""
 
 import json
 import re

@@ -1,0 +1,46 @@
+"""`cairn serve`: a graph file over the Cairn HTTP protocol and MCP."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from ..graph.errors import StorageError
+from ..harness.errors import Refusal
+from .terminal import plain
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--db", type=Path, required=True, metavar="FILE", help="the graph file; made if missing"
+    )
+    parser.add_argument(
+        "--port", type=int, default=8000, metavar="N", help="default 8000; 0 picks a free one"
+    )
+    parser.add_argument(
+        "--token",
+        default=os.environ.get("CAIRN_TOKEN") or None,
+        metavar="T",
+        help="what clients must present; default $CAIRN_TOKEN, or else a random one",
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    from ..graph.store import Store
+    from ..viewer.mcp_agents import Agents
+    from ..viewer.service import graph_service
+    from ..viewer.serving import Listener
+
+    listener = Listener(args.port, args.token)
+    try:
+        store = Store(args.db.expanduser())
+    except StorageError as error:
+        raise Refusal(str(error)) from error
+    notice = f"Serving {plain(store.path)} at that base URL, which holds the token. Ctrl-C stops."
+    with store:
+        listener.serve(
+            graph_service(store),
+            on_ready=lambda _: print(notice, file=sys.stderr),
+            delegated=Agents.PATHS,
+        )
+    return 0
