@@ -1,0 +1,18 @@
+"""Loads the suite that `validate` or `grade` was given, as `run` would."""
+
+import argparse
+
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+
+from ..harness.catalog import load_suite, select
+from ..harness.experiment.settings import SuiteEntry
+
+
+def load_named_suite(
+    args: argparse.Namespace, tasks: str | list[str] | None
+) -> tuple[Task, list[Sample]]:
+    own = dict(args.suite_args) | ({"problems": args.problems} if args.problems else {})
+    entry = SuiteEntry.of({"name": args.suite, "tasks": tasks, "args": own})
+    task = load_suite(entry.name, tasks=entry.tasks, sandbox=args.sandbox, **entry.args)
+    return task, select(task, entry.tasks)
