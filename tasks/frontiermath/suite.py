@@ -7,8 +7,8 @@ from inspect_ai.scorer import Score, Scorer, Target, accuracy, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import SandboxEnvironmentSpec
 
-from ...harness.sandboxes.bwrap import BwrapConfig
 from ...harness.sandboxes.choose import isolate
+from ...harness.sandboxes.configs import BwrapConfig
 from ...harness.sandboxes.quota import Quota
 from ..problems.reader import read_problems
 from ..problems.samples import describe, to_sample
@@ -16,8 +16,17 @@ from .checker import RUN_SECONDS, check_submission
 
 PUBLIC_PROBLEMS = Path(__file__).with_name("problems.yaml")
 PUBLIC_NAME = "Epoch AI's public FrontierMath problems, model-restated"
+LIBRARIES = {
+    "galois": "0.5.0",
+    "gmpy2": "2.3.2",
+    "mpmath": "1.3.0",
+    "networkx": "3.6.1",
+    "numpy": "2.4.6",
+    "pyadic": "0.3.0",
+    "scipy": "1.17.1",
+    "sympy": "1.14.0",
+}
 
-_IMAGE = Path(__file__).with_name("image")
 _RETURNS = {"integer": "an integer", "sympy": "an exact SymPy expression in closed form"}
 _INSTRUCTIONS = """\
 Submit Python source code that defines a function `answer()`, which takes no arguments and returns \
@@ -77,19 +86,15 @@ def frontiermath_oracle() -> Solver:
 
 def sandbox_spec(kind: str) -> SandboxEnvironmentSpec:
     """A sandbox of this kind with the libraries that Epoch AI gives its models."""
-    if kind == "bwrap":
-        return SandboxEnvironmentSpec("cairn-bwrap", BwrapConfig(python_packages=_libraries()))
-    dockerfile = SandboxEnvironmentSpec("docker", str(_IMAGE / "Dockerfile"))
-    return isolate(dockerfile, kind=kind, quota=Quota())
-
-
-def _libraries() -> tuple[str, ...]:
-    return tuple((_IMAGE / "libraries.txt").read_text().split())
+    pins = tuple(f"{name}=={version}" for name, version in LIBRARIES.items())
+    spec = SandboxEnvironmentSpec("cairn-bwrap", BwrapConfig(python_packages=pins))
+    return isolate(spec, kind=kind, quota=Quota())
 
 
 def _instructions(answer_type: str) -> str:
-    names = ", ".join(pin.partition("==")[0] for pin in _libraries())
-    return _INSTRUCTIONS.format(returns=_RETURNS[answer_type], seconds=RUN_SECONDS, libraries=names)
+    return _INSTRUCTIONS.format(
+        returns=_RETURNS[answer_type], seconds=RUN_SECONDS, libraries=", ".join(LIBRARIES)
+    )
 
 
 def _as_python(expression: str) -> str:
