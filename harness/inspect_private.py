@@ -84,3 +84,32 @@ def skip_unlogged_requests() -> Iterator[None]:
         yield
     finally:
         _call_interner.reset(token)
+
+
+def load_tasks(spec: str, args: dict[str, Any]) -> list[Task]:
+    """What `inspect eval` would load for `spec`, with each sandbox's files found as it would."""
+    tasks = loader.load_tasks([spec], args)
+    for task in tasks:
+        task.sandbox = loader.resolve_task_sandbox(task, None)
+        for sample in task.dataset:
+            if sample.sandbox and sample.sandbox.config:
+                config = loader.resolve_config_paths(sample.sandbox.config, task_run_dir(task))
+                sample.sandbox = SandboxEnvironmentSpec(sample.sandbox.type, config)
+    return tasks
+
+
+OnRequest = Callable[[list[ChatMessage], Any, GenerateConfig], Awaitable[None]]
+
+on_request: ContextVar[OnRequest | None] = ContextVar("on_request", default=None)
+"""Sees the messages and the runnable tools of any model's request, before anything is sent."""
+
+_prepare_input = Model._prepare_input
+
+
+async def _prepare_seen_input(self: Model, input: Any, tools: Any, choice: Any, config: Any) -> Any:
+    if see := on_request.get():
+        await see(input, tools, config)
+    return await _prepare_input(self, input, tools, choice, config)
+
+
+Model._prepare_input = _prepare_seen_input  # pyright: ignore[reportAttributeAccessIssue]

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from weakref import WeakSet
 
 import anyio
 from inspect_ai.model import GenerateConfig, Model, ModelOutput
@@ -20,13 +21,17 @@ Send = Callable[[GenerateConfig], Awaitable[ModelOutput]]
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60
 STALL_SECONDS = 600
-UNKNOWN_FAULT_TRIES = 4
+UNKNOWN_TRIES = 4
+FIRST_CONTACT_TRIES = 7
 # Inspect's default starts at 20 connections and falls after a rate limit, which would slow only
 # the arms with many slots.
 UNTHROTTLED = 10_000
 
 # A reply that the provider withheld is, to Inspect, an output with one of these stop reasons.
 STOP_REASONS = {Kind.OVERFLOW: "model_length", Kind.FILTERED: "content_filter"}
+
+# The models that have ever answered, and whose settings are therefore right.
+_proven: WeakSet[Model] = WeakSet()
 
 
 class Caller:
@@ -57,12 +62,12 @@ class Caller:
             attempt, started, waiting = Attempt(), time.monotonic(), False
             try:
                 output = await attempt.make(send(config))
-                self._health.answered()
+                self._answered()
                 return output
             except Fault as fault:
                 faults[fault.kind] += 1
                 if fault.kind in STOP_REASONS:
-                    self._health.answered()
+                    self._answered()
                     return ModelOutput.from_content(
                         str(self.model), str(fault), stop_reason=STOP_REASONS[fault.kind]
                     )
@@ -76,20 +81,25 @@ class Caller:
             finally:
                 self._report(attempt, time.monotonic() - started, waiting=waiting)
 
+    def _answered(self) -> None:
+        self._health.answered()
+        _proven.add(self.model)
+
     def _give_up_if_hopeless(self, fault: Fault, count: int) -> None:
-        if fault.kind is Kind.ACCOUNT:
+        misconfigured = self.model not in _proven and (
+            fault.kind is Kind.INVALID
+            or (fault.kind is Kind.UNREACHABLE and count >= FIRST_CONTACT_TRIES)
+        )
+        if fault.kind is Kind.ACCOUNT or misconfigured:
             raise ProviderRefusal(
-                f"The provider refuses {self.model}: check the API key, the account's credit, "
-                f"the model's name and the base URL. It said: {fault}"
+                f"Can't use {self.model}. {fault}\n"
+                "Check the API key, the account's credit, the base URL, and the model's name "
+                "and settings."
             ) from None
-        if fault.kind is Kind.INVALID and not self._health.has_answered:
-            raise ProviderRefusal(
-                f"The provider rejects the first request to {self.model}: check the model's name "
-                f"and settings. It said: {fault}"
-            ) from None
-        if fault.kind is Kind.INVALID:
-            raise SessionFailure(f"The provider rejects this conversation: {fault}") from None
-        if fault.kind is Kind.UNKNOWN and count >= UNKNOWN_FAULT_TRIES:
+        if fault.kind is Kind.INVALID and self._health.has_answered:
+            raise SessionFailure(f"The provider rejects this conversation. {fault}") from None
+        # A run whose very first request is rejected says nothing about its arm.
+        if fault.kind is Kind.INVALID or (fault.kind is Kind.UNKNOWN and count >= UNKNOWN_TRIES):
             raise fault
 
     def _report(self, attempt: Attempt, seconds: float, *, waiting: bool) -> None:

@@ -1,6 +1,6 @@
 """Shorten a conversation that has outgrown the model's context.
 
-The opening (system prompt and task) stays word for word, the latest turns stay as far as they
+The opening (all before the first reply) stays word for word, the latest turns stay as far as they
 fit, and the model summarises what lies between. All sizes here are in bytes.
 """
 
@@ -40,22 +40,27 @@ and should do next. Use at most {words} words, and reply with the notes alone.""
 SUMMARY_HEADING = "Your earlier turns were removed to make room. These are your notes on them:\n\n"
 
 
-async def compact(messages: Sequence[ChatMessage], *, capacity: int, ask: Ask) -> list[ChatMessage]:
-    """`messages`, cut to leave about half of what the opening leaves of `capacity`."""
+def divide(messages: Sequence[ChatMessage]) -> tuple[list[ChatMessage], list[ChatMessage]]:
+    """The opening, and the work that follows it."""
     start = next((i for i, message in enumerate(messages) if _is_work(message)), len(messages))
-    opening, work = messages[:start], messages[start:]
-    room = max(capacity - size(opening), 0)
-    split = _start_of_recent(work, int(room * RECENT_SHARE))
-    earlier, recent = work[:split], _fit(work[split:], int(room * RECENT_SHARE))
+    return list(messages[:start]), list(messages[start:])
+
+
+async def compact(
+    opening: list[ChatMessage], work: list[ChatMessage], *, room: int, ask: Ask
+) -> list[ChatMessage]:
+    """`work`, cut to about half of `room`, which is what the context has left after `opening`."""
+    limit = int(room * RECENT_SHARE)
+    split = _start_of_recent(work, limit)
+    recent = _fit(work[split:], limit)
     if size(recent) > room / 2:
         # What can't be clipped, such as a huge tool call, is summarised with the rest.
         split = _end_of_last_turn(work)
-        earlier, recent = work[:split], _fit(work[split:], int(room * RECENT_SHARE))
-    if not earlier:
-        return [*opening, *recent]
-    notes = await _summarise(opening, earlier, capacity, int(room * SUMMARY_SHARE), ask)
-    summary = ChatMessageUser(content=SUMMARY_HEADING + notes, metadata={"summary": True})
-    return [*opening, summary, *recent]
+        recent = _fit(work[split:], limit)
+    if split == 0:
+        return recent
+    notes = await _summarise(opening, work[:split], room, ask)
+    return [ChatMessageUser(content=SUMMARY_HEADING + notes, metadata={"summary": True}), *recent]
 
 
 def _is_work(message: ChatMessage) -> bool:
@@ -80,31 +85,32 @@ def _end_of_last_turn(work: Sequence[ChatMessage]) -> int:
 
 
 async def _summarise(
-    opening: Sequence[ChatMessage], work: Sequence[ChatMessage], capacity: int, limit: int, ask: Ask
+    opening: list[ChatMessage], work: list[ChatMessage], room: int, ask: Ask
 ) -> str:
     """The model's notes on `work` or, if it gives none, the record's own start and end.
 
     The record goes as plain text in a fresh request, which unlike the conversation is sure to fit.
     """
+    capacity, limit = size(opening) + room, int(room * SUMMARY_SHARE)
     task = "\n\n".join(message.text for message in opening if message.role == "user")
     entries = [f"[{message.role}] {message_text(message).strip()}" for message in work]
     for _ in range(SUMMARY_TRIES):
         prompt = SUMMARY_PROMPT.format(
-            task=clip(task, capacity // 5),
+            task=_clip(task, capacity // 5),
             record=_record(entries, capacity * 7 // 10),
-            words=min(max(limit // 8, 20), 1500),
+            words=min(max(limit // 16, 20), 1500),
         )
         output = await ask([ChatMessageUser(content=prompt)])
         if output.stop_reason == "model_length":
             capacity //= 2
         elif output.stop_reason != "content_filter" and output.completion.strip():
-            return clip(output.completion.strip(), limit)
+            return _clip(output.completion.strip(), limit)
     return _record(entries, limit)
 
 
 def _record(entries: Sequence[str], limit: int) -> str:
     longest = _fair_share([text_size(entry) + 1 for entry in entries], limit)
-    return clip("\n".join(clip(entry, longest - 1) for entry in entries), limit)
+    return _clip("\n".join(_clip(entry, longest - 1) for entry in entries), limit)
 
 
 def _fit(messages: Sequence[ChatMessage], limit: int) -> list[ChatMessage]:
@@ -129,13 +135,13 @@ def _clip_message(message: ChatMessage, limit: int) -> ChatMessage:
     if isinstance(message, ChatMessageAssistant) or size([message]) <= max(limit, SHORTEST_CLIP):
         return message
     if isinstance(message, ChatMessageUser):
-        return ChatMessageUser(content=clip(message.text, limit), metadata=message.metadata)
+        return ChatMessageUser(content=_clip(message.text, limit), metadata=message.metadata)
     if isinstance(message, ChatMessageTool):
         error = message.error and ToolCallError(
-            message.error.type, clip(message.error.message, limit)
+            message.error.type, _clip(message.error.message, limit)
         )
         return ChatMessageTool(
-            content=clip(message.text, limit),
+            content=_clip(message.text, limit),
             tool_call_id=message.tool_call_id,
             function=message.function,
             error=error,
@@ -143,7 +149,7 @@ def _clip_message(message: ChatMessage, limit: int) -> ChatMessage:
     return message
 
 
-def clip(text: str, limit: int) -> str:
+def _clip(text: str, limit: int) -> str:
     """`text` within `limit` bytes, its middle left out."""
     data, limit = text.encode(errors="replace"), max(limit, SHORTEST_CLIP)
     if len(data) <= limit:

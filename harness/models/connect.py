@@ -1,6 +1,8 @@
 """From a model's name to a model that is ready to be timed."""
 
+import gc
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import anyio.to_thread
@@ -17,7 +19,8 @@ from pydantic import ValidationError
 from rich.text import Text
 
 from ..errors import Refusal
-from ..inspect_private import PrerequisiteError, skip_unused_sdks
+from ..inspect_private import PrerequisiteError, preload_first_call, skip_unused_sdks
+from ..settings import unknown
 from .keys import redact, secrets
 from .provider import adapt
 from .usage import Price
@@ -58,6 +61,7 @@ def connect(
     except (TypeError, ValueError) as error:
         raise Refusal(f"Can't use the model {name!r}: {error}") from None
     adapt(model)
+    _check_address(model)
     skip_unused_sdks()
     _describe(model, price, context_tokens)
     return model
@@ -67,10 +71,13 @@ async def warm(model: Model, progress: Callable[[str], None] | None = None) -> N
     """Pay every one-off cost of calling `model` now, before any clock starts. Spends no tokens."""
     if prepare := getattr(model.api, "prepare", None):
         await anyio.to_thread.run_sync(prepare, progress, abandon_on_cancel=True)
-    get_model_info(model)
+    adapt(model)
+    preload_first_call(model)
+    _exempt_imports_from_collection()
 
 
 def full_name(name: str) -> str:
+    """The name by which Inspect knows a model."""
     if name == "local":
         from ..local.provider import DEFAULT_MODEL
 
@@ -78,17 +85,32 @@ def full_name(name: str) -> str:
     return "sim/scripted" if name == "sim" else name
 
 
-def _generate_config(fields: Mapping[str, Any]) -> GenerateConfig:
-    if unknown := sorted(set(fields) - set(GenerateConfig.model_fields)):
+@cache
+def _exempt_imports_from_collection() -> None:
+    # A full collection would walk all that Inspect and the SDK imported, and stall every session.
+    gc.freeze()
+
+
+def _check_address(model: Model) -> None:
+    """Refuse what would otherwise look like an outage."""
+    key, url = model.api.api_key, model.api.base_url
+    if key and not (key.isascii() and key.isprintable() and key == key.strip()):
         raise Refusal(
-            f"Unknown generate setting {unknown[0]!r}. The settings are those of Inspect's "
-            "GenerateConfig, such as temperature, max_tokens and reasoning_effort."
+            f"The API key for {model} has a stray space, line break or non-ASCII character. "
+            "Copy it again."
         )
+    if url and not url.lower().startswith(("http://", "https://")):
+        raise Refusal(redact(f"The base URL {url!r} must start with https:// or http://."))
+
+
+def _generate_config(fields: Mapping[str, Any]) -> GenerateConfig:
+    for name in fields.keys() - GenerateConfig.model_fields.keys():
+        raise Refusal(f"generate: {unknown('setting', name, GenerateConfig.model_fields)}")
     try:
         return GenerateConfig(**fields)
     except ValidationError as error:
         first = error.errors()[0]
-        raise Refusal(f"Bad generate setting {first['loc'][0]!r}: {first['msg']}.") from None
+        raise Refusal(f"generate: {first['loc'][0]}: {first['msg']}") from None
 
 
 def _describe(model: Model, price: Price | None, context_tokens: int | None) -> None:

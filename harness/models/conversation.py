@@ -7,14 +7,17 @@ from inspect_ai.tool import ToolInfo
 
 from ..inspect_private import get_model_input_tokens, resolved_config
 from .caller import Caller, OnCall
-from .compaction import compact
+from .compaction import compact, divide
 from .faults import ProviderHealth, SessionFailure
 from .tokens import BYTES_PER_TOKEN, Request, prompt_tokens, reported_usage, size
 
 # The rest of the context is for the reply, and for the error in our estimate of new messages.
 FULL_SHARE = 0.8
-# How often a request is made before we accept that it overflows, is refused or gets an empty reply.
+# An opening that nearly fills the context takes this much of the reply's part for the work.
+LEAST_ROOM_SHARE = 0.15
+# How often a request is made before we accept that it is refused, or gets an empty reply.
 TRIES = 3
+OVERFLOW_TRIES = 8
 
 
 class Conversation:
@@ -51,16 +54,16 @@ class Conversation:
             ProviderRefusal: The provider would refuse every conversation.
         """
         if self._limit and self._tokens() > self._limit:
-            await self._compact(int(self._limit / self._caller.tokens.tokens_per_byte()), tools)
+            await self._make_room(self._limit, tools)
         overflows = failures = 0
         while True:
             output = await self._ask(self.messages, tools)
             if output.stop_reason == "model_length":
                 overflows += 1
-                await self._recover_from_overflow(overflows, tools)
+                await self._recover_from_overflow(overflows)
             elif output.stop_reason == "content_filter" or _is_blank(output.message):
                 failures += 1
-                if failures == TRIES:
+                if failures == TRIES or output.stop_reason == "max_tokens":
                     return self._append(output, _last_resort(output))
             else:
                 return self._append(output, output.message)
@@ -85,18 +88,25 @@ class Conversation:
         self.messages.append(message)
         return message
 
-    async def _recover_from_overflow(self, overflows: int, tools: Sequence[ToolInfo]) -> None:
-        before = Request(self.messages, tools).size()
-        if overflows <= 2 * TRIES:
-            await self._compact(int(before * FULL_SHARE), tools)
-        if Request(self.messages, tools).size() >= before:
+    async def _make_room(self, limit: int, tools: Sequence[ToolInfo]) -> None:
+        opening, work = divide(self.messages)
+        capacity = limit / self._caller.tokens.tokens_per_byte()
+        room = max(capacity - Request(opening, tools).size(), capacity * LEAST_ROOM_SHARE)
+        await self._compact(opening, work, room)
+
+    async def _recover_from_overflow(self, overflows: int) -> None:
+        opening, work = divide(self.messages)
+        if overflows <= OVERFLOW_TRIES:
+            await self._compact(opening, work, size(work) * FULL_SHARE)
+        if size(self.messages) >= size([*opening, *work]):
             raise SessionFailure(
                 f"The prompt and tools leave no room in the context of {self._caller.model}."
             )
 
-    async def _compact(self, capacity: int, tools: Sequence[ToolInfo]) -> None:
-        capacity -= Request([], tools).size()
-        self.messages[:] = await compact(self.messages, capacity=capacity, ask=self._ask)
+    async def _compact(
+        self, opening: list[ChatMessage], work: list[ChatMessage], room: float
+    ) -> None:
+        self.messages[len(opening) :] = await compact(opening, work, room=int(room), ask=self._ask)
         self._counted_messages = self._counted_tokens = 0
 
 

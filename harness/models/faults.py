@@ -2,8 +2,8 @@
 
 import json
 import re
-import time
 from enum import Enum, auto
+from time import monotonic
 
 from inspect_ai.model import ModelAPI
 
@@ -30,7 +30,7 @@ class ProviderHealth:
     def __init__(self) -> None:
         self.has_answered = False
         self.last_fault: str | None = None
-        self._started = time.monotonic()
+        self._started = monotonic()
         self._failing_since: float | None = None
 
     def answered(self) -> None:
@@ -50,13 +50,14 @@ class ProviderHealth:
         """
         if self._failing_since is None:
             return False
-        now = time.monotonic()
+        now = monotonic()
         lasting = min(LASTING_SECONDS, LASTING_SHARE_OF_RUN * (now - self._started))
         return not self.has_answered or now - self._failing_since >= lasting
 
 
 class Kind(Enum):
-    BUSY = auto()  # Turned away, or never reached: nothing was spent, and waiting helps.
+    UNREACHABLE = auto()
+    BUSY = auto()  # Turned away: nothing was spent, and waiting helps.
     LOST = auto()  # Taken, but no readable reply came: tokens were probably spent.
     OVERFLOW = auto()
     FILTERED = auto()
@@ -116,7 +117,7 @@ def _kind(error: Exception, api: ModelAPI) -> Kind:
     if isinstance(error, PrerequisiteError):
         return Kind.ACCOUNT
     if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout"):
-        return Kind.BUSY
+        return Kind.UNREACHABLE
     if isinstance(error, json.JSONDecodeError) or api.should_retry(error):
         return Kind.LOST
     return Kind.UNKNOWN

@@ -1,5 +1,6 @@
 """Fit one of Inspect's providers for timed runs, and see each call that it makes."""
 
+import json
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -7,7 +8,14 @@ from functools import wraps
 from typing import Any
 from weakref import WeakSet
 
-from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelAPI, ModelOutput
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    GenerateConfig,
+    Model,
+    ModelAPI,
+    ModelOutput,
+)
 from inspect_ai.tool import ToolChoice, ToolInfo
 from tenacity import RetryError
 
@@ -105,9 +113,18 @@ def _observed(api: ModelAPI, generate: Callable[..., Awaitable[Any]]) -> Callabl
             if output.empty:
                 attempt.fault = Fault(Kind.LOST, "The reply held no message.")
                 raise attempt.fault
+            _mend_text(output)
         return result
 
     return observed_generate
+
+
+def _mend_text(output: ModelOutput) -> None:
+    """Replace any half of a surrogate pair: JSON can carry one, but no later request could."""
+    text = json.dumps(output.message.model_dump(), ensure_ascii=False, default=str)
+    if (mended := text.encode(errors="replace").decode()) != text:
+        output.choices[0].message = ChatMessageAssistant.model_validate(json.loads(mended))
+        output.completion = output.message.text
 
 
 def _unwalked(create: Callable[..., Any], *fields: str) -> Callable[..., Any]:
