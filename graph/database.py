@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -171,26 +171,28 @@ class Database:
 
     def _prepare(self) -> None:
         """Lay out an empty file. Refuse, untouched, any other that is not of our format."""
-        application, version, tables = self._writer.execute(
-            "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-            " FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if (application, tables) == (0, 0) and not self._read_only:
+        if self.path.stat().st_size == 0 and not self._read_only:
             self._writer.executescript(
-                "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
+                f"BEGIN IMMEDIATE; {Path(__file__).with_name('schema.sql').read_text()}"
                 f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-                f"{Path(__file__).with_name('schema.sql').read_text()} COMMIT;"
+                "COMMIT;"
             )
-        elif application != APPLICATION_ID:
+        application, version = self._writer.execute(
+            "SELECT * FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+        if application != APPLICATION_ID:
             raise StorageError(f"{self.path} is not a cairn graph file", "Name another file.")
-        elif version != FORMAT_VERSION:
+        if version != FORMAT_VERSION:
             raise StorageError(
                 f"{self.path} has graph format {version}, and this cairn reads {FORMAT_VERSION}",
                 "Upgrade cairn-eval to open it.",
             )
-        elif not self._read_only:
-            # A copy made with VACUUM INTO has lost the mode.
-            self._writer.execute("PRAGMA journal_mode = WAL")
+        if not self._read_only:
+            if not os.access(self.path, os.W_OK):
+                raise StorageError(f"{self.path} is not writable", "Work on a copy.")
+            # The mode is stored in the file. This fails while another opener is setting it.
+            with suppress(sqlite3.OperationalError):
+                self._writer.execute("PRAGMA journal_mode = WAL")
 
     def _failure(self, error: sqlite3.DatabaseError) -> StorageError:
         return StorageError(f"Cannot use {self.path}: {error}")

@@ -68,7 +68,12 @@ def last_number(tx: Transaction, table: str) -> int:
 
 def counts(tx: Transaction) -> Counts:
     return Counts(
-        last_number(tx, "facts") + 2, last_number(tx, "intents"), last_number(tx, "hints")
+        facts=last_number(tx, "facts") + 2,
+        intents=last_number(tx, "intents"),
+        dropped=tx.value(
+            "SELECT count(*) FROM intents WHERE project = :project AND ending = 'dropped'"
+        ),
+        hints=last_number(tx, "hints"),
     )
 
 

@@ -118,6 +118,8 @@ class Counts:
     facts: int
     """With `origin` and `goal`."""
     intents: int
+    """With the dropped ones."""
+    dropped: int
     hints: int
 
 

@@ -1,9 +1,10 @@
 -- Format 1. Any change here needs a new FORMAT_VERSION in database.py. Times are Unix seconds.
+-- Two processes may both find the file empty, so running this twice does no harm.
 
-CREATE TABLE timeouts (role TEXT PRIMARY KEY, seconds REAL NOT NULL) WITHOUT ROWID;
-INSERT INTO timeouts VALUES ('worker', 15), ('reasoner', 15);
+CREATE TABLE IF NOT EXISTS timeouts (role TEXT PRIMARY KEY, seconds REAL NOT NULL) WITHOUT ROWID;
+INSERT OR IGNORE INTO timeouts VALUES ('worker', 15), ('reasoner', 15);
 
-CREATE TABLE projects (
+CREATE TABLE IF NOT EXISTS projects (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT UNIQUE,
     title TEXT NOT NULL,
@@ -14,7 +15,7 @@ CREATE TABLE projects (
     claim INTEGER  -- the latest claim on the review
 );
 
-CREATE TABLE facts (
+CREATE TABLE IF NOT EXISTS facts (
     project TEXT NOT NULL,
     number INTEGER NOT NULL,  -- origin is -1 and goal 0
     id TEXT NOT NULL,
@@ -24,9 +25,9 @@ CREATE TABLE facts (
     description TEXT NOT NULL,
     PRIMARY KEY (project, number)
 );
-CREATE INDEX facts_by_intent ON facts (project, intent, number);
+CREATE INDEX IF NOT EXISTS facts_by_intent ON facts (project, intent, number);
 
-CREATE TABLE intents (
+CREATE TABLE IF NOT EXISTS intents (
     project TEXT NOT NULL,
     number INTEGER NOT NULL,
     id TEXT NOT NULL,
@@ -44,9 +45,11 @@ CREATE TABLE intents (
     description TEXT NOT NULL,
     PRIMARY KEY (project, number)
 );
-CREATE INDEX unfinished_intents ON intents (project, priority DESC, number) WHERE ending IS NULL;
+CREATE INDEX IF NOT EXISTS unfinished_intents ON intents (project, priority DESC, number)
+    WHERE ending IS NULL;
+CREATE INDEX IF NOT EXISTS dropped_intents ON intents (project) WHERE ending = 'dropped';
 
-CREATE TABLE hints (
+CREATE TABLE IF NOT EXISTS hints (
     project TEXT NOT NULL,
     number INTEGER NOT NULL,
     id TEXT NOT NULL,
@@ -56,7 +59,7 @@ CREATE TABLE hints (
     PRIMARY KEY (project, number)
 );
 
-CREATE TABLE reviews (
+CREATE TABLE IF NOT EXISTS reviews (
     project TEXT NOT NULL,
     worker TEXT NOT NULL,
     revision INTEGER NOT NULL,
@@ -66,7 +69,7 @@ CREATE TABLE reviews (
 );
 
 -- A claim is live while `ending` is NULL and `expires_at` has not passed.
-CREATE TABLE claims (
+CREATE TABLE IF NOT EXISTS claims (
     number INTEGER PRIMARY KEY,
     project TEXT NOT NULL,
     digest TEXT,  -- SHA-256 of the credential; NULL when held by name alone
@@ -81,9 +84,9 @@ CREATE TABLE claims (
     expires_at REAL NOT NULL,
     ending TEXT CHECK (ending IN ('finished', 'released', 'revoked', 'lapsed'))
 );
-CREATE UNIQUE INDEX claims_by_digest ON claims (digest) WHERE digest IS NOT NULL;
+CREATE UNIQUE INDEX IF NOT EXISTS claims_by_digest ON claims (digest) WHERE digest IS NOT NULL;
 
-CREATE TABLE receipts (
+CREATE TABLE IF NOT EXISTS receipts (
     project TEXT NOT NULL,  -- empty for a write to the store as a whole
     claim INTEGER NOT NULL,  -- 0 for the owner
     key TEXT NOT NULL,
@@ -93,7 +96,7 @@ CREATE TABLE receipts (
     PRIMARY KEY (project, claim, key)
 );
 
-CREATE TABLE events (
+CREATE TABLE IF NOT EXISTS events (
     seq INTEGER PRIMARY KEY,
     at REAL NOT NULL,
     kind TEXT NOT NULL,
@@ -104,5 +107,5 @@ CREATE TABLE events (
     tokens INTEGER NOT NULL,
     detail TEXT NOT NULL  -- JSON
 );
-CREATE INDEX events_by_session ON events (session);
-CREATE INDEX events_by_intent ON events (intent);
+CREATE INDEX IF NOT EXISTS events_by_session ON events (session);
+CREATE INDEX IF NOT EXISTS events_by_intent ON events (intent);

@@ -81,7 +81,7 @@ def summary(project: Project, counts: Counts, unfinished: Sequence[Intent]) -> J
     return {
         **meta(project),
         "fact_count": counts.facts,
-        "intent_count": counts.intents,
+        "intent_count": counts.intents - counts.dropped,
         "working_intent_count": held,
         "unclaimed_intent_count": len(unfinished) - held,
         "hint_count": counts.hints,
