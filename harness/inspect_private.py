@@ -1,22 +1,27 @@
 """Every private name of Inspect's that we use, so that an upgrade breaks in one place."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from importlib import import_module
 from operator import attrgetter
 from typing import Any
 
+from inspect_ai import Task
+from inspect_ai._eval import loader
+from inspect_ai._eval.task.util import task_run_dir
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai._util.http import parse_retry_after_from_exception, status_code_of
 from inspect_ai._util.registry import registry_lookup
 from inspect_ai._util.rich import format_traceback
 from inspect_ai.log import transcript
-from inspect_ai.model import GenerateConfig, Model, ModelAPI, _assistant_internal
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelAPI, _assistant_internal
 from inspect_ai.model._model import AttemptTimeoutError, StreamIdleTimeoutError, model_usage_cost
 from inspect_ai.model._model_call import _call_interner
 from inspect_ai.model._model_info import _get_model_info_direct, get_model_input_tokens
+from inspect_ai.util import SandboxEnvironmentSpec
 from inspect_ai.util._display import init_display_type
 
 __all__ = [
