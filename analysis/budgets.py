@@ -1,0 +1,68 @@
+"""What each arm solves within a given time or number of tokens."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from .intervals import Interval
+from .pairs import SIDES
+from .verdicts import ALPHA, MEASURES, weigh
+
+BUDGET_QUANTILES = (0.5, 0.9, 1.0)
+_CUT_SHORT = ("token_cap", "cost_cap", "stopped")
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The share solved after each distinct amount spent, and which amounts end a censored run."""
+
+    spent: np.ndarray
+    share: np.ndarray
+    censored: np.ndarray
+
+
+@dataclass(frozen=True)
+class MatchedBudget:
+    tokens: float
+    baseline_share: float | None
+    arm_share: float | None
+    difference: float | None
+    interval: Interval | None
+
+
+def solved_curve(runs: pd.DataFrame, figure: str) -> Curve:
+    """The Kaplan-Meier curve of one arm's scored runs, against `seconds` or `tokens`.
+
+    A run that a limit cut short is censored there. One that gave up or used its last attempt
+    stays a miss at every budget: censoring it would credit an arm for quitting early.
+    """
+    is_solved = (runs["status"] == "solved").to_numpy()
+    was_cut = (runs["status"] == "timeout") | runs["end_reason"].isin(_CUT_SHORT)
+    is_censored = was_cut.to_numpy() & ~is_solved
+    amounts = runs[figure]
+    if figure == "seconds":
+        amounts = amounts.mask(is_censored & (runs["status"] != "timeout"), runs["elapsed"])
+
+    spent, step = np.unique(amounts.to_numpy(), return_inverse=True)
+    solved, censored = np.bincount(step, is_solved), np.bincount(step, is_censored)
+    gone = solved + censored
+    at_risk = len(runs) - (np.cumsum(gone) - gone)
+    return Curve(spent, 1 - np.cumprod(1 - solved / at_risk), censored > 0)
+
+
+def matched_budgets(pairs: pd.DataFrame, rng: np.random.Generator) -> list[MatchedBudget]:
+    """Both arms' solve rates, had every run been stopped at what the baseline's runs spent."""
+    if pairs.empty:
+        return []
+    budgets = np.unique(np.quantile(pairs["baseline_tokens"], BUDGET_QUANTILES, method="higher"))
+    return [_within(pairs, budget, rng) for budget in budgets.tolist() if budget > 0]
+
+
+def _within(pairs: pd.DataFrame, budget: float, rng: np.random.Generator) -> MatchedBudget:
+    capped = {
+        f"{side}_solved": pairs[f"{side}_solved"] * (pairs[f"{side}_tokens"] <= budget)
+        for side in SIDES
+    }
+    rate = weigh(pairs.assign(**capped), MEASURES["solve_rate"], ALPHA, rng)
+    return MatchedBudget(budget, rate.baseline_mean, rate.arm_mean, rate.estimate, rate.interval)

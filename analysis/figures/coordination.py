@@ -1,0 +1,146 @@
+"""The paper's Figure 10: a run's graph beside the order in which it was carried out."""
+
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
+from matplotlib.path import Path
+
+from ...graph.records import GOAL
+from .. import dag
+from ..compare import Analysis
+from ..traces import Trace
+from .picture import BLUE, CHARCOAL, GREY, RED, Picture, legend_above, new_figure, settle, styled
+from .sessions import FACT, STAR, START, run_title, time_unit
+
+_BOX = (30, 13)
+_FONT_POINTS = 7
+_SMALLEST_FONT = 3
+_FILLS = {"fact": "#dcecf7", "intent": "#fdf0d5"}
+_MOST_ROW_LABELS = 50
+
+
+@styled()
+def graph_and_flow(analysis: Analysis, trace: Trace) -> Picture | None:
+    if not trace.snapshot.intents:
+        return None
+    layout = dag.lay_out(trace.snapshot, _BOX, "TB")
+    height = min(9.0, 1.2 + max(2.0, layout.height / 80, 0.15 * len(trace.snapshot.intents)))
+    figure = new_figure(analysis, height)
+    left, right = figure.subplots(1, 2)
+    left.set_axis_off()
+    left.set_title("Fact-intent graph")
+    _flow(right, trace)
+    handles = [
+        *(Patch(facecolor=fill, edgecolor=GREY, label=kind) for kind, fill in _FILLS.items()),
+        Line2D([], [], label="intent starts", **START),
+        Line2D([], [], label="fact published", **FACT),
+    ]
+    if any(node.on_path for node in layout.nodes):
+        handles.append(Line2D([], [], color=RED, label="path to the answer"))
+    if any(answer.accepted for answer in trace.timeline.answers):
+        handles.append(Line2D([], [], label="accepted", **STAR))
+    legend_above(figure, handles, columns=6)
+    settle(figure)
+    _graph(left, layout)
+    caption = (
+        f"{run_title(trace)} (the paper's Figure 10). On the right, a thin line leads from each "
+        "fact to the intents that cite it. Dashed boxes are intents that were never concluded."
+    )
+    return Picture("figure10-graph", caption, figure)
+
+
+def _graph(axes: Axes, layout: dag.Layout) -> None:
+    """Draw in Graphviz's points, shrunk as little as the panel allows."""
+    width, height = axes.bbox.size * 72 / axes.figure.dpi
+    scale = min(1.15, width / (layout.width + 4), height / (layout.height + 4))
+    middle_x, middle_y = layout.width / 2, layout.height / 2
+    axes.set_xlim(middle_x - width / scale / 2, middle_x + width / scale / 2)
+    axes.set_ylim(middle_y + height / scale / 2, middle_y - height / scale / 2)
+
+    for edge in layout.edges:
+        curve = Path(edge.curve, [Path.MOVETO] + [Path.CURVE4] * (len(edge.curve) - 1))
+        arrow = FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=6 * scale)
+        arrow.set(
+            color=RED if edge.on_path else GREY, linewidth=(1.1 if edge.on_path else 0.5) * scale
+        )
+        axes.add_artist(arrow).set_zorder(2 if edge.on_path else 1)
+    for node in layout.nodes:
+        box = FancyBboxPatch(
+            (node.x - _BOX[0] / 2, node.y - _BOX[1] / 2),
+            *_BOX,
+            boxstyle=f"round,pad=0,rounding_size={6 if node.kind == 'fact' else 0.5}",
+            facecolor=_FILLS[node.kind],
+            edgecolor=RED if node.on_path else GREY,
+            linewidth=(1.2 if node.on_path else 0.6) * scale,
+            linestyle="--"
+            if node.state in ("open", "held", "dropped") and not node.on_path
+            else "-",
+            zorder=3,
+        )
+        axes.add_artist(box)
+        if (size := _FONT_POINTS * scale) >= _SMALLEST_FONT:
+            axes.text(
+                node.x, node.y, node.id, size=size, ha="center", va="center_baseline", zorder=4
+            )
+
+
+def _flow(axes: Axes, trace: Trace) -> None:
+    snapshot, timeline = trace.snapshot, trace.timeline
+    unit, label = time_unit(timeline.seconds)
+    path = dag.answer_path(snapshot)
+    intents = [intent for intent in snapshot.intents if intent.to != GOAL]
+    row = {intent.id: number for number, intent in enumerate(intents, start=1)}
+
+    def clock(at: float) -> float:
+        return min(max(at - timeline.zero, 0), timeline.seconds) / unit
+
+    spans = [span for span in timeline.spans if span.intent in row]
+    starts = {span.intent: span.start / unit for span in reversed(spans)}
+    facts = {
+        fact.id: (clock(fact.created_at), row.get(fact.intent or "", 0))
+        for fact in snapshot.facts
+        if fact.id != GOAL
+    }
+    for on_path, colour in ((False, GREY), (True, RED)):
+        citations = [
+            (facts[source], (starts.get(intent.id, clock(intent.created_at)), row[intent.id]))
+            for intent in intents
+            if (intent.id in path) == on_path
+            for source in intent.sources
+        ]
+        axes.add_collection(
+            LineCollection(citations, colors=colour, linewidths=0.5 + 0.3 * on_path)
+        )
+
+    # Sessions with no intent, such as reviews, share the top row with the origin.
+    lanes = [row.get(span.intent or "", 0) for span in timeline.spans]
+    axes.hlines(
+        lanes,
+        [span.start / unit for span in timeline.spans],
+        [span.end / unit for span in timeline.spans],
+        colors=[
+            RED if span.intent in path else BLUE if span.intent else CHARCOAL
+            for span in timeline.spans
+        ],
+        linewidth=min(3.5, 150 / (len(row) + 1)),
+    )
+    shrink = min(1.0, 2 * _MOST_ROW_LABELS / (len(row) + _MOST_ROW_LABELS))
+    begun = [(span.start / unit, row[span.intent or ""]) for span in spans]
+    lane_of = dict(zip((span.session for span in timeline.spans), lanes, strict=True))
+    accepted = [
+        (a.at / unit, lane_of.get(a.session or "", 0)) for a in timeline.answers if a.accepted
+    ]
+    for spots, style in ((begun, START), (list(facts.values()), FACT), (accepted, STAR)):
+        size = style["markersize"] * (1 if style is STAR else shrink)
+        x, y = [x for x, _ in spots], [y for _, y in spots]
+        axes.plot(x, y, clip_on=False, **style | {"markersize": size})
+
+    planners = {span.role for span in timeline.spans if not span.intent}
+    names = [planners.pop()[:12] if len(planners) == 1 else "no intent", *row]
+    every = 1 + len(names) // _MOST_ROW_LABELS
+    axes.set_yticks(range(0, len(names), every), names[::every], size=6.5)
+    reach = timeline.seconds / unit
+    axes.set(xlim=(-0.03 * reach, 1.05 * reach), ylim=(len(names) - 0.4, -0.6))
+    axes.set(title="Execution flow", xlabel=label)
+    axes.grid(axis="y")

@@ -1,0 +1,161 @@
+"""Figures of all arms at once: verdicts, solved share, and the time-cost frontier."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from .. import wording
+from ..budgets import solved_curve
+from ..compare import Analysis
+from ..verdicts import MEASURES
+from .marks import label_at_right
+from .picture import (
+    CHARCOAL,
+    GREY,
+    MANY_POINTS,
+    Picture,
+    arm_style,
+    legend_above,
+    log_axis,
+    new_figure,
+    short,
+    styled,
+)
+
+
+@styled()
+def verdicts(analysis: Analysis) -> Picture | None:
+    arms = list(analysis.comparisons)
+    keys = [
+        key
+        for key, measure in MEASURES.items()
+        if not measure.restates
+        and any(each.verdicts[key].estimate is not None for each in analysis.comparisons.values())
+    ]
+    if not keys:
+        return None
+    figure = new_figure(analysis, 1.15 + 0.24 * len(arms))
+    panels = figure.subplots(1, len(keys), sharey=True, squeeze=False)[0]
+    for axes, key in zip(panels, keys, strict=True):
+        _verdict_panel(axes, analysis, key)
+    panels[0].set_yticks(range(len(arms)), map(short, arms))
+    panels[0].set_ylim(len(arms) - 0.4, -0.6)
+    caption = (
+        "Paired differences, with intervals that hold together at 95%. A filled mark is a "
+        "difference that the data show. A mark with no bar has too few tasks for an interval."
+    )
+    return Picture("verdicts", caption, figure)
+
+
+def _verdict_panel(axes: Axes, analysis: Analysis, key: str) -> None:
+    measure = MEASURES[key]
+    scale, equal = (1, 1.0) if measure.is_ratio else (100, 0.0)
+    extent = [equal]
+    for row, (arm, comparison) in enumerate(analysis.comparisons.items()):
+        verdict = comparison.verdicts[key]
+        if verdict.estimate is None:
+            continue
+        colour = arm_style(analysis, arm)["color"]
+        ends = [scale * end for end in verdict.interval or ()]
+        fill = colour if verdict.outcome in ("lower", "higher") else "white"
+        axes.plot(ends, [row] * len(ends), color=colour, linewidth=1.6)
+        axes.plot(scale * verdict.estimate, row, "o", color=colour, mfc=fill, markersize=5)
+        extent += [scale * verdict.estimate, *ends]
+    axes.axvline(equal, color=CHARCOAL, linewidth=0.6, zorder=1)
+    axes.set_title(measure.name.capitalize())
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    if measure.is_ratio:
+        log_axis(axes, "x", extent, lambda value: f"{value:g}{wording.TIMES}", most_ticks=4)
+        axes.set_xlabel(f"arm / {wording.clip(analysis.baseline, 12)}")
+    else:
+        reach = 1.1 * max(10, *map(abs, extent))
+        axes.set(xlim=(-reach, reach), xlabel="difference, points")
+        axes.xaxis.set_major_locator(MaxNLocator(4, symmetric=True))
+
+
+@styled()
+def solved_share(analysis: Analysis) -> Picture | None:
+    scored = analysis.scored
+    figures = [figure for figure in ("seconds", "tokens") if (scored[figure] > 0).any()]
+    if not figures:
+        return None
+    figure = new_figure(analysis, 2.9 + 0.17 * (len(analysis.arms) // 4))
+    panels = figure.subplots(1, len(figures), sharey=True, squeeze=False)[0]
+    for axes, spent in zip(panels, figures, strict=True):
+        _solved_panel(axes, analysis, spent)
+    panels[0].set(ylabel="Runs solved", ylim=(-0.02, 1.02))
+    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
+    styles = {arm: arm_style(analysis, arm) | {"marker": ""} for arm in analysis.arms}
+    legend_above(figure, [Line2D([], [], label=short(arm), **styles[arm]) for arm in styles])
+    caption = (
+        "The share of runs solved within a time or a number of tokens (Kaplan-Meier). A tick is a "
+        "run that a limit cut short, censored there. A run that gave up stays a miss."
+    )
+    return Picture("solved-share", caption, figure)
+
+
+def _solved_panel(axes: Axes, analysis: Analysis, spent: str) -> None:
+    scored = analysis.scored
+    unit, label, show = (
+        (60, "Minutes", wording.significant)
+        if spent == "seconds"
+        else (1, "Tokens", wording.tokens)
+    )
+    log_axis(axes, "x", scored.loc[scored[spent] > 0, spent] / unit, show, most_ticks=6)
+    left, right = axes.get_xlim()
+    for arm, runs in scored.groupby("arm"):
+        curve = solved_curve(runs, spent)
+        x = np.maximum(curve.spent / unit, left)
+        style = arm_style(analysis, str(arm)) | {"marker": "", "rasterized": len(x) > MANY_POINTS}
+        end = x[-1] if curve.censored[-1] else right
+        axes.step([left, *x, end], [0, *curve.share, curve.share[-1]], where="post", **style)
+        ticks = style | {"linestyle": "", "marker": "|", "markersize": 5}
+        axes.plot(x[curve.censored], curve.share[curve.censored], **ticks)
+    axes.set_xlabel(label)
+    axes.grid()
+
+
+@styled()
+def frontier(analysis: Analysis) -> Picture | None:
+    ran = {arm: each for arm, each in analysis.arms.items() if each.mean_minutes}
+    priced = all(each.mean_cost_usd for each in ran.values())
+    costs = {arm: each.mean_cost_usd if priced else each.mean_tokens for arm, each in ran.items()}
+    spots = {arm: (cost, ran[arm].mean_minutes or 0) for arm, cost in costs.items() if cost}
+    if len(spots) < 2 or not analysis.timed:
+        return None
+    height = max(2.8, 0.9 + 0.14 * len(spots))
+    figure = new_figure(analysis, height)
+    axes = figure.subplots()
+    x, y = zip(*spots.values(), strict=True)
+    log_axis(axes, "x", x, wording.dollars if priced else wording.tokens)
+    log_axis(axes, "y", y, wording.significant)
+
+    best_x, best_y = zip(*unbeaten(list(spots.values())), strict=True)
+    steps = [best_x[0], *best_x, axes.get_xlim()[1]], [axes.get_ylim()[1], *best_y, best_y[-1]]
+    axes.step(*steps, where="post", color=GREY, linewidth=0.9)
+    for arm, spot in spots.items():
+        axes.plot(*spot, **arm_style(analysis, arm), markersize=7, markeredgecolor="white")
+    labels = [
+        (f"{short(arm)}, {wording.percent(ran[arm].solve_rate or 0)} solved", *spot)
+        for arm, spot in spots.items()
+    ]
+    label_at_right(axes, labels, gap=0.13 / (height - 0.7))
+    axes.set(xlabel=f"Mean {'cost' if priced else 'tokens'} a task", ylabel="Mean minutes a task")
+    caption = (
+        "The time-cost frontier. No other arm is both faster and cheaper than an arm on the line. "
+        "A miss counts as the cutoff."
+    )
+    return Picture("frontier", caption, figure)
+
+
+def unbeaten(spots: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:
+    """The (cost, time) spots that no other beats on both, from the cheapest to the fastest."""
+    best: list[tuple[float, float]] = []
+    for cost, time in sorted(spots):
+        if not best or time < best[-1][1]:
+            best.append((cost, time))
+    return best

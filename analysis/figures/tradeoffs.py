@@ -1,0 +1,88 @@
+"""The paper's Figure 5: an arrow a task, from the baseline's time and tokens to the arm's."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from .. import wording
+from ..compare import Analysis, Comparison
+from ..pairs import ratio, speedup
+from .marks import label_at_right, shade_density
+from .picture import (
+    BLUE,
+    CHARCOAL,
+    GREY,
+    MANY_POINTS,
+    ORANGE,
+    Picture,
+    legend_above,
+    log_axis,
+    new_figure,
+    short,
+    styled,
+)
+
+_MOST_LABELS = 30
+
+
+@styled()
+def arrows(analysis: Analysis, comparison: Comparison) -> Picture | None:
+    points = comparison.same_run.points
+    points = points[ratio(points, "tokens").notna() & speedup(points).notna()]
+    if points.empty:
+        return None
+    figure = new_figure(analysis, 4.6)
+    axes = figure.subplots()
+    log_axis(axes, "x", points[["baseline_tokens", "arm_tokens"]], wording.tokens)
+    log_axis(axes, "y", points[["baseline_seconds", "arm_seconds"]] / 60, wording.significant)
+    axes.set(xlabel="Total tokens", ylabel="Solving time, minutes")
+
+    arm, baseline, gain = short(comparison.arm), short(analysis.baseline), speedup(points)
+    handles = [Line2D([], [], color=CHARCOAL, marker="o", mfc="white", ms=4, ls="", label=baseline)]
+    outcomes = {"faster": (gain > 1, BLUE), "slower": (gain < 1, ORANGE), "tied": (gain == 1, GREY)}
+    for outcome, (members, colour) in outcomes.items():
+        if members.any():
+            _draw(axes, points[members], colour)
+            label = f"{arm} {outcome} ({members.sum():,})"
+            handles.append(Line2D([], [], color=colour, marker=">", markersize=4, label=label))
+    legend_above(figure, handles, columns=4 if len(arm) < 12 else 2)
+
+    named = points.loc[gain[gain > 1].nlargest(_MOST_LABELS).index]
+    names = [wording.clip(task, 26) for task in named["task"]]
+    labels = zip(names, named["arm_tokens"], named["arm_seconds"] / 60, strict=True)
+    label_at_right(axes, list(labels), gap=1 / _MOST_LABELS)
+    which = "the tasks" if len(named) == (gain > 1).sum() else f"the {len(named)} best tasks"
+    caption = (
+        f"Time and tokens on each task (the paper's Figure 5). Arrows run from {analysis.baseline} "
+        f"to {comparison.arm}. Labels name {which} on which {comparison.arm} finishes sooner, and "
+        "shading shows where the arrows end."
+    )
+    return Picture("figure5-tradeoffs", caption, figure)
+
+
+def _draw(axes: Axes, points: pd.DataFrame, colour: str) -> None:
+    start = points[["baseline_tokens", "baseline_seconds"]].to_numpy() / (1, 60)
+    end = points[["arm_tokens", "arm_seconds"]].to_numpy() / (1, 60)
+    shade_density(axes, end[:, 0], end[:, 1], colour)
+    crowded = len(points) > MANY_POINTS // 10
+    # Arrows are straight on the page, so they are drawn in the axes' own coordinates.
+    to_fraction = axes.transScale + axes.transLimits
+    tails, heads = to_fraction.transform(start), to_fraction.transform(end)
+    axes.quiver(
+        *tails.T,
+        *(heads - tails).T,
+        transform=axes.transAxes,
+        angles="xy",
+        scale_units="xy",
+        scale=1,
+        color=colour,
+        alpha=0.25 if crowded else 0.9,
+        width=0.0018,
+        headwidth=6,
+        headlength=8,
+        headaxislength=7,
+        rasterized=crowded,
+    )
+    if not crowded:
+        axes.scatter(*np.transpose(start), s=11, color="white", ec=colour, lw=0.7, zorder=3)

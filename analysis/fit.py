@@ -1,0 +1,111 @@
+"""The paper's log-log fit of time advantage on effort, with a bootstrap over tasks."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, stdtrit
+
+from .intervals import DRAWS, Interval, batches
+from .pairs import TASK, speedup
+
+FEWEST_FOR_A_LINE = 3
+FEWEST_FOR_AN_INTERVAL = 5
+_NO_SPREAD = 1e-10
+_BAND_POINTS = 50
+_TOKEN_DECADES = (0, 15)
+
+
+@dataclass(frozen=True)
+class Band:
+    """The line's pointwise 95% interval across the data's range of effort."""
+
+    tokens: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+@dataclass(frozen=True)
+class Fit:
+    """log10(baseline time / arm time) = intercept + slope * log10(effort)"""
+
+    tasks: int
+    slope: float
+    intercept: float
+    slope_ci: Interval | None = None
+    break_even_tokens: float | None = None
+    break_even_ci: Interval | None = None
+    band: Band | None = None
+
+    @property
+    def has_trend(self) -> bool:
+        """Whether the slope's sign is sure."""
+        return self.slope_ci is not None and not self.slope_ci[0] <= 0 <= self.slope_ci[1]
+
+    def speedup_at(self, tokens: np.ndarray) -> np.ndarray:
+        return 10 ** (self.intercept + self.slope * np.log10(tokens))
+
+
+def fit_points(points: pd.DataFrame, rng: np.random.Generator) -> Fit | None:
+    """The fit through a table of points, leaving out those that have no logarithm."""
+    points = points[(points["effort"] > 0) & speedup(points).notna()]
+    x, y = np.log10(points["effort"].to_numpy()), np.log10(speedup(points).to_numpy())
+    return fit_line(x, y, points.groupby(TASK).ngroup().to_numpy(), rng)
+
+
+def fit_line(
+    x: np.ndarray, y: np.ndarray, task: np.ndarray, rng: np.random.Generator, draws: int = DRAWS
+) -> Fit | None:
+    """Least squares in which each `task` (numbered from 0) counts once and is resampled whole."""
+    sizes = np.bincount(task)
+    tasks = len(sizes)
+    if tasks < FEWEST_FOR_A_LINE or x.var() <= _NO_SPREAD:
+        return None
+    # A line depends only on these four means, so a resample is one row of a matrix product.
+    centre = float(x.mean())
+    u = x - centre
+    moments = np.column_stack([np.bincount(task, term) / sizes for term in (u, y, u * u, u * y)])
+    slope, intercept = (float(part[0]) for part in _lines(moments.mean(0, keepdims=True), centre))
+    if tasks < FEWEST_FOR_AN_INTERVAL:
+        return Fit(tasks, slope, intercept)
+
+    slopes, intercepts = _lines(_resampled_means(moments, draws, rng), centre)
+    tails = _tails(tasks)
+    low, high = np.quantile(slopes, tails).tolist()
+    grid = np.linspace(x.min(), x.max(), _BAND_POINTS)
+    heights = np.quantile(intercepts + np.outer(grid, slopes), tails, axis=1)
+    band = Band(10**grid, *10 ** np.clip(heights, -30, 30))
+    if low <= 0 <= high or not x.min() <= -intercept / slope <= x.max():
+        return Fit(tasks, slope, intercept, (low, high), band=band)
+
+    crossings = np.clip(-intercepts[slopes != 0] / slopes[slopes != 0], *_TOKEN_DECADES)
+    first, last = (10 ** np.quantile(crossings, tails)).tolist()
+    return Fit(
+        tasks, slope, intercept, (low, high), 10 ** (-intercept / slope), (first, last), band
+    )
+
+
+def _resampled_means(moments: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+    tasks = len(moments)
+    means = []
+    for size in batches(draws, tasks):
+        picks = rng.integers(tasks, size=(size, tasks)) + tasks * np.arange(size)[:, None]
+        counts = np.bincount(picks.ravel(), minlength=size * tasks).reshape(size, tasks)
+        means.append(counts.astype(float) @ moments / tasks)
+    return np.concatenate(means)
+
+
+def _lines(means: np.ndarray, centre: float) -> tuple[np.ndarray, np.ndarray]:
+    """A slope and an intercept for each row of moments that holds more than one effort."""
+    u, y, uu, uy = means[means[:, 2] - means[:, 0] ** 2 > _NO_SPREAD / 100].T
+    # Rounding keeps a line that is flat on paper from having a sure sign.
+    slopes = ((uy - u * y) / (uu - u * u)).round(12)
+    return slopes, y - slopes * (u + centre)
+
+
+def _tails(tasks: int) -> tuple[float, float]:
+    """Percentiles for 95%, moved out as Student's t is: 2.5 and 97.5 cover too little."""
+    freedom = tasks - 2
+    tail = float(ndtr(math.sqrt(tasks / freedom) * stdtrit(freedom, 0.025)))
+    return tail, 1 - tail

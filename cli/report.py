@@ -1,0 +1,51 @@
+"""`cairn report`: turn experiment folders or runs tables into a report."""
+
+import argparse
+from pathlib import Path
+
+from .terminal import plain
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="an experiment folder or a runs table")
+    add("--out", type=Path, metavar="DIR", help="default: report/, inside PATH if it is one folder")
+    add(
+        "--baseline", default="direct", metavar="ARM", help="what to compare with (default: direct)"
+    )
+    add("--model", help="report on this model's runs only")
+    add("--include-assisted", action="store_true", help="score runs in which a person stepped in")
+    add(
+        "--effort-bounds",
+        type=token_counts,
+        default="100000,1000000",
+        metavar="N,N",
+        help="baseline tokens at which effort groups start (default: %(default)s)",
+    )
+    add("--trace", metavar="TASK", help="the task that the timeline and graph figures show")
+    add("--seed", type=int, default=0, help="for resampling (default: 0)")
+
+
+def token_counts(text: str) -> list[int]:
+    return [int(count) for count in text.split(",")]
+
+
+def main(args: argparse.Namespace) -> int:
+    from ..analysis.report import write_report
+
+    first, *others = args.paths
+    home = first if first.is_dir() and not others else Path()
+    report = write_report(
+        args.paths,
+        args.out or home / "report",
+        baseline=args.baseline,
+        model=args.model,
+        include_assisted=args.include_assisted,
+        bounds=args.effort_bounds,
+        seed=args.seed,
+        trace_task=args.trace,
+    )
+    for sentence in report.sentences:
+        print(plain(sentence))
+    print(f"Report: {plain(report.page)}")
+    return 0
