@@ -4,9 +4,11 @@ Pieces are quantised while others are still arriving, so the checkpoint is never
 """
 
 import ctypes
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from itertools import islice
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -24,7 +26,7 @@ _FAMILIES = {
     "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
 }
 _PIECE_BYTES = 24_000_000
-_PIECES_AT_ONCE = 4
+_PIECES_AT_ONCE = 6
 
 
 def converted_size(checkpoint: Checkpoint) -> int:
@@ -36,28 +38,35 @@ def convert(checkpoint: Checkpoint, target: Path, advance: Callable[[int], None]
     """Write `checkpoint` to `target`, telling `advance` the size of each piece downloaded."""
     config = checkpoint.read_json("config.json")
     head_size = config["hidden_size"] // config["num_attention_heads"]
+    with (
+        closing(_begin_file(target, checkpoint, config)) as writer,
+        closing(_quantised_pieces(checkpoint)) as arriving,
+    ):
+        for tensor in checkpoint.tensors:
+            pieces = []
+            for piece in islice(arriving, len(_pieces(tensor))):
+                pieces.append(piece)
+                advance(len(piece) * tensor.row_bytes)
+            rows = np.concatenate(pieces)
+            if tensor.name.endswith(("q_proj.weight", "k_proj.weight")):
+                rows = _interleave_halves(rows, head_size)
+            writer.write_tensor_data(rows)
+
+
+def _quantised_pieces(checkpoint: Checkpoint) -> Generator[np.ndarray, None, None]:
+    """Every piece of every tensor, in order. Few are queued, so that Ctrl-C need not wait."""
 
     def fetch(tensor: Tensor, rows: range) -> np.ndarray:
         return _quantise(checkpoint.read_rows(tensor, rows), _encoding(tensor))
 
-    pool = ThreadPoolExecutor(_PIECES_AT_ONCE)
-    try:
-        with closing(_begin_file(target, checkpoint, config)) as writer:
-            pending = {
-                tensor: [pool.submit(fetch, tensor, rows) for rows in _pieces(tensor)]
-                for tensor in checkpoint.tensors
-            }
-            for tensor in checkpoint.tensors:
-                pieces = []
-                for piece in pending.pop(tensor):
-                    pieces.append(piece.result())
-                    advance(len(pieces[-1]) * tensor.row_bytes)
-                rows = np.concatenate(pieces)
-                if tensor.name.endswith(("q_proj.weight", "k_proj.weight")):
-                    rows = _interleave_halves(rows, head_size)
-                writer.write_tensor_data(rows)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ThreadPoolExecutor(_PIECES_AT_ONCE) as pool:
+        queued: deque[Future[np.ndarray]] = deque()
+        for tensor in checkpoint.tensors:
+            for rows in _pieces(tensor):
+                queued.append(pool.submit(fetch, tensor, rows))
+                if len(queued) == _PIECES_AT_ONCE:
+                    yield queued.popleft().result()
+        yield from (piece.result() for piece in queued)
 
 
 def _pieces(tensor: Tensor) -> list[range]:

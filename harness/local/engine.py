@@ -12,25 +12,28 @@ from inspect_ai.model import (
     ModelOutput,
     ModelUsage,
 )
-from inspect_ai.tool import ToolInfo
+from inspect_ai.tool import ToolCall, ToolInfo
 
-from .dialect import FENCE, call_grammar, plain_turns, read_call
+from .dialect import CALL_END, CALL_START, call_grammar, plain_turns, read_call
 from .prompt_cache import PromptCache
-from .server import Server
+from .server import ContextOverflow, Server
 
-_TEMPERATURE = 0.3
-_TEMPERATURE_WHEN_STUCK = 1.0
-_CALLS_REMEMBERED = 4
+_TEMPERATURE = 0.2
+_REDRAW_TEMPERATURES = (1.0, 1.5, 1.0)
+_CALLS_REMEMBERED = 6
+
+Draw = dict[str, Any]
+"""One completion, as llama.cpp reports it."""
 
 
 class Engine:
     """Serves one request at a time, in order of arrival."""
 
-    def __init__(self, server: Server, *, name: str, context: int) -> None:
+    def __init__(self, server: Server, name: str) -> None:
         self._server = server
         self._name = name
-        self._context = context
         self._cache = PromptCache(server)
+        # One stream for all calls, so that a second try or epoch does not replay the first.
         self._seeds = Random(0)
 
     async def count_tokens(self, text: str) -> int:
@@ -44,63 +47,73 @@ class Engine:
         allowed: Sequence[ToolInfo],
         config: GenerateConfig,
     ) -> ModelOutput:
-        """One call of an `allowed` tool, or plain text if there is none."""
+        """One call of an `allowed` tool, or plain text if there is none.
+
+        A small model that sees itself repeat a call goes on for ever. So a repeat is drawn
+        again, hotter, and on the last draw its tool is withheld.
+        """
         rendered = await self._server.post("apply-template", messages=plain_turns(messages, tools))
-        prompt = rendered["prompt"] + (FENCE if allowed else "")
-        length = await self.count_tokens(prompt)
-        if length >= self._context:
-            problem = f"The prompt has {length} tokens and the context holds {self._context}."
-            return ModelOutput.from_content(self._name, problem, stop_reason="model_length")
-
-        sampling = self._sampling(messages, allowed, config)
+        prompt = rendered["prompt"] + (CALL_START if allowed else "")
         async with self._cache.turn(run, prompt):
-            result = await self._server.post("completion", prompt=prompt, **sampling)
+            try:
+                draws = [await self._draw(prompt, allowed, config)]
+            except ContextOverflow as error:
+                return ModelOutput.from_content(self._name, str(error), stop_reason="model_length")
+            choice = _choice(draws[-1], allowed)
+            for number, temperature in enumerate(_REDRAW_TEMPERATURES, 1):
+                calls = choice.message.tool_calls
+                if not calls or not _repeats(calls[0], messages):
+                    break
+                if number == len(_REDRAW_TEMPERATURES):
+                    allowed = [
+                        tool for tool in allowed if tool.name != calls[0].function
+                    ] or allowed
+                hotter = config.merge(GenerateConfig(temperature=temperature))
+                draws.append(await self._draw(prompt, allowed, hotter))
+                choice = _choice(draws[-1], allowed)
+        return ModelOutput(model=self._name, choices=[choice], usage=_usage(draws))
 
-        cached = result["timings"]["cache_n"]
-        usage = ModelUsage(
-            input_tokens=result["tokens_evaluated"] - cached,
-            input_tokens_cache_read=cached,
-            output_tokens=result["tokens_predicted"],
-            total_tokens=result["tokens_evaluated"] + result["tokens_predicted"],
-        )
-        return ModelOutput(model=self._name, choices=[_choice(result, allowed)], usage=usage)
-
-    def _sampling(
-        self, messages: Sequence[ChatMessage], allowed: Sequence[ToolInfo], config: GenerateConfig
-    ) -> dict[str, Any]:
-        stuck_on = _repeated_tool(messages)
-        sampling = {
-            "temperature": _TEMPERATURE_WHEN_STUCK if stuck_on else _TEMPERATURE,
+    async def _draw(self, prompt: str, allowed: Sequence[ToolInfo], config: GenerateConfig) -> Draw:
+        settings: dict[str, Any] = {
+            "temperature": _TEMPERATURE,
             "seed": self._seeds.getrandbits(31),
         }
+        honoured = {"max_tokens", "seed", "temperature", "top_k", "top_p"}
+        settings |= config.model_dump(include=honoured, exclude_none=True)
         if allowed:
-            others = [tool for tool in allowed if tool.name != stuck_on]
-            sampling["grammar"] = call_grammar(others or allowed)
-        chosen = {"max_tokens", "seed", "temperature", "top_k", "top_p"}
-        return sampling | config.model_dump(include=chosen, exclude_none=True)
+            settings |= {"grammar": call_grammar(allowed), "stop": [CALL_END]}
+        return await self._server.post("completion", prompt=prompt, **settings)
 
 
-def _repeated_tool(messages: Sequence[ChatMessage]) -> str | None:
-    """The tool of the latest call, if that call repeats a recent one.
-
-    A small model that sees a call twice makes it for ever, at any temperature.
-    """
-    calls = [
-        (call.function, call.arguments)
+def _repeats(call: ToolCall, messages: Sequence[ChatMessage]) -> bool:
+    """Whether `call` is the previous call again, or was made twice lately."""
+    same = [
+        (earlier.function, earlier.arguments) == (call.function, call.arguments)
         for message in messages
         if isinstance(message, ChatMessageAssistant)
-        for call in message.tool_calls or []
+        for earlier in message.tool_calls or []
     ][-_CALLS_REMEMBERED:]
-    return calls[-1][0] if calls and calls[-1] in calls[:-1] else None
+    return any(same[-1:]) or sum(same) >= 2
 
 
-def _choice(result: dict[str, Any], allowed: Sequence[ToolInfo]) -> ChatCompletionChoice:
-    text = ChatMessageAssistant(content=result["content"])
-    if result["truncated"]:
-        return ChatCompletionChoice(message=text, stop_reason="model_length")
-    if result["stop_type"] == "limit":
-        return ChatCompletionChoice(message=text, stop_reason="max_tokens")
-    if allowed:
-        call = ChatMessageAssistant(content="", tool_calls=[read_call(result["content"], allowed)])
-        return ChatCompletionChoice(message=call, stop_reason="tool_calls")
-    return ChatCompletionChoice(message=text, stop_reason="stop")
+def _choice(draw: Draw, allowed: Sequence[ToolInfo]) -> ChatCompletionChoice:
+    text = ChatMessageAssistant(content=(CALL_START if allowed else "") + draw["content"])
+    if draw["stop_type"] == "limit":
+        reason = "model_length" if draw["truncated"] else "max_tokens"
+        return ChatCompletionChoice(message=text, stop_reason=reason)
+    if not allowed:
+        return ChatCompletionChoice(message=text, stop_reason="stop")
+    call = ChatMessageAssistant(content="", tool_calls=[read_call(draw["content"], allowed)])
+    return ChatCompletionChoice(message=call, stop_reason="tool_calls")
+
+
+def _usage(draws: list[Draw]) -> ModelUsage:
+    """The prompt counts once, and the output of every draw."""
+    prompt, cached = draws[0]["tokens_evaluated"], draws[0]["timings"]["cache_n"]
+    output = sum(draw["tokens_predicted"] for draw in draws)
+    return ModelUsage(
+        input_tokens=prompt - cached,
+        input_tokens_cache_read=cached,
+        output_tokens=output,
+        total_tokens=prompt + output,
+    )

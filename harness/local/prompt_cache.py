@@ -21,6 +21,9 @@ class _State:
     prompt: str
     filename: str = field(default_factory=lambda: uuid4().hex)
 
+    def shares_with(self, prompt: str) -> int:
+        return len(commonprefix([self.prompt, prompt]))  # noqa: RUF071 (these are not paths)
+
     def leads_to(self, run: object, prompt: str) -> bool:
         return self.run is run and prompt.startswith(self.prompt)
 
@@ -54,7 +57,7 @@ class PromptCache:
         await self._put_away()
         own = [state for state in self._saved if state.run is run]
         if own:
-            best = max(own, key=lambda state: len(commonprefix([state.prompt, prompt])))
+            best = max(own, key=lambda state: state.shares_with(prompt))
             await self._server.post("slots/0?action=restore", filename=best.filename)
             if best.leads_to(run, prompt):
                 self._forget(best)

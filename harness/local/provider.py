@@ -3,12 +3,14 @@
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
 import anyio.to_thread
+import psutil
 from inspect_ai.log import transcript
 from inspect_ai.model import (
     ChatMessage,
@@ -37,7 +39,6 @@ _TEMPLATES = {
     "HuggingFaceTB/SmolLM2-135M-Instruct": "chatml",
 }
 _MAX_REPLY_TOKENS = 400
-_CONTEXT_STEP = 256  # llama.cpp rounds the context up to a multiple of this.
 
 
 @modelapi(name="local")
@@ -57,7 +58,7 @@ class LocalModel(ModelAPI):
         config: GenerateConfig | None = None,
         *,
         context: int = 8192,
-        threads: int = -1,
+        threads: int | None = None,
     ) -> None:
         super().__init__(model_name, base_url, api_key, config=config or GenerateConfig())
         if not all(map(find_spec, ("gguf", "huggingface_hub", "xllamacpp"))):
@@ -67,31 +68,19 @@ class LocalModel(ModelAPI):
                 f"There is no local model or file {model_name!r}. After local/, give the path "
                 f"of a GGUF file or one of: {', '.join(_TEMPLATES)}"
             )
+        if not _is_count(context) or not (threads is None or _is_count(threads)):
+            raise Refusal("The local model's context and threads are whole numbers above zero.")
         self._context = context
-        self._threads = threads
+        self._threads = threads or _physical_cores()
         self._engine: Engine | None = None
         self._loading = Lock()
         info = ModelInfo(context_length=context, output_tokens=_MAX_REPLY_TOKENS)
         set_model_info(self.canonical_name(), info)
 
-    def prepare(self, progress: Callable[[str], None] | None = None) -> "Engine":
+    def prepare(self, progress: Callable[[str], None] | None = None) -> None:
         """Fetch the weights if need be, and load them. Later calls return at once."""
-        from .engine import Engine
-        from .server import Server
-        from .weights import cached_weights
-
-        say = progress or (lambda line: print(line, file=sys.stderr))
         with self._loading:
-            if self._engine is None:
-                name = self.model_name
-                template = _TEMPLATES.get(name, "")
-                weights = cached_weights(name, say) if template else Path(name).expanduser()
-                say(f"Loading {name}")
-                server = Server(
-                    weights, template=template, context=self._context, threads=self._threads
-                )
-                self._engine = Engine(server, name=name, context=self._context)
-            return self._engine
+            self._engine = self._engine or self._load(progress or partial(print, file=sys.stderr))
 
     async def generate(
         self,
@@ -118,4 +107,31 @@ class LocalModel(ModelAPI):
         return _MAX_REPLY_TOKENS
 
     async def _prepared(self) -> "Engine":
-        return self._engine or await anyio.to_thread.run_sync(self.prepare)
+        if self._engine is None:
+            await anyio.to_thread.run_sync(self.prepare, abandon_on_cancel=True)
+        assert self._engine
+        return self._engine
+
+    def _load(self, progress: Callable[[str], None]) -> "Engine":
+        # OpenMP reads this when llama.cpp is imported. By default a waiting thread spins for so
+        # long that generation is several times slower as soon as an agent's command takes a core.
+        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+        from .engine import Engine
+        from .server import Server
+        from .weights import cached_weights
+
+        name = self.model_name
+        weights = cached_weights(name, progress) if name in _TEMPLATES else Path(name).expanduser()
+        progress(f"Loading {name}")
+        template = _TEMPLATES.get(name, "")  # Empty means the file's own.
+        server = Server(weights, template=template, context=self._context, threads=self._threads)
+        return Engine(server, name)
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, int) and value > 0
+
+
+def _physical_cores() -> int:
+    usable = os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1)
+    return min(len(usable), psutil.cpu_count(logical=False) or 1)

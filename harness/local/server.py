@@ -1,24 +1,22 @@
 """llama.cpp's server, running in this process behind a socket that only its owner can open."""
 
 import atexit
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
+import xllamacpp
 
 from ..errors import Refusal
-
-# OpenMP reads this when llama.cpp is imported. By default a waiting thread spins for so long
-# that generation is several times slower as soon as an agent's command takes a core.
-os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-
-import xllamacpp
 
 # llama.cpp notices a cancelled request only between batches, and smaller ones are slower.
 _BATCH_TOKENS = 64
 _SILENT = -1
+
+
+class ContextOverflow(Exception):
+    """The prompt is longer than the model's context."""
 
 
 class Server:
@@ -48,11 +46,10 @@ class Server:
                 f"llama.cpp could not load {weights}. Check that it is a whole GGUF file of a "
                 "chat model, and that it fits in memory."
             ) from error
-        atexit.register(self.close)
+        atexit.register(self._close)
 
-    def close(self) -> None:
-        atexit.unregister(self.close)
-        del self._llama
+    def _close(self) -> None:
+        del self._llama  # Stops its threads, which would otherwise outlive the interpreter.
         self._folder.cleanup()
 
     async def post(self, route: str, **body: Any) -> dict[str, Any]:
@@ -63,5 +60,7 @@ class Server:
         async with httpx.AsyncClient(transport=transport, timeout=None) as client:
             response = await client.post(f"http://llama/{route}", json=body)
         if response.is_error:
-            raise RuntimeError(f"llama.cpp refused /{route}: {response.text}")
+            error = response.json()["error"]
+            overflow = error["type"] == "exceed_context_size_error"
+            raise (ContextOverflow if overflow else RuntimeError)(f"llama.cpp: {error['message']}")
         return response.json()

@@ -21,12 +21,12 @@ _SPARE_BYTES = 100_000_000
 def cached_weights(repository: str, progress: Callable[[str], None]) -> Path:
     """The GGUF file made from `repository`. It appears whole or not at all."""
     path = cache_dir("models") / f"{repository.replace('/', '--')}.q4_0.gguf"
-    lock = FileLock(f"{path}.lock")
+    if path.exists():
+        return path
+    progress(f"Fetching {repository} into {path.parent}")
     partial = path.with_suffix(".partial")
-    if not path.exists():
-        progress(f"Fetching {repository} into {path.parent}")
-    with lock:
-        if path.exists():
+    with FileLock(f"{path}.lock"):
+        if path.exists():  # Another process fetched it while we waited.
             return path
         try:
             _fetch(repository, partial, progress)
