@@ -45,6 +45,11 @@ def current_session() -> "Session":
     return _current.get()
 
 
+def nudge() -> str:
+    """What a reply without a tool call is answered with."""
+    return _prompts.render("nudge")
+
+
 @dataclass(frozen=True)
 class Budget:
     """What one stretch of work may use before it must conclude."""
@@ -88,6 +93,7 @@ class Session:
         self._scope = anyio.CancelScope()
         self._files_written = anyio.Event()
         self._continued = continues is not None
+        self._news: list[str] = []
         self._conversation = Conversation(
             run.model,
             list(continues.messages) if continues else _opening(run, instructions),
@@ -129,6 +135,10 @@ class Session:
             self.ending = "failed"
         self.ending = self.ending or "budget"
         return self.ending
+
+    def tell(self, text: str) -> None:
+        """Add `text` to the conversation before its next request, interrupting nothing."""
+        self._news.append(text)
 
     def finish(self) -> None:
         """For a tool to call: end the work once this call has returned."""
@@ -212,6 +222,8 @@ class Session:
             self._say(ChatMessageUser(content=prompt))
         with anyio.move_on_after(budget.seconds):
             while self.ending is None and self.usage.total_tokens < last_token:
+                while self._news:
+                    self._say(ChatMessageUser(content=self._news.pop(0)))
                 reply = await self._conversation.reply(offered)
                 self.record_message(reply)
                 if reply.tool_calls:
@@ -219,7 +231,7 @@ class Session:
                     await self._answer(reply, reply.tool_calls, tools)
                 elif nudges < NUDGES:
                     nudges += 1
-                    self._say(ChatMessageUser(content=_prompts.render("nudge")))
+                    self._say(ChatMessageUser(content=nudge()))
                 else:
                     self.ending = "gave_up"
 

@@ -1,8 +1,8 @@
 """Offers the graph's tools to sessions in process."""
 
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache
 from typing import Any
 
@@ -65,16 +65,23 @@ def graph_tool(name: str, max_intents: int | None = None) -> ToolDef:
     return ToolDef(execute, name, tool.description, parameters, max_output=64_000)
 
 
-def _call(session: Session, tool: GraphTool, arguments: dict[str, Any]) -> dict[str, Any]:
-    assert session.claim, "graph tools need `claimed(session)`"
-    # Not the tool call's id, which some providers repeat.
-    key = f"{session.id}-{session.calls.total() + 1}" if tool.writes else None
+@contextmanager
+def refusals_told() -> Iterator[None]:
+    """Within a tool: what the graph refuses becomes the tool's error, for the model to read."""
     try:
-        result = session.run.graph.call(session.claim, tool.name, arguments, key)
+        yield
     except StorageError:
         raise
     except GraphError as error:
         raise ToolError(str(error)) from None
+
+
+def _call(session: Session, tool: GraphTool, arguments: dict[str, Any]) -> dict[str, Any]:
+    assert session.claim, "graph tools need `claimed(session)`"
+    # Not the tool call's id, which some providers repeat.
+    key = f"{session.id}-{session.calls.total() + 1}" if tool.writes else None
+    with refusals_told():
+        result = session.run.graph.call(session.claim, tool.name, arguments, key)
     if tool.name in _ENDS_SESSION:
         session.finish()
     return result
