@@ -38,11 +38,10 @@ class Arm:
 
     async def __call__(self, state: TaskState, generate: Generate) -> TaskState:
         require_isolation()
-        model = get_model()
-        await warm(model)
+        await warm(get_model())
         with tempfile.TemporaryDirectory() as folder:
-            run = Run(state, model, score, self.limits, Path(folder) / "run.sqlite")
-            await run.execute(self.policy, {"task": state.sample_id, "model": str(model)})
+            run = Run(state, generate, score, self.limits, Path(folder) / "run.sqlite")
+            await run.execute(self.policy, {"task": state.sample_id, "model": str(state.model)})
         return leave_result(run)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import anyio
 from anyio.lowlevel import checkpoint
-from inspect_ai.model import ChatMessageUser, Model
-from inspect_ai.solver import TaskState
+from inspect_ai.model import ChatMessageUser, get_model
+from inspect_ai.solver import Generate, TaskState
 from inspect_ai.tool import ToolDef
 from inspect_ai.util import LimitExceededError, SandboxUnavailableError, span
 
@@ -38,10 +38,10 @@ class Run:
     """What an arm works with. It offers sessions and a graph, and does all the measuring."""
 
     def __init__(
-        self, state: TaskState, model: Model, checker: Checker, limits: Limits, file: Path
+        self, state: TaskState, generate: Generate, checker: Checker, limits: Limits, file: Path
     ) -> None:
-        self.state = state
-        self.model = model
+        self.state, self.generate = state, generate
+        self.model = get_model()
         self.limits = limits
         self.clock = Clock()
         self.store = Store(file, clock=self.clock.now)

@@ -99,12 +99,19 @@ async def submit_answer(answer: str) -> str:
 
 async def task_tools(own: Sequence[Tool | ToolSource] = ()) -> list[ToolDef]:
     """Our tools and the task's `own`. One of its own replaces ours of the same name."""
-    tools = {tool.name: tool for tool in _standard_tools()}
-    for item in own:
-        for tool in map(ToolDef, await item.tools() if isinstance(item, ToolSource) else [item]):
-            if tool.name != "submit_answer":
-                tools[tool.name] = tool
-    return list(tools.values())
+    *replaceable, submit = _standard_tools()
+    return list(
+        {tool.name: tool for tool in (*replaceable, *await tool_defs(own), submit)}.values()
+    )
+
+
+async def tool_defs(tools: Sequence[Tool | ToolDef | ToolSource] | ToolSource) -> list[ToolDef]:
+    """Tools in any of Inspect's forms, each parsed once."""
+    defs = []
+    for item in [tools] if isinstance(tools, ToolSource) else tools:
+        for tool in await item.tools() if isinstance(item, ToolSource) else [item]:
+            defs.append(tool if isinstance(tool, ToolDef) else ToolDef(tool))
+    return defs
 
 
 @cache

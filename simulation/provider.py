@@ -43,6 +43,10 @@ class SimSettings(Settings):
 
 
 @modelapi(name="sim")
+def sim() -> type[ModelAPI]:
+    return ScriptedModel
+
+
 class ScriptedModel(ModelAPI):
     """Answers from the request alone. It measures the harness, and says nothing about skill."""
 

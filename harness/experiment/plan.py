@@ -11,7 +11,7 @@ from inspect_ai import Task
 from inspect_ai.dataset import Sample
 
 from ..arm import Arm
-from ..catalog import load_arm, load_suite, short_name
+from ..catalog import load_arm, load_suite, select, short_name
 from ..errors import Refusal
 from ..models.connect import full_name
 from ..sandboxes.choose import isolate
@@ -140,40 +140,32 @@ def _resolve_arm(entry: ArmEntry, experiment: Experiment) -> tuple[ArmEntry, Arm
 
 def _resolve_suites(experiment: Experiment) -> list[tuple[SuiteEntry, Suite]]:
     quota = Quota.model_validate({"cpus": experiment.cpus, "memory_mb": experiment.memory})
-    resolved, known = [], []
+    alone = len(experiment.suites) == 1
+    resolved, known = [], {}
     for entry in experiment.suites:
         args = entry.args | ({"problems": experiment.problems} if experiment.problems else {})
         kind = experiment.sandbox or entry.sandbox
-        wanted = experiment.tasks or entry.tasks
-        # Among several suites, one that makes tasks on demand must not be asked for the others'.
-        on_demand = wanted if len(experiment.suites) == 1 else entry.tasks
-        task = load_suite(entry.name, tasks=on_demand, sandbox=kind, **args)
-        samples = {str(sample.id): sample for sample in task.dataset}
-        known += samples
-        if not experiment.tasks:
-            _refuse_unknown(wanted or (), list(samples))
-        chosen = {id.lower() for id in wanted or samples}
-        samples = {
-            id: sample.model_copy(
-                update={"sandbox": isolate(sample.sandbox or task.sandbox, kind=kind, quota=quota)}
-            )
-            for id, sample in samples.items()
-            if id.lower() in chosen
-        }
+        wanted = (experiment.tasks if alone else None) or entry.tasks
+        task = load_suite(entry.name, tasks=wanted, sandbox=kind, **args)
+        chosen = select(task, wanted)
+        known |= {str(sample.id).lower(): sample.id for sample in chosen}
+        if experiment.tasks and not alone:  # Each suite takes those of the tasks that are its own.
+            listed = {id.lower() for id in experiment.tasks}
+            chosen = [sample for sample in chosen if str(sample.id).lower() in listed]
+        samples = {str(sample.id): _isolated(sample, task, kind, quota) for sample in chosen}
         if samples:
-            entry = entry.model_copy(
-                update={"tasks": tuple(samples), "sandbox": kind, "args": args}
-            )
-            resolved.append((entry, Suite(task, samples)))
-    _refuse_unknown(experiment.tasks or (), known)
+            changes = {"tasks": tuple(samples), "sandbox": kind, "args": args}
+            resolved.append((entry.model_copy(update=changes), Suite(task, samples)))
+    for id in experiment.tasks or ():
+        if id.lower() not in known:
+            raise Refusal(unknown("task", id, known))
     return resolved
 
 
-def _refuse_unknown(wanted: tuple[str, ...], known: list[str]) -> None:
-    lower = {id.lower() for id in known}
-    for id in wanted:
-        if id.lower() not in lower:
-            raise Refusal(unknown("task", id, known))
+def _isolated(sample: Sample, task: Task, kind: str | None, quota: Quota) -> Sample:
+    own = sample.sandbox if sample.sandbox and sample.sandbox.config else None
+    spec = isolate(own or task.sandbox or sample.sandbox, kind=kind, quota=quota)
+    return sample.model_copy(update={"sandbox": spec})
 
 
 def _refuse_repeats(kind: str, names: list[str], remedy: str) -> None:

@@ -21,6 +21,7 @@ from ..inspect_private import init_display_type
 from ..models.connect import redact, warm
 from ..models.faults import ProviderRefusal
 from ..models.usage import Usage
+from ..own_task import set_up
 from ..run import Run
 from .folder import Folder, file_name
 from .plan import Plan, RunKey
@@ -73,7 +74,6 @@ class Runner(TaskSource):
                 model=self._model,
                 log_dir=str(self.folder.path / "logs"),
                 max_tasks=self.plan.experiment.parallel,
-                max_sandboxes=self.plan.experiment.parallel,
                 log_realtime=False,
                 log_model_api=False,
                 log_header_only=True,
@@ -120,13 +120,14 @@ class Runner(TaskSource):
         this_try = self._tries[name] = _Try(key)
 
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            return await self._solve(this_try, state)
+            return await self._solve(this_try, state, generate)
 
         suite = self.plan.suites[key.suite]
         task = task_with(
             copy(suite.task),
             name=file_name(f"{key.suite}-{key.task}-{key.arm}"),
             dataset=[suite.samples[key.task]],
+            sandbox=suite.samples[key.task].sandbox,
             solver=paired(solve),
             scorer=accepted(),
             metadata={**self._about(key), "cairn_try": name},
@@ -136,13 +137,13 @@ class Runner(TaskSource):
         )
         return [task]
 
-    async def _solve(self, this_try: _Try, state: TaskState) -> TaskState:
-        key, arm = this_try.key, self.plan.arms[this_try.key.arm]
+    async def _solve(self, this_try: _Try, state: TaskState, generate: Generate) -> TaskState:
+        key = this_try.key
+        arm, task = self.plan.arms[key.arm], self.plan.suites[key.suite].task
+        state = await set_up(task.solver, state, generate)
         await warm(self._model)
         file = self.folder.new_graph(key)
-        run = Run(
-            state, self._model, checker_of(self.plan.suites[key.suite].task), arm.limits, file
-        )
+        run = Run(state, generate, checker_of(task), arm.limits, file)
         run.on_spending = self._spend
         self.live[key] = run
         if self.capped or self._failure:  # The experiment stopped while this sandbox started.

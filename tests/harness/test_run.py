@@ -1,0 +1,151 @@
+import asyncio
+import time
+
+import anyio
+import pytest
+from inspect_ai.scorer import Score
+
+from cairn_eval.harness import watchdog
+from cairn_eval.harness.answers import reaches
+from cairn_eval.harness.arm import arm
+from cairn_eval.simulation.request import call
+from cairn_eval.tasks.smoke.families import generate
+from tests.runs import in_turn, run, sleeper, turn, until
+
+RIGHT = call("submit_answer", answer=generate("power").answer)
+WRONG = call("submit_answer", answer="0")
+
+
+@arm
+async def crowd(run):
+    async def one():
+        async with run.session("worker") as session:
+            await session.work()
+
+    async with anyio.create_task_group() as group:
+        for _ in range(6):
+            group.start_soon(one)
+
+
+def test_a_session_hears_only_that_an_answer_is_incorrect_and_how_many_are_left(tmp_path):
+    result = run(tmp_path, in_turn(WRONG, WRONG, RIGHT), attempts=3)
+
+    assert result.results("submit_answer")[:2] == ["incorrect, 2 left", "incorrect, 1 left"]
+    assert (*result.ending, result.row["attempts"]) == ("solved", "accepted", "3")
+
+
+def test_attempts_belong_to_the_run_even_when_sessions_submit_at_once(tmp_path):
+    result = run(tmp_path, lambda request, session: WRONG, arms="crowd", attempts=4)
+
+    assert (*result.ending, result.row["attempts"]) == ("unsolved", "no_attempts", "4")
+
+
+def test_attempts_can_be_unlimited(tmp_path):
+    result = run(tmp_path, in_turn([WRONG] * 25, RIGHT), attempts="unlimited")
+
+    assert result.results("submit_answer")[0] == "incorrect"
+    assert (*result.ending, result.row["attempts"]) == ("solved", "accepted", "26")
+
+
+def test_six_sessions_run_their_commands_at_the_same_time(tmp_path):
+    meet = "touch here.$RANDOM$$; until [ $(ls here.* | wc -l) = 6 ]; do sleep 0.05; done; echo met"
+    result = run(tmp_path, in_turn(call("bash", command=meet, timeout=60), *"aaaa"), arms="crowd")
+
+    assert result.results("bash") == ["met\n"] * 6
+    assert result.row["peak_workers"] == "6"
+
+
+def test_sessions_wait_for_a_slot(tmp_path):
+    result = run(tmp_path, in_turn(call("bash", command="true"), *"aaaa"), arms="crowd", slots=2)
+
+    assert (result.row["sessions"], result.row["peak_workers"]) == ("6", "2")
+    assert {event.slot for event in result.events("session_started")} == {0, 1}
+
+
+@pytest.mark.parametrize("ending", ["accepted", "cutoff"])
+def test_no_process_outlives_the_run(tmp_path, monkeypatch, ending):
+    from cairn_eval.harness.experiment.folder import Folder
+
+    sleep, count = sleeper()
+    counts = []
+    # The row is added before the sandbox is removed, which would hide a survivor.
+    add = Folder.add
+    monkeypatch.setattr(Folder, "add", lambda *args: (counts.append(count()), add(*args)))
+
+    async def script(request, session):
+        if session.id != "s001":
+            return call("bash", command=f"{sleep} & setsid {sleep} & {sleep}")
+        await until(lambda: count() == 15)
+        counts.append(15)
+        return RIGHT if ending == "accepted" else await asyncio.sleep(600)
+
+    result = run(tmp_path, script, arms="crowd", cutoff=120 if ending == "accepted" else 6)
+
+    assert result.row["end_reason"] == ending
+    assert counts == [15, 0]
+
+
+def test_a_run_ends_at_its_token_cap(tmp_path):
+    result = run(tmp_path, lambda request, session: call("bash", command="true"), run_tokens=450)
+
+    assert (*result.ending, result.row["total_tokens"]) == ("unsolved", "token_cap", "500")
+
+
+def test_a_run_ends_at_its_dollar_cap(tmp_path):
+    result = run(
+        tmp_path,
+        lambda request, session: call("bash", command="true"),
+        run_dollars="$0.25",
+        price={"input": 1000, "output": 1000},
+    )
+
+    assert (*result.ending, result.row["cost_usd"]) == ("unsolved", "cost_cap", "0.3")
+
+
+def test_the_clock_covers_the_models_time_and_the_events_line_up_with_it(tmp_path):
+    async def script(request, session):
+        await asyncio.sleep(0.5)
+        return RIGHT if turn(request) else call("bash", command="true")
+
+    result = run(tmp_path, script)
+
+    (start,), (answer,) = result.events("run_started"), result.events("answer")
+    assert float(result.row["seconds"]) >= 1
+    assert answer.at - start.at == pytest.approx(float(result.row["seconds"]), abs=0.5)
+
+
+@arm
+async def deaf(run):
+    with anyio.CancelScope(shield=True):
+        await anyio.sleep(600)
+
+
+@arm
+async def blocking(run):
+    time.sleep(600)
+
+
+@pytest.mark.parametrize("stubborn", ["deaf", "blocking"])
+def test_the_watchdog_ends_work_that_outlives_its_cutoff(tmp_path, monkeypatch, stubborn):
+    monkeypatch.setattr(watchdog, "GRACE_SECONDS", 0.5)
+
+    assert run(tmp_path, arms=stubborn, cutoff=0.5).ending == ("timeout", "cutoff")
+
+
+@pytest.mark.parametrize(
+    ("values", "threshold", "accepted"),
+    [
+        (["C"], 1, True),
+        (["P"], 1, False),
+        (["P"], 0.5, True),
+        ([0.99], 1, False),
+        ([True, "C"], 1, True),
+        (["C", "I"], 1, False),
+        ([{"a": 1, "b": 0}], 1, False),
+        ([[1, 1]], 1, True),
+        ([float("nan")], 1, False),
+        ([], 1, False),
+    ],
+)
+def test_acceptance_needs_every_score_to_reach_the_threshold(values, threshold, accepted):
+    assert reaches([Score(value=value) for value in values], threshold) is accepted

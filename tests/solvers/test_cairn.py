@@ -1,0 +1,196 @@
+import asyncio
+
+import pytest
+
+from cairn_eval.harness.models.faults import SessionFailure
+from cairn_eval.simulation.request import call
+from cairn_eval.solvers.cairn.dispatcher import EMPTY_REVIEWS, TRIES
+from tests.runs import run, sleeper, turn, until
+
+DONE = call("finish_reason", description="Covered.", outcome="planned")
+
+
+def intent(description, priority=0):
+    return call("create_intent", sources=["origin"], description=description, priority=priority)
+
+
+def roles(result):
+    return [event.role for event in result.events("session_started")]
+
+
+@pytest.mark.parametrize("slots", [1, 3, 6])
+def test_it_finishes_a_branching_task_within_its_slots(tmp_path, slots):
+    result = run(tmp_path, arms="cairn", tasks="branches-7x3", slots=slots)
+
+    assert result.ending == ("solved", "accepted")
+    assert {event.slot for event in result.events("session_started")} <= set(range(slots))
+    *_, combine, completion = result.graph().intents
+    assert len(combine.sources) == 7
+    assert (completion.sources, completion.to) == ((combine.to,), "goal")
+
+
+def test_the_roles_have_nine_and_four_of_the_eleven_tools(tmp_path):
+    offered = {}
+
+    def script(request, session):
+        offered[session.role] = {tool.name for tool in request.tools[5:]}
+
+    run(tmp_path, script, arms="cairn")
+
+    assert [len(offered[role]) for role in ("reasoner", "worker")] == [9, 4]
+    assert len(offered["reasoner"] | offered["worker"]) == 11
+
+
+def test_a_graph_too_large_for_the_prompt_is_read_from_its_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("cairn_eval.solvers.cairn.roles.INLINE_CHARACTERS", 0)
+
+    result = run(tmp_path, arms="cairn", tasks="branches-3x2")
+
+    assert result.ending == ("solved", "accepted")
+    prompts = [e.detail["text"] for e in result.events("message") if e.detail["role"] == "user"]
+    assert not any("Part_" in prompt for prompt in prompts)
+
+
+def test_facts_that_arrive_during_a_review_cause_one_more(tmp_path):
+    briefs = []
+
+    async def script(request, session):
+        graph = session.run.graph
+        if session.role == "worker":
+            if turn(request) == 0:
+                return [call("submit_fact", description=f"late {n}") for n in range(3)]
+            await until(lambda: graph.reviewed_revision == graph.revision)
+            await asyncio.sleep(0.3)  # Time for a review too many.
+            session.run.end("stopped")
+        if turn(request) == 0:
+            briefs.append(request.briefs[0])
+            return intent("Look.") if len(briefs) == 1 else DONE
+        await until(lambda: graph.fact_count() == 5)
+        return DONE
+
+    run(tmp_path, script, arms="cairn")
+
+    assert ["late 2" in brief for brief in briefs] == [False, True]
+
+
+def test_intents_start_by_priority_then_age_and_reviews_take_turns_with_them(tmp_path):
+    def script(request, session):
+        if session.id == "s001":
+            return [intent("a"), intent("b", 5), intent("c"), intent("d", -1), DONE]
+        return DONE if session.role == "reasoner" else None
+
+    result = run(tmp_path, script, arms="cairn", slots=1)
+
+    started = [event.intent for event in result.events("session_started")]
+    assert started[:9] == [None, "i002", None, "i001", None, "i003", None, "i004", None]
+
+
+def test_dropping_an_intent_stops_its_worker_and_its_processes_but_no_others(tmp_path):
+    (dropped, count_dropped), (kept, count_kept) = sleeper(), sleeper()
+    counts = []
+
+    async def script(request, session):
+        if session.role == "worker":
+            sleep = dropped if session.intent == "i001" else kept
+            return call("bash", command=f"setsid {sleep} & {sleep}")
+        if turn(request) == 0:
+            return [intent("a"), intent("b")]
+        if turn(request) == 1:
+            await until(lambda: count_dropped() == count_kept() == 2)
+            return call("drop_intent", intent_id="i001", reason="Pointless.")
+        await until(lambda: count_dropped() == 0)
+        counts.append(count_kept())
+        session.run.end("stopped")
+
+    result = run(tmp_path, script, arms="cairn")
+
+    assert counts == [2]
+    assert result.events("session_ended")[0].detail["reason"] == "dropped"
+    assert [each.state for each in result.graph().intents] == ["dropped", "held"]
+
+
+def test_an_intent_dropped_in_the_reply_that_made_it_harms_nothing(tmp_path):
+    drop = call("drop_intent", intent_id="i001", reason="No.")
+
+    def script(request, session):
+        return [intent("a"), drop, DONE] if session.id == "s001" else None
+
+    assert run(tmp_path, script, arms="cairn").ending == ("solved", "accepted")
+
+
+def test_a_failed_worker_releases_its_intent_to_the_next(tmp_path):
+    def script(request, session):
+        if session.id == "s002":
+            raise SessionFailure("no more")
+
+    result = run(tmp_path, script, arms="cairn")
+
+    assert result.ending == ("solved", "accepted")
+    assert [e.intent for e in result.events("session_started") if e.intent] == ["i001", "i001"]
+
+
+def test_an_intent_that_no_worker_concludes_is_dropped_and_the_run_ends(tmp_path):
+    def script(request, session):
+        if session.role == "worker":
+            return "I give up."
+        return [intent("Impossible."), DONE] if session.id == "s001" else DONE
+
+    result = run(tmp_path, script, arms="cairn")
+
+    assert roles(result) == ["reasoner", *["worker"] * TRIES, *["reasoner"] * EMPTY_REVIEWS]
+    assert result.graph().intents[0].state == "dropped"
+    assert result.ending == ("unsolved", "no_progress")
+
+
+def test_empty_reviews_are_normal_while_a_worker_is_busy(tmp_path):
+    async def script(request, session):
+        graph = session.run.graph
+        if session.role == "worker" and turn(request) <= 2 * EMPTY_REVIEWS:
+            await until(lambda: graph.reviewed_revision == graph.revision)
+            return call("submit_fact", description="Still at it.")
+
+    assert run(tmp_path, script, arms="cairn").ending == ("solved", "accepted")
+
+
+def test_reviews_that_keep_failing_do_not_spin_while_a_worker_is_busy(tmp_path):
+    async def script(request, session):
+        if session.role == "worker":
+            await until(lambda: session.run.sessions_started == TRIES + 1)
+            await asyncio.sleep(0.5)
+            session.run.end("stopped")
+        if session.id == "s001" and turn(request) == 0:
+            return intent("Look.")
+        raise SessionFailure("no more")
+
+    assert roles(run(tmp_path, script, arms="cairn")).count("reasoner") == TRIES
+
+
+def test_a_completion_without_an_accepted_answer_is_reopened_with_feedback(tmp_path):
+    def script(request, session):
+        return call("complete_project", sources=["origin"], description="Trust me.")
+
+    result = run(tmp_path, script, arms="cairn")
+
+    assert result.ending == ("unsolved", "no_progress")
+    graph = result.graph()
+    assert graph.project.status == "active"
+    assert "accepted no answer" in graph.facts[-1].description
+    assert [bool(each.reopened_at) for each in graph.intents] == [True] * EMPTY_REVIEWS
+
+
+def test_a_review_can_be_limited_to_some_intents(tmp_path):
+    result = run(tmp_path, arms=[{"name": "cairn", "max_intents": 2}], tasks="branches-5x1")
+
+    assert "may create 2 intents" in result.results("create_intent")[2]
+    assert result.ending == ("solved", "accepted")
+
+
+def test_an_invented_fact_id_is_an_error_that_the_model_can_correct(tmp_path):
+    def script(request, session):
+        if session.role == "worker" and turn(request) == 0:
+            return call("finish_intent", fact_id="f042")
+
+    result = run(tmp_path, script, arms="cairn")
+
+    assert "f042" in result.results("finish_intent")[0]
+    assert result.ending == ("solved", "accepted")
