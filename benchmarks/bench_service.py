@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import statistics
 import sys
 import time
@@ -10,6 +11,8 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
+
+from fastapi.routing import APIRoute
 
 from benchmarks.figure import Figure
 from cairn_eval.graph.store import Store
@@ -63,31 +66,30 @@ def write_cycle(client, project):
     client.call(f"{project}/intents/{intent}/conclude", FACT)
 
 
-def empty_cycle(client, project):
+def idle_cycle(client, path):
+    """The same three bodies, to a route that ignores them."""
     for body in (INTENT, {"worker": "w"}, FACT):
-        json.loads(client.call("/empty", body))
+        json.loads(client.call(path, body))
 
 
-def rate(server, project, cycle, clients, cycles=240):
+def rate(server, cycle, path, clients, cycles=150):
     def drive(_):
         with closing(Client(server.url)) as client:
             for _ in range(cycles // clients):
-                cycle(client, project)
+                cycle(client, path)
 
     with ThreadPoolExecutor(clients) as pool:
         return 3000 * cycles / milliseconds(lambda: list(pool.map(drive, range(clients))))
 
 
 def write_rates(server):
-    project = server.new_project()
+    loads = [(write_cycle, server.new_project()), (idle_cycle, "/empty"), (idle_cycle, "/sync")]
     for clients in (1, 6):
-        rounds = [
-            [rate(server, project, cycle, clients) for cycle in (write_cycle, empty_cycle)]
-            for _ in range(ROUNDS)
-        ]
-        writes, empty = map(statistics.median, zip(*rounds, strict=True))
+        rounds = [[rate(server, *load, clients) for load in loads] for _ in range(ROUNDS)]
+        writes, empty, sync = map(statistics.median, zip(*rounds, strict=True))
         work = f"Durable writes over HTTP, {clients} client{'s' * (clients > 1)}"
         yield Figure(work, writes, "/s", "an empty route", empty, at_least=0.5)
+        yield Figure(work, writes, "/s", "a route that only syncs one page to disk", sync)
         if clients == 1:
             yield Figure(work, writes, "/s", PUBLIC, PUBLIC_WRITES_A_SECOND, at_least=3)
 
@@ -160,18 +162,24 @@ def measure():
             yield writes_during_export(server, f"/projects/{spare.id}")
 
 
-def serve_with_an_empty_route(path):
-    with Store(path) as store:
-        app = graph_service(store)
+def serve_with_idle_routes(path):
+    with Store(path) as store, Path(f"{path}.page").open("wb") as page:
 
-        @app.post("/empty")
         async def empty():
             return {}
 
-        # First in the table, so that it pays nothing for routing.
-        app.router.routes.insert(0, app.router.routes.pop())
+        async def sync():
+            os.pwrite(page.fileno(), bytes(4096), 0)
+            os.fsync(page.fileno())
+            return {}
+
+        app = graph_service(store)
+        # First in the table, so that they pay nothing for routing.
+        app.router.routes[:0] = [
+            APIRoute(f"/{idle.__name__}", idle, methods=["POST"]) for idle in (empty, sync)
+        ]
         Listener().serve(app)
 
 
 if __name__ == "__main__":
-    serve_with_an_empty_route(sys.argv[1])
+    serve_with_idle_routes(sys.argv[1])

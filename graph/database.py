@@ -62,7 +62,7 @@ class Database:
         self._read_only = read_only
         self._lock = threading.RLock()
         self._writing = _Writing()
-        self._connections: list[sqlite3.Connection] = []
+        self._writers: list[sqlite3.Connection] = []
         self._idle_readers: list[sqlite3.Connection] = []
         self._closed = False
         if read_only and not path.is_file():
@@ -70,9 +70,9 @@ class Database:
         if not read_only:
             path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            self._writer = self._connect(synchronous="FULL")
+            self._writer = self._connect_writer(synchronous="FULL")
             self._prepare()
-            self._appender = self._connect(synchronous="NORMAL")
+            self._appender = self._connect_writer(synchronous="NORMAL")
         except sqlite3.DatabaseError as error:
             self.close()
             raise StorageError(f"Cannot open {path} as a graph file: {error}") from error
@@ -96,9 +96,10 @@ class Database:
         except sqlite3.DatabaseError as error:
             raise self._failure(error) from error
         finally:
-            if not self._closed:
-                connection.rollback()
-                self._idle_readers.append(connection)
+            connection.rollback()
+            self._idle_readers.append(connection)
+            if self._closed:
+                self.close()
 
     @contextmanager
     def write(self, project: str = "") -> Iterator[Transaction]:
@@ -138,13 +139,21 @@ class Database:
                 raise self._failure(error) from error
 
     def close(self) -> None:
+        """A read that is under way in another thread ends first, and then closes its own."""
         with self._lock:
             self._closed = True
-            self._idle_readers.clear()
-            while self._connections:
-                self._connections.pop().close()
+            for connections in (self._idle_readers, self._writers):
+                while connections:
+                    connections.pop().close()
 
-    def _connect(self, synchronous: str = "NORMAL") -> sqlite3.Connection:
+    def _connect_writer(self, synchronous: str) -> sqlite3.Connection:
+        connection = self._connect()
+        self._writers.append(connection)
+        connection.execute(f"PRAGMA synchronous = {synchronous}")
+        connection.execute("PRAGMA temp_store = MEMORY")
+        return connection
+
+    def _connect(self) -> sqlite3.Connection:
         if self._closed:
             raise StorageError(f"{self.path} is closed")
         connection = sqlite3.connect(
@@ -154,9 +163,6 @@ class Database:
             isolation_level=None,
             check_same_thread=False,
         )
-        self._connections.append(connection)
-        connection.execute(f"PRAGMA synchronous = {synchronous}")
-        connection.execute("PRAGMA temp_store = MEMORY")
         connection.execute(f"PRAGMA query_only = {self._read_only}")
         return connection
 

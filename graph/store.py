@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
-from . import claims, writes
+from . import claims, queries, writes
 from .database import Database, Transaction
 from .events import Events
 from .graph import RUN_PROJECT, Graph
@@ -46,9 +46,10 @@ class Store:
             return Graph(self._database, writes.create_project(tx, title, origin, goal))
 
     def project(self, project_id: str = RUN_PROJECT) -> Graph:
-        graph = Graph(self._database, project_id)
-        graph.status  # noqa: B018 (refuses an unknown id)
-        return graph
+        """Raises `NotFound` for an unknown id."""
+        with self._database.read(project_id) as tx:
+            queries.status(tx)
+        return Graph(self._database, project_id)
 
     def projects(self) -> list[Graph]:
         """Oldest first."""

@@ -28,7 +28,8 @@ def create_intent(graph: Graph, body: bodies.NewIntent) -> Json:
     # The protocol reports the graph's refusals first. Raising undoes the intent.
     if body.worker != body.creator:
         raise Invalid("worker must be null or equal to creator")
-    return hold_intent(graph, intent.id, bodies.Worker(worker=body.worker))
+    graph.hold_intent(intent.id, body.worker)
+    return wire.intent(graph.intent(intent.id))
 
 
 @routes.write("POST", INTENT + "/heartbeat")

@@ -1,6 +1,7 @@
 """Turns a plain function into a write route: atomic, durable, and safe to retry with a key."""
 
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from ..graph.store import Store
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 
+_REQUEST = inspect.Parameter("request", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=Request)
 _KEY_HEADER = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -22,52 +24,56 @@ _KEY_HEADER = {
 
 class Routes(APIRouter):
     def write(self, method: str, path: str, status: int = 200) -> Callable[[Handler], Handler]:
-        """Register `handler(graph, ...)` or `handler(store, ...)`, which returns the reply's JSON.
+        """Register `handler(graph or store, the path's other ids, body)`, which returns JSON.
 
-        FastAPI fills its other parameters. The app's state must hold `store` and `commits`.
+        The app's state must hold `store` and `commits`.
         """
+        ids = [
+            {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+            for name in re.findall(r"{(\w+)}", path)
+        ]
 
         def register(handler: Handler) -> Handler:
-            target, *others = inspect.signature(handler).parameters.values()
-            on_graph = target.name == "graph"
-
-            async def endpoint(request: Request, **arguments: Any) -> Response:
-                store: Store = request.app.state.store
-                project_id = request.path_params.get("project_id", "")
-                if on_graph:
-                    del arguments["project_id"]
-
-                def change() -> bytes:
-                    reply = handler(store.project(project_id) if on_graph else store, **arguments)
-                    return b"" if reply is None else to_json(reply)
-
-                def change_once(key: str) -> bytes:
-                    asked = to_json(arguments).decode()
-                    submission = Submission(OWNER, key, f"{method} {path}", asked)
-                    with store.transaction(project_id) as tx:
-                        if (reply := submission.replay(tx)) is None:
-                            submission.record(tx, reply := change().decode())
-                    return reply.encode()
-
-                key = request.headers.get("idempotency-key")
-                write = change if key is None else lambda: change_once(key)
-                reply = await request.app.state.commits.run(write)
-                return Response(reply, status, media_type="application/json" if reply else None)
-
-            added = {"request": Request} | ({"project_id": str} if on_graph else {})
-            endpoint.__signature__ = inspect.Signature(  # pyright: ignore[reportFunctionMemberAccess]
-                [target.replace(name=name, annotation=kind) for name, kind in added.items()]
-                + others
-            )
             self.add_api_route(
                 path,
-                endpoint,
+                _endpoint(handler, f"{method} {path}", status),
                 methods=[method],
                 status_code=status,
                 name=handler.__name__,
                 description=handler.__doc__,
-                openapi_extra={"parameters": [_KEY_HEADER]},
+                openapi_extra={"parameters": [*ids, _KEY_HEADER]},
             )
             return handler
 
         return register
+
+
+def _endpoint(handler: Callable[..., Any], operation: str, status: int) -> Callable[..., Any]:
+    wanted = inspect.signature(handler).parameters
+
+    async def endpoint(request: Request, **body: Any) -> Response:
+        store: Store = request.app.state.store
+        project_id = request.path_params.get("project_id", "")
+        arguments = {name: id for name, id in request.path_params.items() if name in wanted} | body
+        key = request.headers.get("idempotency-key")
+
+        def change() -> str:
+            reply = handler(store.project(project_id) if "graph" in wanted else store, **arguments)
+            return "" if reply is None else to_json(reply).decode()
+
+        def change_once() -> str:
+            if key is None:
+                return change()
+            submission = Submission(OWNER, key, operation, to_json(arguments).decode())
+            with store.transaction(project_id) as tx:
+                if (reply := submission.replay(tx)) is None:
+                    submission.record(tx, reply := change())
+            return reply
+
+        reply = await request.app.state.commits.run(change_once)
+        return Response(reply, status, media_type="application/json" if reply else None)
+
+    # FastAPI reads the signature to learn which body to check.
+    parameters = [_REQUEST, wanted["body"]] if "body" in wanted else [_REQUEST]
+    vars(endpoint)["__signature__"] = inspect.Signature(parameters)
+    return endpoint

@@ -96,3 +96,34 @@ def test_a_credential_and_the_owners_token_open_different_doors(service, project
         assert post_as(service, "wrong", path).status_code == 401
     with_both = {"Authorization": f"Bearer {credential}"}
     assert service.http.post("/claim/heartbeat", headers=with_both).status_code == 204
+
+
+def call_of(name, arguments):
+    params = f'{{"name": "{name}", "arguments": {arguments}}}'
+    return f'{{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {params}}}'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"",
+        b"\xff\xfe\xfd",
+        "[]",
+        "[" * 100_000,
+        call_of("\\ud800", "{}"),
+        call_of("read_graph", '{"page": NaN}'),
+        call_of("read_graph", '{"page": ' + "9" * 5000 + "}"),
+        call_of("read_graph", '{"page": ' + "[" * 800 + "]" * 800 + "}"),
+        call_of("read_graph", '{"\\ud800": 1}'),
+        call_of("finish_reason", '{"key": "\\ud800", "description": "x", "outcome": "planned"}'),
+    ],
+    ids=lambda content: repr(content[-30:]),
+)
+def test_a_malformed_message_is_an_error_of_the_client(service, send, content):
+    headers = {
+        "Authorization": f"Bearer {send('/claims', worker='r')['credential']}",
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+    }
+    reply = service.http.post("/mcp", content=content, headers=headers)
+    assert reply.status_code == 400 or reply.json()["result"]["isError"]
