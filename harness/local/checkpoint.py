@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from huggingface_hub import HfFileSystem
@@ -36,13 +36,8 @@ class Checkpoint:
     def __init__(self, repository: str) -> None:
         self._repository = repository
         self._hub = HfFileSystem()
-        files = sorted(self._hub.ls(repository, detail=False))
-        self.tensors = [
-            tensor
-            for file in map(str, files)
-            if file.endswith(".safetensors")
-            for tensor in self._tensors_in(file)
-        ]
+        files = self._hub.glob(f"{repository}/*.safetensors")
+        self.tensors = [tensor for file in files for tensor in self._tensors_in(file)]
         self.size = sum(tensor.rows * tensor.row_bytes for tensor in self.tensors)
 
     def read_json(self, name: str) -> dict[str, Any]:
@@ -66,4 +61,4 @@ class Checkpoint:
         ]
 
     def _read(self, file: str, start: int, length: int) -> bytes:
-        return self._hub.cat_file(file, start, start + length, cache_type="none")
+        return cast(bytes, self._hub.cat_file(file, start, start + length, cache_type="none"))

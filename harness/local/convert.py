@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from importlib import import_module
 from itertools import islice
 from math import prod
 from pathlib import Path
@@ -16,7 +17,6 @@ from typing import Any
 import gguf
 import numpy as np
 from gguf import GGMLQuantizationType as Encoding
-from xllamacpp import xllamacpp as llama_cpp
 
 from .checkpoint import Checkpoint, Tensor
 
@@ -25,6 +25,7 @@ _FAMILIES = {
     "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe"),
     "llama": (gguf.MODEL_ARCH.LLAMA, "smollm"),
 }
+_LLAMA_CPP = ctypes.CDLL(import_module("xllamacpp.xllamacpp").__file__)
 _PIECE_BYTES = 24_000_000
 _PIECES_AT_ONCE = 6
 
@@ -89,7 +90,7 @@ def _quantise(rows: np.ndarray, encoding: Encoding) -> np.ndarray:
     """Encode with llama.cpp's own routine, which unlike `gguf.quantize` releases the GIL."""
     encoded = np.empty(gguf.quant_shape_to_byte_shape(rows.shape, encoding), np.uint8)
     start_and_shape = map(ctypes.c_int64, (0, *rows.shape))
-    ctypes.CDLL(llama_cpp.__file__).ggml_quantize_chunk(
+    _LLAMA_CPP.ggml_quantize_chunk(
         encoding.value, rows.ctypes, encoded.ctypes, *start_and_shape, None
     )
     return encoded

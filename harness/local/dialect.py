@@ -8,6 +8,7 @@ All of it is ordinary text in system, user and assistant turns, so any chat temp
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 from uuid import uuid4
 
@@ -45,17 +46,25 @@ def call_grammar(tools: Sequence[ToolInfo]) -> str:
     return "%llguidance {}\nstart: " + " | ".join(map(_tool_grammar, tools))
 
 
-def read_call(reply: str, tools: Sequence[ToolInfo]) -> ToolCall:
-    """The call in a reply that `call_grammar` accepts."""
-    name, _, body = reply.lstrip().split("\n", 2)
-    body = body.rstrip().removesuffix("\n```")
-    bare = _bare_parameter(next(tool for tool in tools if tool.name == name))
-    return ToolCall(uuid4().hex, name, {bare: body} if bare else json.loads(body))
+def read_call(reply: str, tools: Sequence[ToolInfo]) -> ToolCall | None:
+    """The call in a reply. There may be none: llama.cpp ignores a grammar that it can't compile."""
+    for tool in tools:
+        bare = _bare_parameter(tool)
+        heading = _heading(tool.name, bare=bool(bare))
+        if reply.startswith(heading):
+            body = reply.removeprefix(heading).rstrip().removesuffix("\n```")
+            with suppress(ValueError, TypeError):
+                return ToolCall(
+                    uuid4().hex, tool.name, {bare: body} if bare else dict(json.loads(body))
+                )
+    return None
 
 
 def _tool_grammar(tool: ToolInfo) -> str:
     bare = bool(_bare_parameter(tool))
-    schema = tool.parameters.model_dump(exclude_none=True) | {"x-guidance": _SPACING}
+    schema = tool.parameters.model_dump(exclude_none=True) | {
+        "x-guidance": _SPACING | {"lenient": True}
+    }
     body = _BARE_TEXT if bare else f"%json {json.dumps(schema)}"
     return f"{json.dumps(_heading(tool.name, bare=bare))} {body}"
 

@@ -101,10 +101,10 @@ def _choice(draw: Draw, allowed: Sequence[ToolInfo]) -> ChatCompletionChoice:
     if draw["stop_type"] == "limit":
         reason = "model_length" if draw["truncated"] else "max_tokens"
         return ChatCompletionChoice(message=text, stop_reason=reason)
-    if not allowed:
-        return ChatCompletionChoice(message=text, stop_reason="stop")
-    call = ChatMessageAssistant(content="", tool_calls=[read_call(draw["content"], allowed)])
-    return ChatCompletionChoice(message=call, stop_reason="tool_calls")
+    if call := read_call(draw["content"], allowed):
+        message = ChatMessageAssistant(content="", tool_calls=[call])
+        return ChatCompletionChoice(message=message, stop_reason="tool_calls")
+    return ChatCompletionChoice(message=text, stop_reason="stop")
 
 
 def _usage(draws: list[Draw]) -> ModelUsage:

@@ -6,7 +6,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import httpx
-import xllamacpp
+from xllamacpp import CommonParams  # pyright: ignore[reportAttributeAccessIssue]
+from xllamacpp import Server as LlamaServer  # pyright: ignore[reportAttributeAccessIssue]
 
 from ..errors import Refusal
 
@@ -27,7 +28,7 @@ class Server:
         self.folder = Path(self._folder.name)
         self._socket = str(self.folder / "llama.sock")
 
-        params = xllamacpp.CommonParams()
+        params = CommonParams()
         params.model.path = str(weights)
         params.chat_template = template
         params.n_ctx = context
@@ -39,7 +40,7 @@ class Server:
         params.cache_ram_mib = 0  # Its own prompt cache would carry over from run to run.
         params.slot_save_path = f"{self.folder}/"
         try:
-            self._llama = xllamacpp.Server(params)
+            self._llama = LlamaServer(params)
         except RuntimeError as error:
             self._folder.cleanup()
             raise Refusal(

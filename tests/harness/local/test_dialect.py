@@ -38,6 +38,11 @@ def test_a_call_reads_back_as_it_was_written(call):
     assert (read.function, read.arguments) == call
 
 
+def test_a_reply_that_ignored_the_grammar_is_no_call():
+    for reply in ("", " sing\n```sing\nla", " write\n```json\n{", " write\n```json\n3"):
+        assert read_call(reply, TOOLS) is None
+
+
 def test_tools_take_a_line_each_after_the_system_prompt():
     [turn] = plain_turns([ChatMessageSystem(content="Work.")], TOOLS)
     assert turn["content"].startswith(

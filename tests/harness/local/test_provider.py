@@ -71,6 +71,16 @@ async def test_a_tool_that_needs_one_string_gets_it_without_the_fence(model):
     assert "```" not in call.arguments["command"]
 
 
+async def test_a_format_that_the_grammar_does_not_know_is_passed_over(model):
+    pick = tool(
+        "pick",
+        colour={"type": "string", "enum": ["red"]},
+        at={"type": "string", "format": "odd", "maxLength": 3},
+    )
+    output = await model.generate("Pick.", [pick])
+    assert output.message.tool_calls[0].arguments["colour"] == "red"
+
+
 async def test_tool_choice_is_obeyed(model):
     for name in ("wait", "leave"):
         output = await model.generate("Go on.", [WAIT, LEAVE], ToolFunction(name))
