@@ -21,9 +21,7 @@ class Folder:
     def write(self, name: str, content: str | bytes) -> None:
         path = self.path / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(
-            content if isinstance(content, bytes) else content.encode(errors="replace")
-        )
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
         self._written.add(name)
 
     def remove_stale(self) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-_IGNORED = re.compile(r"[\s'\u2019_$]")
+_IGNORED = re.compile(r"^\$\s*|(?<=\d)[\s'\u2019_](?=\d{3})")
 _FORMS = {
     mark: re.compile(
         rf"[+-]?(\d*|[1-9]\d{{0,2}}([{group}]\d{{2,3}})*[{group}]\d{{3}})([{mark}]\d*)?(e[+-]?\d+)?",

@@ -57,7 +57,7 @@ def list_pairs(analysis: Analysis, folder: Folder) -> Listing:
             except NoTrace as problem:
                 entries[run.arm] = _entry(run, None, str(problem) if run.graph else None)
                 continue
-            size = len(section.encode(errors="replace"))
+            size = len(section.encode())
             if len(pairs) < pairs_a_page and size <= min(room, EMBEDDED_BYTES_A_RUN):
                 embedded.append(section)
                 room -= size

@@ -33,7 +33,7 @@ def label_at_right(axes: Axes, labels: Sequence[tuple[str, float, float]], gap: 
     ordered = sorted(labels, key=lambda label: label[2])
     wanted = [to_fraction.transform((x, y))[1] for _, x, y in ordered]
     for (text, x, y), height in zip(ordered, spread(wanted, gap), strict=True):
-        line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "linestyle": ":"}
+        line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "linestyle": (0, (1, 2))}
         axes.annotate(
             text,
             (x, y),

@@ -37,7 +37,7 @@ def verdicts(analysis: Analysis) -> Picture | None:
     ]
     if not keys:
         return None
-    figure = new_figure(analysis, 1.15 + 0.24 * len(arms))
+    figure = new_figure(analysis, 1.05 + 0.24 * len(arms))
     panels = figure.subplots(1, len(keys), sharey=True, squeeze=False)[0]
     for axes, key in zip(panels, keys, strict=True):
         _verdict_panel(axes, analysis, key)
@@ -74,7 +74,7 @@ def _verdict_panel(axes: Axes, analysis: Analysis, key: str) -> None:
     else:
         reach = 1.1 * max(10, *map(abs, extent))
         axes.set(xlim=(-reach, reach), xlabel="difference, points")
-        axes.xaxis.set_major_locator(MaxNLocator(4, symmetric=True))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
 
 
 @styled()

@@ -100,7 +100,7 @@ def new_figure(analysis: Analysis, height: float) -> Figure:
     figure = Figure(figsize=(WIDTH, height), dpi=_DOTS_PER_INCH)
     FigureCanvasAgg(figure)
     footer = _FOOTER_INCHES / height
-    figure.set_layout_engine("constrained", rect=(0, footer, 1, 1 - footer))
+    figure.set_layout_engine("constrained", rect=(0, footer, 1, 1 - footer), w_pad=0.07, h_pad=0.06)
     colour = RED if analysis.source == "simulated" else CHARCOAL
     figure.text(0.008, footer / 2, provenance(analysis), size=6.5, color=colour, va="center")
     return figure
@@ -156,7 +156,7 @@ def log_axis(
 def _round_ticks(low: float, high: float, most: int) -> list[float]:
     decades = range(math.floor(low), math.ceil(high) + 1)
     ticks = []
-    for steps in ((1, 2, 5), (1, 3), (1,)):
+    for steps in ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
         candidates = (step * 10.0**decade for decade in decades for step in steps)
         ticks = [tick for tick in candidates if low <= math.log10(tick) <= high]
         if len(ticks) <= most:

@@ -66,19 +66,15 @@ def _draw(axes: Axes, points: pd.DataFrame, colour: str) -> None:
     end = points[["arm_tokens", "arm_seconds"]].to_numpy() / (1, 60)
     shade_density(axes, end[:, 0], end[:, 1], colour)
     crowded = len(points) > MANY_POINTS // 10
-    # Arrows are straight on the page, so they are drawn in the axes' own coordinates.
-    to_fraction = axes.transScale + axes.transLimits
-    tails, heads = to_fraction.transform(start), to_fraction.transform(end)
     axes.quiver(
-        *tails.T,
-        *(heads - tails).T,
-        transform=axes.transAxes,
+        *start.T,
+        *(end - start).T,
         angles="xy",
         scale_units="xy",
         scale=1,
         color=colour,
         alpha=0.25 if crowded else 0.9,
-        width=0.0018,
+        width=0.0015,
         headwidth=6,
         headlength=8,
         headaxislength=7,

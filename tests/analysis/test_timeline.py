@@ -1,0 +1,40 @@
+from cairn_eval.analysis.timeline import Answer, Span, concurrency, timeline
+from cairn_eval.graph.events import Event
+
+
+def event(at, kind, session=None, slot=None, tokens=0, **detail):
+    return Event(0, 1000 + at, kind, session, session and "worker", slot, None, tokens, detail)
+
+
+SO_FAR = [
+    event(0, "run_started", slots=6),
+    event(1, "session_started", "s001", 0),
+    event(2, "session_started", "s002", 1),
+    event(3, "model_call", "s002", 1, tokens=7),
+    event(4, "session_ended", "s001", 0, tokens=5, reason="finished"),
+]
+
+
+def test_a_live_session_runs_until_now_with_the_tokens_so_far():
+    live = timeline(SO_FAR, now=1009)
+    assert (live.seconds, live.slots) == (9, 6)
+    assert live.spans == (
+        Span("s001", "worker", 0, None, 1, 4, "finished", 5),
+        Span("s002", "worker", 1, None, 2, 9, None, 7),
+    )
+    assert concurrency(live.spans) == [(0, 0), (1, 1), (2, 2), (4, 1), (9, 0)]
+
+
+def test_clean_up_after_the_clock_stopped_is_not_on_the_timeline():
+    ending = [
+        event(6, "answer", "s002", 1, accepted=True),
+        event(7, "session_ended", "s002", 1, reason="run_ended"),
+        event(8, "run_ended", seconds=6),
+    ]
+    ended = timeline([*SO_FAR, *ending], now=5000)
+    assert (ended.seconds, ended.spans[1].end) == (6, 6)
+    assert ended.answers == (Answer(6, "s002", True),)
+
+
+def test_a_run_with_no_events_is_empty():
+    assert timeline([]).spans == ()
