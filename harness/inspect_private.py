@@ -69,9 +69,8 @@ class _Imported:
 
 def skip_unused_sdks() -> None:
     """Stop Inspect from importing every installed SDK, at seconds each, to reset its state."""
-    vars(_assistant_internal).update(
-        _HAS_OPENAI=_Imported("openai"), _HAS_ANTHROPIC=_Imported("anthropic")
-    )
+    flags: Any = _assistant_internal
+    flags._HAS_OPENAI, flags._HAS_ANTHROPIC = _Imported("openai"), _Imported("anthropic")
 
 
 class _Unfiltered:

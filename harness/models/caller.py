@@ -8,7 +8,7 @@ from dataclasses import replace
 from weakref import WeakSet
 
 import anyio
-from inspect_ai.model import GenerateConfig, Model, ModelOutput
+from inspect_ai.model import GenerateConfig, Model, ModelOutput, StopReason
 
 from .faults import Fault, Kind, ProviderHealth, ProviderRefusal, SessionFailure
 from .provider import Attempt, adapt
@@ -28,7 +28,10 @@ FIRST_CONTACT_TRIES = 7
 UNTHROTTLED = 10_000
 
 # A reply that the provider withheld is, to Inspect, an output with one of these stop reasons.
-STOP_REASONS = {Kind.OVERFLOW: "model_length", Kind.FILTERED: "content_filter"}
+STOP_REASONS: dict[Kind, StopReason] = {
+    Kind.OVERFLOW: "model_length",
+    Kind.FILTERED: "content_filter",
+}
 
 # The models that have ever answered, and whose settings are therefore right.
 _proven: WeakSet[Model] = WeakSet()

@@ -55,7 +55,7 @@ class Attempt:
 
 
 _attempt: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
-_adapted: WeakSet[ModelAPI] = WeakSet()
+_adapted: WeakSet[object] = WeakSet()
 
 
 def adapt(model: Model) -> None:
@@ -71,14 +71,18 @@ def adapt(model: Model) -> None:
     if hasattr(api, "strict_tools"):
         # Strict mode allows no optional parameter, and our tools have some.
         api.strict_tools = model.model_args.get("strict_tools", False)
+    _adapt_client(api)
+
+
+def _adapt_client(api: ModelAPI) -> None:
     client: Any = getattr(api, "client", None)
-    if hasattr(client, "max_retries"):
-        # The SDK's own retries would hide calls and waits from the run's account.
-        client.max_retries = 0
+    if not hasattr(client, "max_retries") or client in _adapted:
+        return
+    _adapted.add(client)
+    # The SDK's own retries would hide calls and waits from the run's account.
+    client.max_retries = 0
     if type(client).__module__.partition(".")[0] == "openai":
-        chat, responses = client.chat.completions, client.responses
-        chat.create = _unwalked(chat.create, "messages", "tools")
-        responses.create = _unwalked(responses.create, "input")
+        client.chat.completions.create = _unwalked(client.chat.completions.create)
 
 
 def _observed(api: ModelAPI, generate: Callable[..., Awaitable[Any]]) -> Callable[..., Any]:
@@ -90,6 +94,7 @@ def _observed(api: ModelAPI, generate: Callable[..., Awaitable[Any]]) -> Callabl
         tool_choice: ToolChoice,
         config: GenerateConfig,
     ) -> Any:
+        _adapt_client(api)  # A provider makes a new client when its credentials change.
         ours = _attempt.get()
         attempt = ours or Attempt()
         attempt.request = Request(list(input), tools)
@@ -127,8 +132,8 @@ def _mend_text(output: ModelOutput) -> None:
         output.completion = output.message.text
 
 
-def _unwalked(create: Callable[..., Any], *fields: str) -> Callable[..., Any]:
-    """OpenAI's `create`, with `fields` passed in `extra_body`. The same bytes are sent.
+def _unwalked(create: Callable[..., Any]) -> Callable[..., Any]:
+    """OpenAI's `create`, with messages and tools passed in `extra_body`. The same bytes are sent.
 
     The SDK walks its arguments against their type annotations, which is half the CPU time of a
     long conversation's turn, and Inspect has made them plain JSON already.
@@ -136,7 +141,7 @@ def _unwalked(create: Callable[..., Any], *fields: str) -> Callable[..., Any]:
 
     @wraps(create)
     def create_unwalked(**request: Any) -> Any:
-        moved = {field: request[field] for field in fields if request.get(field)}
+        moved = {field: request[field] for field in ("messages", "tools") if request.get(field)}
         extra_body = moved | (request.get("extra_body") or {})
         return create(**request | {field: [] for field in moved} | {"extra_body": extra_body})
 

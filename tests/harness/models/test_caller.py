@@ -163,6 +163,7 @@ async def test_an_address_where_nothing_ever_listened_is_refused():
     assert talk.account.usage.spent_tokens == 0
 
 
+@pytest.mark.filterwarnings("ignore:Pydantic serializer")
 async def test_a_reply_that_the_client_can_never_read_ends_as_a_fault():
     with Ledger(lambda request: says("") | {"tool_calls": [5]}) as ledger, pytest.raises(Fault):
         await Talk(connect_to(ledger)).turn()
