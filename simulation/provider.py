@@ -23,7 +23,7 @@ from pydantic import BeforeValidator, Field
 
 from ..harness.quantities import parse_duration
 from ..harness.settings import Settings
-from . import roles
+from . import rivals, roles
 from .request import Call, Request, message_characters
 from .skill import Skill
 
@@ -32,6 +32,15 @@ CHARACTERS_PER_TOKEN = 4
 ROLES: dict[str, Callable[[Skill], list[Call]]] = {
     "finish_reason": roles.reasoner,
     "finish_intent": roles.worker,
+    "split": roles.first,
+    "block": rivals.gad_node,
+    "verdict": rivals.gad_verifier,
+    "grade": rivals.dagent_planner,
+    "hand_in": rivals.dagent_node,
+    "run_workflow": rivals.reactnet_controller,
+    "send": rivals.reactnet_agent,
+    "run_plan": rivals.agao_planner,
+    "report": roles.reporter,
     "submit_answer": roles.alone,
 }
 """A session is played by the first role whose tell-tale tool it is offered."""

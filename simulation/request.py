@@ -1,6 +1,8 @@
 """All that the scripted model may know: one request."""
 
 import json
+import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -45,13 +47,7 @@ class Request:
 
     def results(self, function: str) -> list[str]:
         """What the calls of `function` that succeeded have returned."""
-        return [
-            message.text
-            for message in self.messages
-            if isinstance(message, ChatMessageTool)
-            and message.function == function
-            and message.error is None
-        ]
+        return [result for _, result in self.exchanges(function)]
 
     def made(self, function: str) -> list[dict[str, Any]]:
         """The arguments of each earlier call of `function`."""
@@ -62,6 +58,27 @@ class Request:
             for made in message.tool_calls or ()
             if made.function == function
         ]
+
+    def exchanges(self, function: str) -> list[tuple[dict[str, Any], str]]:
+        """The arguments and the result of each call of `function` that succeeded."""
+        answers = [
+            message
+            for message in self.messages
+            if isinstance(message, ChatMessageTool) and message.function == function
+        ]
+        pairs = zip(self.made(function), answers, strict=False)
+        return [(arguments, answer.text) for arguments, answer in pairs if answer.error is None]
+
+    def after(self, marker: str) -> str:
+        """What follows `marker` in the latest brief that has it."""
+        brief = next((brief for brief in reversed(self.briefs) if marker in brief), "")
+        return brief.rpartition(marker)[2]
+
+    @property
+    def limit(self) -> int:
+        """How many pieces of work a planner's instructions allow."""
+        found = re.search(r"at most (\d+)", self.messages[0].text)
+        return int(found[1]) if found else sys.maxsize
 
     @property
     def characters(self) -> int:

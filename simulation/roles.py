@@ -2,61 +2,92 @@
 
 import re
 
-from .request import Call, call
+from .request import Call, Request, call
 from .skill import Skill, assigned, assignment
 
 COMBINE = "Add up the parts' results, and submit the sum."
 
 
 def alone(skill: Skill) -> list[Call]:
-    return [skill.step(skill.missing[0]) if skill.missing else skill.submit()]
+    return skill.advance(skill.parts) or [skill.submit()]
+
+
+def first(skill: Skill) -> list[Call]:
+    """A lone agent that can call for a team. It does when it sees several parts, or must."""
+    if len(skill.missing) < 2 and skill.request.offers("bash"):
+        return alone(skill)
+    my_part = assignment(*skill.missing[:1]) or COMBINE
+    findings = skill.report(skill.parts) if skill.results else ""
+    return [call("split", findings=findings, my_part=my_part)]
 
 
 def reasoner(skill: Skill) -> list[Call]:
+    """Cairn's and adaptive's. It computes nothing itself, not even the sum."""
     request = skill.request
     if read := _read_snapshot(skill):
         return read
     done = call("finish_reason", description="The open work is covered.", outcome="planned")
-    under_way = "\n".join(re.findall(r"^- i\d+ \(from .*", request.briefs[0], re.MULTILINE))
-    if request.made("create_intent") or COMBINE in under_way:
+    under_way = _under_way(request)
+    if COMBINE in under_way:
         return [done]
     if skill.missing:
-        return [
-            *(
-                call("create_intent", sources=["origin"], description=assignment(part))
-                for part in skill.missing
-                if part not in assigned(under_way)
-            ),
-            done,
-        ]
+        uncovered = sorted(set(skill.missing) - set(assigned(under_way)))
+        return [*(_create_intent(request, ["origin"], assignment(p)) for p in uncovered), done]
     if len(skill.parts) == 1:
-        return [skill.submit()]
+        return [skill.submit()] if request.offers("submit_answer") else [done]
     facts = re.findall(r"\b(f\d+)\b[^\n]*Part_\d+=", request.text)
-    return [call("create_intent", sources=sorted(set(facts)), description=COMBINE), done]
+    return [_create_intent(request, sorted(set(facts)), COMBINE), done]
 
 
 def worker(skill: Skill) -> list[Call]:
+    """Cairn's, which publishes a fact and then needs its id."""
     request = skill.request
     if published := request.results("submit_fact"):
         return [call("finish_intent", fact_id=re.findall(r"f\d+", published[-1])[0])]
-    parts = assigned(request.briefs[0].rpartition("Your intent")[2])
-    todo = [part for part in parts if part in skill.missing]
-    if not request.offers("bash"):
-        found = skill.report(part for part in parts if part not in todo)
-        return [call("submit_fact", description=found or "Time ran out before a result.")]
-    if todo:
-        return [skill.step(todo[0])]
+    parts = assigned(request.after("Your intent"))
+    read = _read_snapshot(skill) if skill.missing and not parts else []
+    return read or work_on(skill, parts) or [call("submit_fact", description=skill.report(parts))]
+
+
+def reporter(skill: Skill) -> list[Call]:
+    parts = own_parts(skill)
+    return work_on(skill, parts) or [call("report", result=skill.report(parts))]
+
+
+def own_parts(skill: Skill) -> list[int]:
+    return assigned(skill.request.after("Your part:"))
+
+
+def work_on(skill: Skill, parts: list[int]) -> list[Call]:
+    """Any worker's next move, or none if it is time to report. With no parts, it adds up."""
     if parts:
-        return [call("submit_fact", description=skill.report(parts))]
-    if not skill.missing:
-        return [skill.submit()]
-    return _read_snapshot(skill) or [call("submit_fact", description="Some results are missing.")]
+        return skill.advance(parts)
+    request = skill.request
+    can_submit = request.offers("submit_answer") and not request.made("submit_answer")
+    return [skill.submit()] if can_submit and not skill.missing else []
+
+
+def _under_way(request: Request) -> str:
+    """The intents that the briefs list or that it created, but for those reported as ended."""
+    briefs = "\n".join(request.briefs)
+    intents = dict(re.findall(r"^- (i\d+) \(from (.*)", briefs, re.MULTILINE))
+    for arguments, result in request.exchanges("create_intent"):
+        intents[re.findall(r"i\d+", result)[0]] = arguments["description"]
+    ended = set(re.findall(r"^- (i\d+) (?:concluded|dropped):", briefs, re.MULTILINE))
+    return "\n".join(text for id, text in intents.items() if id not in ended)
+
+
+def _create_intent(request: Request, sources: list[str], description: str) -> Call:
+    (tool,) = (tool for tool in request.tools if tool.name == "create_intent")
+    expected = {"expected": "A number."} if "expected" in tool.parameters.properties else {}
+    return call("create_intent", sources=sources, description=description, **expected)
 
 
 def _read_snapshot(skill: Skill) -> list[Call]:
     """The command that gets the results from a graph too large for the prompt, if still needed."""
     request = skill.request
-    file = re.search(r"Read what you need from (\S+),", request.briefs[0])
-    if file and request.offers("bash") and not request.made("bash"):
-        return [call("bash", command=f"grep Part_ {file[1]}")]
-    return []
+    file = re.match(r"(\S+),", request.after("Read what you need from "))
+    if not file or not request.offers("bash"):
+        return []
+    read = call("bash", command=f"grep Part_ {file[1]}")
+    return [] if request.messages[-1].role == "tool" else [read]

@@ -5,7 +5,7 @@ part's result can add them up. Nothing is known that the request does not show.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from .request import Call, Request, call
@@ -55,12 +55,18 @@ class Skill:
         """The next command towards `part`'s result."""
         return call("bash", command=self._command or f"cat {self._follow(part)}")
 
+    def advance(self, parts: Iterable[int]) -> list[Call]:
+        """The next command towards `parts`, unless they are done or there is no shell."""
+        todo = [part for part in parts if part not in self.results]
+        return [self.step(todo[0])] if todo and self.request.offers("bash") else []
+
     def submit(self) -> Call:
         return call("submit_answer", answer=str(sum(self.results[part] for part in self.parts)))
 
     def report(self, parts: Iterable[int]) -> str:
-        """Results in the words that `reported` reads."""
-        return " ".join(f"Part_{part}={self.results[part]}." for part in parts)
+        """The results that it has among `parts`, in the words that `reported` reads."""
+        found = [f"Part_{part}={self.results[part]}." for part in parts if part in self.results]
+        return " ".join(found) or "No result yet."
 
     @cached_property
     def _notes(self) -> dict[str, str]:
@@ -78,9 +84,14 @@ def reported(text: str) -> dict[int, str]:
     return {int(part): value for part, value in re.findall(r"Part_(\d+)=(\d+)", text)}
 
 
-def assignment(part: int) -> str:
-    """A part as a piece of work, in the words that `assigned` reads."""
-    return f"Find the result of part_{part}."
+def assignment(*parts: int) -> str:
+    """Parts as a piece of work, in the words that `assigned` reads."""
+    return " ".join(f"Find the result of part_{part}." for part in parts)
+
+
+def shares(parts: Sequence[int], limit: int) -> list[str]:
+    """`parts` dealt out into at most `limit` assignments."""
+    return [assignment(*parts[first::limit]) for first in range(min(len(parts), limit))]
 
 
 def assigned(text: str) -> list[int]:

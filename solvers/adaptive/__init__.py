@@ -1,0 +1,1 @@
+"""Direct, until the work proves large enough to pay for a team."""

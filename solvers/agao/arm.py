@@ -1,0 +1,44 @@
+"""The `agao` arm."""
+
+from ...harness.arm import arm
+from ...harness.quantities import Count, Seconds
+from ...harness.run import Run
+from ...harness.session import Budget
+from ...harness.templates import Prompts
+from ..steps import Step
+from ..team import PLANNER_SECONDS, WORKER_SECONDS, Team
+from .plan import Plan
+
+_prompts = Prompts(__file__)
+
+
+@arm
+async def agao(
+    run: Run,
+    *,
+    max_plans: Count = 3,
+    max_steps: Count = 16,
+    plan_tokens: Count = 3_000_000,
+    worker_budget: Seconds = WORKER_SECONDS,
+    planner_budget: Seconds = PLANNER_SECONDS,
+) -> str:
+    """A planner lays out a graph of steps, and attention gives each its turn and its tokens.
+
+    Args:
+        run: The run.
+        max_plans: Plans to try. Each planner sees what the earlier plans found.
+        max_steps: Steps in one plan.
+        plan_tokens: What the steps of one plan share.
+        worker_budget: How long one step may work.
+        planner_budget: How long a planner may work.
+    """
+    team = Team(run, Budget(worker_budget), planner_budget)
+    instructions = _prompts.render("planner", max_steps=max_steps)
+    done: list[Step] = []
+    async with team.running_errands():
+        for _ in range(max_plans):
+            plan = Plan(team, max_steps, plan_tokens, worker_budget)
+            await team.plan(instructions, _prompts.render("earlier", steps=done), plan.tools)
+            await plan.execute()
+            done += plan.steps.values()
+    return "gave_up"

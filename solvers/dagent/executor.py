@@ -1,0 +1,84 @@
+"""A node's session. It sees its parents' compact results, and can recall more."""
+
+from typing import Literal
+
+from inspect_ai.tool import ToolDef, ToolError
+
+from ...graph.events import Event
+from ...graph.records import Intent
+from ...harness.session import current_session
+from ...harness.templates import Prompts
+from ..matching import best_matches
+from ..team import Job, Team, finish_with
+
+PASSAGE_CHARACTERS = 1500
+PASSAGES = 5
+
+_prompts = Prompts(__file__)
+
+
+async def execute(team: Team, intent: Intent) -> None:
+    await team.carry_out(intent, Job(instructions=_prompts.render("executor"), tools=_TOOLS))
+
+
+async def recall(fact_id: str, query: str) -> str:
+    """Search the full transcript behind one of the results that you were given.
+
+    Args:
+        fact_id: That result's id.
+        query: Key words.
+    """
+    session = current_session()
+    graph, events = session.run.graph, session.run.store.events
+    assert session.intent
+    given = [graph.fact(id) for id in graph.intent(session.intent).sources]
+    parents = {fact.id: fact.intent for fact in given if fact.intent}
+    if fact_id not in parents:
+        raise ToolError(f"The results that you were given: {', '.join(parents) or 'none'}.")
+    texts = map(_said, events.read(kinds=["message"], intent=parents[fact_id]))
+    passages = [
+        text[start : start + PASSAGE_CHARACTERS]
+        for text in texts
+        for start in range(0, len(text), PASSAGE_CHARACTERS)
+    ]
+    return "\n---\n".join(best_matches(query, passages, PASSAGES)) or "Nothing matches."
+
+
+async def hand_in(
+    answer: str,
+    explanation: str,
+    key_steps: str,
+    confidence: Literal["high", "medium", "low"],
+    uncertainties: str,
+) -> str:
+    """End your part with a compact result.
+
+    Args:
+        answer: What you found, or that you found nothing.
+        explanation: Why it is right.
+        key_steps: The commands and files that matter.
+        confidence: In the answer.
+        uncertainties: What is still in doubt.
+    """
+    fields = {
+        "Answer": answer,
+        "Explanation": explanation,
+        "Key steps": key_steps,
+        "Confidence": confidence,
+        "Uncertainties": uncertainties,
+    }
+    return finish_with("\n".join(f"{name}: {text}" for name, text in fields.items() if text))
+
+
+def _said(event: Event) -> str:
+    """What the node itself did or saw, and not what it was told."""
+    message = event.detail
+    if message["role"] not in ("assistant", "tool"):
+        return ""
+    arguments = [
+        str(v) for call in message.get("tool_calls", ()) for v in call["arguments"].values()
+    ]
+    return "\n".join(filter(None, [message["text"], message.get("error"), *arguments]))
+
+
+_TOOLS = (ToolDef(recall), ToolDef(hand_in))

@@ -1,0 +1,42 @@
+"""The control that separates coordination from merely running several agents."""
+
+import anyio
+
+from ..harness.arm import arm
+from ..harness.run import Run
+from ..harness.sandboxes.shell import Shell
+from ..harness.session import Ending
+from ..harness.templates import Prompts
+from .notices import Notices
+
+COPY_MEGABYTES = 64
+"""Task files up to this size are copied for each racer. Larger ones would fill the run's quota."""
+
+_MAKE_FOLDERS = """shopt -s dotglob nullglob
+[ "$PWD" != / ] && [ "$(du -sxm . | cut -f1)" -le {megabytes} ] && small=1
+for folder in {folders}; do
+  mkdir -p $folder
+  if [ "$small" ]; then cp -a . $folder; else ln -s "$PWD"/* $folder; fi
+done"""
+
+_prompts = Prompts(__file__)
+
+
+@arm
+async def race(run: Run) -> str:
+    """One Direct in each slot, each in a folder of its own. The first accepted answer wins."""
+    notices = Notices(run)
+    folders = [f"/tmp/cairn/racer-{number + 1}" for number in range(run.limits.slots)]
+    script = _MAKE_FOLDERS.format(megabytes=COPY_MEGABYTES, folders=" ".join(folders))
+    await Shell("race").run(script, timeout=run.limits.cutoff, max_bytes=1000)
+    endings: set[Ending] = set()
+
+    async def racer(folder: str) -> None:
+        async with run.session("direct", folder=folder) as session:
+            notices.catch_up(session)
+            endings.add(await session.work(_prompts.render("race", folder=folder)))
+
+    async with anyio.create_task_group() as racers:
+        for folder in folders:
+            racers.start_soon(racer, folder)
+    return "session_failed" if endings == {"failed"} else "gave_up"

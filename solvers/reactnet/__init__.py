@@ -1,0 +1,1 @@
+"""ReActNet, as we read its abstract: a compiled sequence of communication graphs."""

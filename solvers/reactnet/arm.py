@@ -1,0 +1,47 @@
+"""The `reactnet` arm."""
+
+import anyio
+
+from ...harness.arm import arm
+from ...harness.quantities import Count, Seconds
+from ...harness.run import Run
+from ...harness.session import Budget
+from ..team import PLANNER_SECONDS, WORKER_SECONDS, Job, Team
+from .agents import Agents
+from .workflow import compile_workflow
+
+AGGREGATE = "Bring the agents' final states together, settle any conflict, and submit the answer."
+
+
+@arm
+async def reactnet(
+    run: Run,
+    *,
+    max_agents: Count = 6,
+    max_stages: Count = 4,
+    worker_budget: Seconds = WORKER_SECONDS,
+    planner_budget: Seconds = PLANNER_SECONDS,
+) -> str:
+    """A controller compiles a workflow once, agents pass messages, and an aggregator answers.
+
+    Args:
+        run: The run.
+        max_agents: Agents in the workflow.
+        max_stages: Its stages, without the aggregator's.
+        worker_budget: How long one agent may work in one stage.
+        planner_budget: How long the controller may work.
+    """
+    team = Team(run, Budget(worker_budget), planner_budget)
+    async with team.running_errands():
+        workflow = await compile_workflow(team, max_agents, max_stages)
+        if workflow is None:
+            return "no_progress"
+        agents = Agents(team, workflow)
+        for stage in workflow.stages:
+            async with anyio.create_task_group() as barrier:
+                for agent in workflow.roles:
+                    if workflow.is_active(agent, stage):
+                        barrier.start_soon(agents.update, agent, stage)
+        aggregation = team.propose(AGGREGATE, agents.states.values())
+        await team.carry_out(aggregation, Job(role="aggregator"))
+    return "gave_up"

@@ -1,0 +1,206 @@
+"""What the arms that plan have in common: planners, workers on intents, and a person's input."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+import anyio
+from inspect_ai.tool import ToolDef, ToolError
+from inspect_ai.util import sandbox
+
+from ..graph.records import ORIGIN, Change, Fact, Intent
+from ..graph.tools import MAX_TEXT_LENGTH
+from ..graph.yaml_snapshot import YamlSnapshot
+from ..harness.run import Run
+from ..harness.session import Budget, Conclusion, Session, current_session
+from ..harness.templates import Prompts
+from .cairn.dispatcher import TRIES
+from .graph_tools import claimed, refusals_told
+from .notices import Notices
+
+GRAPH_FILE = "/tmp/cairn/graph.yaml"
+CONTROLLER = "controller"
+"""The creator of the intents that an arm's rules make."""
+PLANNER_SECONDS = 5 * 60
+WORKER_SECONDS = 30 * 60
+CONCLUSION_SECONDS = 2 * 60
+
+_prompts = Prompts(__file__)
+
+
+def checked(text: str) -> str:
+    """Within a tool: `text`, if the graph can hold it."""
+    if not 0 < len(text.strip()) <= MAX_TEXT_LENGTH:
+        raise ToolError(f"Write 1 to {MAX_TEXT_LENGTH:,} characters. Put more in a file.")
+    return text.strip()
+
+
+def finish_with(result: str) -> str:
+    """Within a tool: end the session, and its intent, with the fact `result`."""
+    session = current_session()
+    assert session.intent
+    with refusals_told():
+        session.run.graph.conclude(session.intent, checked(result), session.id)
+    session.finish()
+    return "Recorded."
+
+
+async def report(result: str) -> str:
+    """End your part with its result and evidence."""
+    return finish_with(result)
+
+
+REPORT = ToolDef(report)
+
+
+@dataclass(frozen=True)
+class Job:
+    """How a session works on an intent."""
+
+    prompt: str = ""
+    """By default, the intent's `Team.brief`."""
+    instructions: str = ""
+    tools: Sequence[ToolDef] = (REPORT,)
+    """When the budget ends, the session is asked to call the last of these."""
+    role: str = "worker"
+    budget: Budget | None = None
+    """By default, the workers'."""
+
+
+class Team:
+    """Runs an arm's sessions under claims, within budgets, and a bounded number of times."""
+
+    def __init__(
+        self, run: Run, worker_budget: Budget, planner_seconds: float = PLANNER_SECONDS
+    ) -> None:
+        self.run, self.graph = run, run.graph
+        self._planner_budget, self._worker_budget = Budget(planner_seconds), worker_budget
+        self.notices = Notices(run)
+        self.snapshot = YamlSnapshot(run.graph)
+        self._fruitless = 0
+        run.start_soon(self._keep_file_current)
+
+    def propose(self, description: str, facts: Iterable[Fact] = (), priority: int = 0) -> Intent:
+        """Add an intent that builds on `facts`, or else on the task alone."""
+        sources = list(dict.fromkeys(fact.id for fact in facts)) or [ORIGIN]
+        return self.graph.add_intent(sources, description, CONTROLLER, priority)
+
+    def cited(self, intent: Intent) -> list[Fact]:
+        return [self.graph.fact(id) for id in intent.sources if id != ORIGIN]
+
+    def result(self, intent: Intent) -> Fact | None:
+        """The fact that concluded `intent`, if one has."""
+        fact_id = self.graph.intent(intent.id).to
+        return self.graph.fact(fact_id) if fact_id else None
+
+    def brief(self, intent: Intent) -> str:
+        """A worker's prompt. Its size depends on the intent, and not on the graph."""
+        return _prompts.render("part", intent=intent, facts=self.cited(intent), file=GRAPH_FILE)
+
+    async def plan(
+        self,
+        instructions: str,
+        prompt: str,
+        tools: Sequence[ToolDef],
+        continues: Session | None = None,
+    ) -> Session:
+        """Run one planner's session, which the last of `tools` ends."""
+        async with self.run.session("reasoner", instructions, continues=continues) as session:
+            await self._work(session, prompt, tools, self._planner_budget)
+        return session
+
+    async def attempt(self, intent: Intent, job: Job, continues: Session | None = None) -> Session:
+        """Run one session on `intent`."""
+        opened = self.run.session(job.role, job.instructions, intent=intent.id, continues=continues)
+        async with opened as session:
+            if self.is_open(intent):
+                prompt = job.prompt or self.brief(intent)
+                await self._work(session, prompt, job.tools, job.budget or self._worker_budget)
+            else:  # A person ended it while it waited for the slot.
+                session.drop()
+        self._count(session)
+        return session
+
+    async def carry_out(
+        self, intent: Intent, job: Job, continues: Session | None = None
+    ) -> Session | None:
+        """Make attempts until one finishes, and return it. After `TRIES` the intent is dropped."""
+        for _ in range(TRIES):
+            if not self.is_open(intent):
+                return None
+            session = await self.attempt(intent, job, continues)
+            if session.ending == "finished":
+                return session
+            continues = None  # The conversation may be why it failed.
+        self.give_up(intent, f"{TRIES} sessions ended without concluding it.")
+        return None
+
+    def conclude(self, intent: Intent, result: str, author: Session) -> Fact:
+        """End an open intent with `result`, on behalf of a session that has ended."""
+        fact = self.graph.add_fact(intent.id, result, author.id)
+        self.graph.conclude(intent.id, worker=author.id, fact_id=fact.id)
+        return fact
+
+    def give_up(self, intent: Intent, reason: str) -> None:
+        if self.is_open(intent):
+            self.graph.drop_intent(intent.id, reason)
+
+    @asynccontextmanager
+    async def running_errands(self) -> AsyncIterator[None]:
+        """Give each intent that a person adds to a worker, and tell every session its result."""
+
+        async def run_errand(intent: Intent) -> None:
+            await self.carry_out(intent, Job())
+            if fact := self.result(intent):
+                self.notices.post(_prompts.render("errand", intent=intent, fact=fact))
+
+        def on_change(change: Change) -> None:
+            if change.kind == "intent" and change.id:
+                intent = self.graph.intent(change.id)
+                if intent.creator != CONTROLLER:
+                    errands.start_soon(run_errand, intent)
+
+        unsubscribe = self.graph.subscribe(on_change)
+        try:
+            async with anyio.create_task_group() as errands:
+                yield
+        finally:
+            unsubscribe()
+
+    async def _work(
+        self, session: Session, prompt: str, tools: Sequence[ToolDef], budget: Budget
+    ) -> None:
+        self.notices.catch_up(session)
+        last_words = _prompts.render("conclusion", tool=tools[-1].name)
+        async with claimed(session):
+            await session.work(
+                prompt,
+                tools=tools,
+                budget=budget,
+                conclusion=Conclusion(last_words, CONCLUSION_SECONDS),
+            )
+
+    def is_open(self, intent: Intent) -> bool:
+        return self.graph.intent(intent.id).state == "open"
+
+    def _count(self, session: Session) -> None:
+        """A planner can replace failed work for ever, so failures in a row are bounded too."""
+        if session.ending != "dropped":
+            self._fruitless = 0 if session.ending == "finished" else self._fruitless + 1
+        if self._fruitless > TRIES * (self.run.limits.slots + 1):
+            self.run.start_soon(self._end_run)
+
+    async def _end_run(self) -> None:
+        await self.run.answers.settled()
+        self.run.end("no_progress")
+
+    async def _keep_file_current(self) -> None:
+        """Sessions read the graph from a file, which unlike a tool adds nothing to a request."""
+        changed = anyio.Event()
+        self.graph.subscribe(lambda change: changed.set())
+        while True:
+            # Agents share the sandbox and may have spoiled the path, which is no failure of ours.
+            with suppress(OSError), anyio.move_on_after(60):
+                await sandbox().write_file(GRAPH_FILE, self.snapshot.text())
+            await changed.wait()
+            changed = anyio.Event()
