@@ -22,6 +22,7 @@ class Dispatcher:
         run: The run whose slots it fills.
         review: Runs one reasoner session.
         explore: Runs one worker session on an intent.
+        review_can_wait: Whether waiting intents go first, where the roles would take turns.
     """
 
     def __init__(
@@ -29,9 +30,11 @@ class Dispatcher:
         run: Run,
         review: Callable[[], Awaitable[Ending | None]],
         explore: Callable[[Intent], Awaitable[Ending | None]],
+        review_can_wait: Callable[[], bool] = lambda: False,
     ) -> None:
         self._run, self._graph = run, run.graph
         self._review, self._explore = review, explore
+        self._review_can_wait = review_can_wait
         self._changed = anyio.Event()
         self._reviewing = False
         self._exploring: set[str] = set()
@@ -57,7 +60,8 @@ class Dispatcher:
         waiting = [i for i in unfinished if i.state == "open" and i.id not in self._exploring]
         while self._reviewing + len(self._exploring) < self._run.limits.slots:
             # When both roles want the slot they take turns, so that neither starves the other.
-            if self._review_is_due(unfinished) and not (waiting and self._reviewed_last):
+            workers_turn = waiting and (self._reviewed_last or self._review_can_wait())
+            if self._review_is_due(unfinished) and not workers_turn:
                 self._reviewing = self._reviewed_last = True
                 self._had_work = bool(unfinished)
                 self._run.start_soon(self._reasoner)
