@@ -9,6 +9,7 @@ from ...harness.session import Budget
 from ..cairn.dispatcher import Dispatcher
 from ..team import PLANNER_SECONDS, WORKER_SECONDS, Team
 from .opening import Opening
+from .pacing import PacedReviews
 from .reasoner import Reasoner
 from .workers import Workers
 
@@ -24,6 +25,7 @@ async def adaptive(
     keep_working: bool = True,
     focused_workers: bool = True,
     continuing_reasoner: bool = True,
+    paced_reviews: bool = True,
     refuse_duplicates: bool = True,
     intent_tokens: CountOrUnlimited = 500_000,
     worker_budget: Seconds = WORKER_SECONDS,
@@ -40,6 +42,7 @@ async def adaptive(
         keep_working: Let its conversation go on, as a worker on the part that it chose.
         focused_workers: Show a worker the facts that its intent cites, and not the whole graph.
         continuing_reasoner: Keep the reasoner's conversation, and feed it only what changed.
+        paced_reviews: Let results gather before a review, and waiting intents go first.
         refuse_duplicates: Refuse an intent that repeats another.
         intent_tokens: What one worker may spend before it must report.
         worker_budget: How long one worker may work.
@@ -56,4 +59,7 @@ async def adaptive(
         if keep_working and opening.kept_part:
             workers.take_on(first, opening.kept_part, facts)
     reasoner = Reasoner(team, continuing=continuing_reasoner, refuse_duplicates=refuse_duplicates)
-    return await Dispatcher(run, reasoner.review, workers.explore).dispatch()
+    if not paced_reviews:
+        return await Dispatcher(run, reasoner.review, workers.explore).dispatch()
+    paced = PacedReviews(run, reasoner.review)
+    return await Dispatcher(run, paced.review, workers.explore, paced.can_wait).dispatch()
