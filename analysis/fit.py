@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.special import ndtr, stdtrit
 
 from .intervals import DRAWS, Interval, batches
-from .pairs import TASK, speedup
+from .pairs import means_by_task, speedup
 
 FEWEST_FOR_A_LINE = 3
 FEWEST_FOR_AN_INTERVAL = 5
 _NO_SPREAD = 1e-10
-_BAND_POINTS = 50
+_BAND_POINTS = 25
 _TOKEN_DECADES = (0, 15)
 
 
@@ -49,28 +49,28 @@ class Fit:
 
 def fit_points(points: pd.DataFrame, rng: np.random.Generator) -> Fit | None:
     """The fit through a table of points, leaving out those that have no logarithm."""
-    points = points[(points["effort"] > 0) & speedup(points).notna()]
-    x, y = np.log10(points["effort"].to_numpy()), np.log10(speedup(points).to_numpy())
-    return fit_line(x, y, points.groupby(TASK).ngroup().to_numpy(), rng)
+    effort, gain = points["effort"].to_numpy(), speedup(points).to_numpy()
+    usable = (effort > 0) & (gain > 0)
+    task = points["task_number"].to_numpy()[usable]
+    return fit_line(np.log10(effort[usable]), np.log10(gain[usable]), task, rng)
 
 
 def fit_line(
-    x: np.ndarray, y: np.ndarray, task: np.ndarray, rng: np.random.Generator, draws: int = DRAWS
+    x: np.ndarray, y: np.ndarray, task: np.ndarray, rng: np.random.Generator
 ) -> Fit | None:
-    """Least squares in which each `task` (numbered from 0) counts once and is resampled whole."""
-    sizes = np.bincount(task)
-    tasks = len(sizes)
+    """Least squares in which each `task` number counts once and is resampled whole."""
+    tasks = len(np.unique(task))
     if tasks < FEWEST_FOR_A_LINE or x.var() <= _NO_SPREAD:
         return None
     # A line depends only on these four means, so a resample is one row of a matrix product.
     centre = float(x.mean())
     u = x - centre
-    moments = np.column_stack([np.bincount(task, term) / sizes for term in (u, y, u * u, u * y)])
+    moments = np.column_stack([means_by_task(term, task) for term in (u, y, u * u, u * y)])
     slope, intercept = (float(part[0]) for part in _lines(moments.mean(0, keepdims=True), centre))
     if tasks < FEWEST_FOR_AN_INTERVAL:
         return Fit(tasks, slope, intercept)
 
-    slopes, intercepts = _lines(_resampled_means(moments, draws, rng), centre)
+    slopes, intercepts = _lines(_resampled_means(moments, rng), centre)
     tails = _tails(tasks)
     low, high = np.quantile(slopes, tails).tolist()
     grid = np.linspace(x.min(), x.max(), _BAND_POINTS)
@@ -86,10 +86,10 @@ def fit_line(
     )
 
 
-def _resampled_means(moments: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
+def _resampled_means(moments: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     tasks = len(moments)
     means = []
-    for size in batches(draws, tasks):
+    for size in batches(DRAWS, tasks):
         picks = rng.integers(tasks, size=(size, tasks)) + tasks * np.arange(size)[:, None]
         counts = np.bincount(picks.ravel(), minlength=size * tasks).reshape(size, tasks)
         means.append(counts.astype(float) @ moments / tasks)

@@ -9,13 +9,13 @@ import numpy as np
 DRAWS = 10_000
 POWER = 0.8
 _EXACT_UP_TO = 14
-_CELLS_AT_ONCE = 2_000_000
+_CELLS_AT_ONCE = 50_000
 
 Interval = tuple[float, float]
 
 
 def batches(draws: int, tasks: int) -> Iterator[int]:
-    """Batch sizes that add up to `draws`, and keep a draws-by-tasks array small."""
+    """Batch sizes that add up to `draws`, and keep a draws-by-tasks array in the CPU's cache."""
     size = max(1, _CELLS_AT_ONCE // tasks)
     return (min(size, draws - done) for done in range(0, draws, size))
 
@@ -63,6 +63,30 @@ def unseen_share(pairs: int, alpha: float) -> float:
 def pairs_to_see(share: float, alpha: float) -> int:
     """The number of pairs at which `unseen_share` falls to `share`."""
     return math.ceil(math.log(alpha / 2) / math.log1p(-share)) if share < 1 else 1
+
+
+def to_settle(
+    differences: np.ndarray,
+    effect: float,
+    alpha: float,
+    *,
+    epochs: float,
+    within: float | None,
+    fewest_pairs: int,
+) -> tuple[int, int | None]:
+    """The tasks at today's `epochs`, or the epochs on today's tasks, that would show `effect`."""
+    tasks = len(differences)
+    variance = float(differences.var(ddof=1)) if tasks > 1 else 0.0
+    more_tasks = max(
+        tasks_needed(effect, variance, alpha), math.ceil(fewest_pairs / epochs), tasks + 1
+    )
+    if within is None:
+        return more_tasks, None
+    between = max(variance - within / epochs, 0.0)
+    more_epochs = epochs_needed(effect, between, within, tasks, alpha)
+    if more_epochs is None:
+        return more_tasks, None
+    return more_tasks, max(more_epochs, math.ceil(fewest_pairs / tasks), math.floor(epochs) + 1)
 
 
 def tasks_needed(effect: float, variance: float, alpha: float) -> int:

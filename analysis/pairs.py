@@ -1,7 +1,7 @@
 """Lines one arm's runs up with the baseline's, and turns those pairs into points.
 
-A table of **points** has a `suite`, a `task`, an `effort`, a `weight`, and each of `FIGURES` twice,
-as `baseline_<figure>` and `arm_<figure>`. One task's weights add up to 1.
+A table of **points** has a `suite`, a `task` and its `task_number`, an `effort`, a `weight`, and
+each of `FIGURES` twice, as `baseline_<figure>` and `arm_<figure>`. One task's weights add up to 1.
 """
 
 import numpy as np
@@ -47,6 +47,7 @@ def pair_up(scored: pd.DataFrame, baseline: str, arm: str) -> tuple[pd.DataFrame
     both["busy_seconds"] = indexed["elapsed"].groupby(PAIR).sum()
 
     both = both.reset_index()
+    both["task_number"] = both.groupby(TASK).ngroup()
     whys = zip(*(both[f"{side}_excluded"].fillna("missing") for side in SIDES), strict=True)
     both["reason"] = [
         "; ".join(f"{name}: {why}" for name, why in zip((baseline, arm), two, strict=True) if why)
@@ -66,7 +67,7 @@ def far_apart(pairs: pd.DataFrame) -> pd.DataFrame:
 def task_points(pairs: pd.DataFrame) -> pd.DataFrame:
     """The paper's points: each task's means over its epochs, at the baseline's mean tokens."""
     columns = [f"{side}_{figure}" for side in SIDES for figure in FIGURES]
-    points = pairs.groupby(TASK)[columns].mean().reset_index()
+    points = pairs.groupby([*TASK, "task_number"])[columns].mean().reset_index()
     return points.assign(effort=points["baseline_tokens"], weight=1.0)
 
 
@@ -76,8 +77,14 @@ def held_out_points(pairs: pd.DataFrame) -> pd.DataFrame:
     They must not be averaged by task: that would put each run's luck back on both axes.
     """
     points = pairs.dropna(subset="other_epochs_tokens")
-    epochs = points.groupby(TASK)["epoch"].transform("count")
+    epochs = points.groupby("task_number")["epoch"].transform("count")
     return points.assign(effort=points["other_epochs_tokens"], weight=1 / epochs)
+
+
+def means_by_task(values: np.ndarray, task: np.ndarray) -> np.ndarray:
+    """The mean of `values` for each task number that occurs, in rising order."""
+    sizes = np.bincount(task)
+    return np.bincount(task, values)[sizes > 0] / sizes[sizes > 0]
 
 
 def ratio(points: pd.DataFrame, figure: str) -> pd.Series:

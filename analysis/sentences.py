@@ -8,6 +8,9 @@ from .fit import FEWEST_FOR_AN_INTERVAL, Fit
 from .verdicts import MEASURES, Measure, Verdict
 from .wording import plural
 
+FEW_ARMS = 3
+"""With more arms than this beside the baseline, each one is shown more briefly."""
+
 _MEANS: dict[str, Callable[[float], str]] = {
     "solved": wording.percent,
     "seconds": wording.duration,
@@ -27,6 +30,14 @@ def provenance(analysis: Analysis) -> str:
     return "The runs table does not say whether this is measured or simulated."
 
 
+def title(analysis: Analysis) -> str:
+    arms = list(analysis.comparisons)
+    if not arms:
+        return f"{analysis.baseline} alone"
+    named = _and(arms) if len(arms) <= FEW_ARMS else plural(len(arms), "arm")
+    return f"{named} against {analysis.baseline}"
+
+
 def headlines(analysis: Analysis) -> list[str]:
     """What a terminal shows: the kind of number, then each arm's verdicts."""
     lines = [provenance(analysis)]
@@ -35,9 +46,9 @@ def headlines(analysis: Analysis) -> list[str]:
     for comparison in analysis.comparisons.values():
         lines.append(overall(analysis, comparison))
         lines += [
-            f"  {measure.name.capitalize()}: {finding(measure, verdict)}"
+            f"  {_finding(analysis.baseline, measure, verdict, verdict.estimate)}"
             for measure, verdict in distinct_verdicts(comparison)
-            if verdict.estimate is not None
+            if verdict.estimate is not None and len(analysis.comparisons) <= FEW_ARMS
         ]
     return lines
 
@@ -84,19 +95,19 @@ def distinct_verdicts(comparison: Comparison) -> Iterator[tuple[Measure, Verdict
     """Every verdict, but for those on cancelled calls where there were none."""
     for key, verdict in comparison.verdicts.items():
         measure = MEASURES[key]
-        plain = comparison.verdicts[measure.restates] if measure.restates else None
-        if not plain or _means(plain) != _means(verdict):
+        if not measure.restates or verdict != comparison.verdicts[measure.restates]:
             yield measure, verdict
 
 
-def finding(measure: Measure, verdict: Verdict) -> str:
-    """A verdict, with its evidence."""
-    if verdict.estimate is None:
-        return f"no verdict, since {verdict.withheld_because}."
-    interval = f" ({interval_text(measure, verdict)})" if verdict.interval else ""
-    sentence = f"{outcome_text(measure, verdict)}, {difference_text(measure, verdict.estimate)}"
-    remedy = f" To settle it: {remedy_text(verdict)}." if verdict.tasks_needed else ""
-    return f"{sentence}{interval}.{remedy}"
+def _finding(baseline: str, measure: Measure, verdict: Verdict, estimate: float) -> str:
+    """A verdict, after its evidence."""
+    whose = f" {baseline}'s" if measure.is_ratio else ""
+    evidence = f"{difference_text(measure, estimate)}{whose} ({interval_text(measure, verdict)})"
+    outcome = outcome_text(measure, verdict)
+    if verdict.outcome in ("lower", "higher"):
+        outcome = f"so it {outcome}"
+    remedy = f"; settling it takes {remedy_text(verdict)}" if verdict.tasks_needed else ""
+    return f"{measure.name.capitalize()}: {evidence}, {outcome}{remedy}."
 
 
 def outcome_text(measure: Measure, verdict: Verdict) -> str:
@@ -172,7 +183,8 @@ def caveats(analysis: Analysis) -> list[str]:
         fate = "left out (see --include-assisted)" if was_left_out else "included"
         notes.append(f"{plural(assisted, 'run')} in which a person stepped in: {fate}.")
     for comparison in analysis.comparisons.values():
-        notes += [f"{comparison.arm}: {note}" for note in _pair_caveats(comparison)]
+        own = (*_split_caveats(comparison), *_pair_caveats(comparison))
+        notes += [f"{comparison.arm}: {note}" for note in own]
     if undated := int((runs["started"].isna() & (runs["started_at"] != "")).sum()):
         notes.append(
             f"started_at is not ISO 8601 in {plural(undated, 'row')}, "
@@ -200,8 +212,17 @@ def _pair_caveats(comparison: Comparison) -> Iterator[str]:
             yield f"{plural(number, 'pair')} {what}."
 
 
-def _means(verdict: Verdict) -> tuple[float | None, float | None]:
-    return verdict.baseline_mean, verdict.arm_mean
+def _split_caveats(comparison: Comparison) -> Iterator[str]:
+    """A verdict counts every task alike, while a mean is led by the largest tasks."""
+    for key, verdict in comparison.verdicts.items():
+        measure, baseline, arm = MEASURES[key], verdict.baseline_mean or 0, verdict.arm_mean or 0
+        is_split = {"lower": arm > baseline, "higher": arm < baseline}.get(verdict.outcome)
+        if is_split and not measure.restates:
+            yield (
+                f"it {outcome_text(measure, verdict)} on the typical task, but the mean, which "
+                f"the largest tasks lead, goes the other way: {mean_text(measure, arm)} "
+                f"against {mean_text(measure, baseline)}."
+            )
 
 
 def _and(words: list[str]) -> str:

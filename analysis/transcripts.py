@@ -96,7 +96,6 @@ def _section(trace: Trace, name: str) -> str:
         trace=trace,
         summary=_entry(trace.run, None).text,
         drawing=dag.svg(snapshot, name) if is_drawn else None,
-        path=dag.answer_path(snapshot),
         events=events,
         wording=wording,
         as_text=_as_text,

@@ -9,7 +9,7 @@ import pandas as pd
 
 from . import intervals
 from .intervals import Interval
-from .pairs import SIDES, TASK, ratio
+from .pairs import SIDES, means_by_task
 
 ALPHA = 0.05
 NEGLIGIBLE = 0.1
@@ -77,12 +77,18 @@ def judge(
     """A verdict for each of `MEASURES`. One `ALPHA` is shared by all measures of all `arms`."""
     withheld = {key: _why_withheld(pairs, key, timed) for key in MEASURES}
     claims = sum(not withheld[key] and not measure.restates for key, measure in MEASURES.items())
-    return {
-        key: Verdict("withheld", withheld_because=withheld[key])
-        if withheld[key]
-        else weigh(pairs, measure, ALPHA / (arms * claims), rng)
-        for key, measure in MEASURES.items()
-    }
+    none_cancelled = all(
+        pairs[f"{side}_tokens"].equals(pairs[f"{side}_tokens_with_cancelled"]) for side in SIDES
+    )
+    verdicts: dict[str, Verdict] = {}
+    for key, measure in MEASURES.items():
+        if measure.restates and none_cancelled:
+            verdicts[key] = verdicts[measure.restates]
+        elif withheld[key]:
+            verdicts[key] = Verdict("withheld", withheld_because=withheld[key])
+        else:
+            verdicts[key] = weigh(pairs, measure, ALPHA / (arms * claims), rng)
+    return verdicts
 
 
 def _why_withheld(pairs: pd.DataFrame, key: str, timed: bool) -> str | None:
@@ -91,41 +97,49 @@ def _why_withheld(pairs: pd.DataFrame, key: str, timed: bool) -> str | None:
         return "no pair has two runs that can be scored"
     if key == "time" and not timed:
         return "the embedded model queues all slots on one CPU"
-    if key == "time" and not (pairs["baseline_solved"] + pairs["arm_solved"]).any():
+    if key == "time" and not any(pairs[f"{side}_solved"].any() for side in SIDES):
         return "neither arm solved a task"
-    if measure.is_ratio and ratio(pairs, measure.figure).isna().all():
+    if np.isnan(_differences(_figures(pairs, measure), measure)).all():
         return "the figures are zero or not recorded"
     return None
 
 
 def weigh(pairs: pd.DataFrame, measure: Measure, alpha: float, rng: np.random.Generator) -> Verdict:
     """The verdict on one measure, from one paired difference a task."""
-    baseline, arm = columns = [f"{side}_{measure.figure}" for side in SIDES]
-    pairs = pairs.dropna(subset=columns)
-    means = pairs.groupby(TASK)[columns].mean()
-    differences = _differences(means, measure).dropna().to_numpy()
+    figures = _figures(pairs, measure)
+    is_known = ~np.isnan(figures).any(axis=0)
+    figures, task = figures[:, is_known], pairs["task_number"].to_numpy()[is_known]
+    means = np.array([means_by_task(side, task) for side in figures])
+    differences = _differences(means, measure)
+    differences = differences[~np.isnan(differences)]
     mean = float(differences.mean())
     margin = math.log1p(NEGLIGIBLE) if measure.is_ratio else NEGLIGIBLE
 
     interval = intervals.sign_flip_interval(differences, alpha, rng)
     if interval and not measure.is_ratio:
         # Twelve tasks that both arms solve have no spread, yet do not prove the arms equal.
-        reach = intervals.unseen_share(len(pairs), alpha)
+        reach = intervals.unseen_share(len(task), alpha)
         low, high = min(interval[0], mean - reach), max(interval[1], mean + reach)
         interval = max(low, -1.0), min(high, 1.0)
 
     outcome = _outcome(interval, margin)
-    tasks_needed, epochs_needed = (
-        _to_settle(pairs, measure, differences, max(abs(mean), margin), alpha)
-        if outcome == "inconclusive"
-        else (None, None)
-    )
+    tasks_needed = epochs_needed = None
+    if outcome == "inconclusive":
+        effect = max(abs(mean), margin)
+        tasks_needed, epochs_needed = intervals.to_settle(
+            differences,
+            effect,
+            alpha,
+            epochs=len(task) / means.shape[1],
+            within=_variance_within(_differences(figures, measure), task),
+            fewest_pairs=0 if measure.is_ratio else intervals.pairs_to_see(effect, alpha),
+        )
     unscale = math.exp if measure.is_ratio else float
     return Verdict(
         outcome=outcome,
         tasks=len(differences),
-        baseline_mean=float(means[baseline].mean()),
-        arm_mean=float(means[arm].mean()),
+        baseline_mean=float(means[0].mean()),
+        arm_mean=float(means[1].mean()),
         estimate=unscale(mean),
         interval=(unscale(interval[0]), unscale(interval[1])) if interval else None,
         confidence=1 - alpha,
@@ -134,10 +148,24 @@ def weigh(pairs: pd.DataFrame, measure: Measure, alpha: float, rng: np.random.Ge
     )
 
 
-def _differences(points: pd.DataFrame, measure: Measure) -> pd.Series:
-    if measure.is_ratio:
-        return ratio(points, measure.figure).transform(np.log)
-    return points["arm_solved"] - points["baseline_solved"]
+def _figures(pairs: pd.DataFrame, measure: Measure) -> np.ndarray:
+    """Two rows: the baseline's figures, and the arm's."""
+    return np.array([pairs[f"{side}_{measure.figure}"].to_numpy() for side in SIDES])
+
+
+def _differences(figures: np.ndarray, measure: Measure) -> np.ndarray:
+    """Arm minus baseline. For a ratio they are of logarithms, and NaN where a figure is zero."""
+    baseline, arm = np.log(np.where(figures > 0, figures, np.nan)) if measure.is_ratio else figures
+    return arm - baseline
+
+
+def _variance_within(differences: np.ndarray, task: np.ndarray) -> float | None:
+    """The pooled variance between one task's epochs, if any task has two."""
+    is_known = ~np.isnan(differences)
+    distinct, task = np.unique(task[is_known], return_inverse=True)
+    residuals = differences[is_known] - means_by_task(differences[is_known], task)[task]
+    freedom = len(task) - len(distinct)
+    return float(residuals @ residuals) / freedom if freedom else None
 
 
 def _outcome(interval: Interval | None, margin: float) -> Outcome:
@@ -149,25 +177,3 @@ def _outcome(interval: Interval | None, margin: float) -> Outcome:
     if high < 0:
         return "lower"
     return "same" if -margin < low and high < margin else "inconclusive"
-
-
-def _to_settle(
-    pairs: pd.DataFrame, measure: Measure, differences: np.ndarray, effect: float, alpha: float
-) -> tuple[int, int | None]:
-    """The tasks at today's epochs, or the epochs on today's tasks, that would show `effect`."""
-    count = len(differences)
-    by_task = _differences(pairs, measure).groupby([pairs[column] for column in TASK])
-    epochs_now = float(by_task.size().mean())
-    variance = float(differences.var(ddof=1)) if count > 1 else 0.0
-    fewest_pairs = 0 if measure.is_ratio else intervals.pairs_to_see(effect, alpha)
-
-    tasks = intervals.tasks_needed(effect, variance, alpha)
-    tasks = max(tasks, math.ceil(fewest_pairs / epochs_now), count + 1)
-    within = float(by_task.var().mean())
-    if math.isnan(within):
-        return tasks, None
-    between = max(variance - within / epochs_now, 0.0)
-    epochs = intervals.epochs_needed(effect, between, within, count, alpha)
-    if epochs is None:
-        return tasks, None
-    return tasks, max(epochs, math.ceil(fewest_pairs / count), math.floor(epochs_now) + 1)

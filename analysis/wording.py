@@ -32,7 +32,11 @@ def tokens(value: float) -> str:
 
 
 def duration(seconds: float) -> str:
-    return f"{significant(seconds)} s" if seconds < 60 else f"{significant(seconds / 60)} min"
+    return (
+        f"{significant(round(seconds, 3))} s"
+        if seconds < 60
+        else f"{significant(seconds / 60)} min"
+    )
 
 
 def minutes(value: float) -> str:

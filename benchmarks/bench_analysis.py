@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
@@ -15,28 +16,24 @@ from cairn_eval.analysis.fit import fit_line
 from tests.analysis.made_up import noisy_runs, write_experiment, write_table
 
 
-def cpu_seconds(work):
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+def cpu_ms(work, repeats):
+    return 1000 * np.median(timeit.repeat(work, timer=time.process_time, number=1, repeat=repeats))
 
 
 def bootstrap():
     rng = np.random.default_rng(0)
     x, y = rng.normal(6, 0.7, 52), rng.normal(0, 0.4, 52)
-    ours = np.median([cpu_seconds(lambda: fit_line(x, y, np.arange(52), rng)) for _ in range(9)])
-    theirs = cpu_seconds(
-        lambda: stats.bootstrap(
-            (x, y),
-            lambda x, y: stats.linregress(x, y).slope,
-            paired=True,
-            n_resamples=10_000,
-            method="percentile",
-            rng=rng,
-        )
-    )
-    work = "10,000 bootstrap fits of 52 tasks, with the band and break-even"
-    return Figure(work, 1000 * ours, "ms", "scipy.stats.bootstrap", 1000 * theirs, at_most=0.1)
+
+    def scipys(statistic):
+        options = {"paired": True, "n_resamples": 10_000, "method": "percentile", "rng": rng}
+        return lambda: stats.bootstrap((x, y), statistic, **options)
+
+    work = "10,000 bootstrap fits of 52 tasks; ours also gives the band"
+    ours = cpu_ms(lambda: fit_line(x, y, np.arange(52), rng), repeats=9)
+    looped = cpu_ms(scipys(lambda x, y: stats.linregress(x, y).slope), repeats=1)
+    yield Figure(work, ours, "ms", "scipy.stats.bootstrap over linregress", looped, at_most=0.1)
+    vectorised = cpu_ms(scipys(lambda x, y, axis: stats.linregress(x, y, axis=axis).slope), 9)
+    yield Figure(work, ours, "ms", "the same, vectorised", vectorised)
 
 
 def report(folder):
@@ -50,7 +47,7 @@ def report(folder):
 
 
 def measure():
-    yield bootstrap()
+    yield from bootstrap()
     rng = np.random.default_rng(0)
     design = {"epochs": 2, "slope": 0.3, "token_ratio": 4}
     with tempfile.TemporaryDirectory() as scratch:

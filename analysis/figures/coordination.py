@@ -10,8 +10,19 @@ from ...graph.records import GOAL
 from .. import dag
 from ..compare import Analysis
 from ..traces import Trace
-from .picture import BLUE, CHARCOAL, GREY, RED, Picture, legend_above, new_figure, settle, styled
-from .sessions import FACT, STAR, START, run_title, time_unit
+from .picture import (
+    BLUE,
+    CHARCOAL,
+    GREY,
+    RED,
+    Picture,
+    legend_above,
+    new_figure,
+    settle,
+    styled,
+    time_unit,
+)
+from .sessions import FACT, STAR, START, run_title
 
 _BOX = (30, 13)
 _FONT_POINTS = 7
@@ -87,7 +98,7 @@ def _graph(axes: Axes, layout: dag.Layout) -> None:
 
 def _flow(axes: Axes, trace: Trace) -> None:
     snapshot, timeline = trace.snapshot, trace.timeline
-    unit, label = time_unit(timeline.seconds)
+    unit, units = time_unit(timeline.seconds)
     path = dag.answer_path(snapshot)
     intents = [intent for intent in snapshot.intents if intent.to != GOAL]
     row = {intent.id: number for number, intent in enumerate(intents, start=1)}
@@ -142,5 +153,5 @@ def _flow(axes: Axes, trace: Trace) -> None:
     axes.set_yticks(range(0, len(names), every), names[::every], size=6.5)
     reach = timeline.seconds / unit
     axes.set(xlim=(-0.03 * reach, 1.05 * reach), ylim=(len(names) - 0.4, -0.6))
-    axes.set(title="Execution flow", xlabel=label)
+    axes.set(title="Execution flow", xlabel=f"Elapsed {units}")
     axes.grid(axis="y")

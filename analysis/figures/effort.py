@@ -99,9 +99,13 @@ def fitted(analysis: Analysis, comparison: Comparison) -> Picture | None:
     figure = new_figure(analysis, 3.6)
     panels = figure.subplots(1, len(fits), sharey=True, squeeze=False)[0]
     shown = pd.concat(_plotted(trend) for trend, _ in fits.values())
+    # A band gets room too, unless it is so wide that it would flatten the points.
+    ratios = shown["time"].to_numpy()
+    edges = [edge for _, fit in fits.values() if fit.band for edge in (fit.band.low, fit.band.high)]
+    extent = np.concatenate([ratios, *edges]).clip(ratios.min() / 5, ratios.max() * 5)
     arm, baseline = wording.clip(comparison.arm, 14), wording.clip(analysis.baseline, 14)
     for axes, (title, (trend, fit)) in zip(panels, fits.items(), strict=True):
-        _ratio_axis(axes, shown["time"].to_numpy())
+        _ratio_axis(axes, extent)
         log_axis(axes, "x", shown["effort"], wording.tokens, most_ticks=6)
         _fit_panel(axes, analysis, _plotted(trend), fit)
         axes.set(title=f"{title}\n{_fit_text(fit)}", xlabel=f"Effort: tokens of {baseline}")

@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgba
 
 from .picture import GREY
 
-_FEWEST_FOR_DENSITY = 5
+_FEWEST_FOR_DENSITY = 8
 _GRID = 70
 
 

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from .. import wording
 from ..budgets import solved_curve
 from ..compare import Analysis
+from ..sentences import FEW_ARMS
 from ..verdicts import MEASURES
 from .marks import label_at_right
 from .picture import (
@@ -17,12 +18,13 @@ from .picture import (
     GREY,
     MANY_POINTS,
     Picture,
-    arm_style,
+    arm_colour,
     legend_above,
     log_axis,
     new_figure,
     short,
     styled,
+    time_unit,
 )
 
 
@@ -58,7 +60,7 @@ def _verdict_panel(axes: Axes, analysis: Analysis, key: str) -> None:
         verdict = comparison.verdicts[key]
         if verdict.estimate is None:
             continue
-        colour = arm_style(analysis, arm)["color"]
+        colour = arm_colour(analysis, arm)
         ends = [scale * end for end in verdict.interval or ()]
         fill = colour if verdict.outcome in ("lower", "higher") else "white"
         axes.plot(ends, [row] * len(ends), color=colour, linewidth=1.6)
@@ -80,17 +82,33 @@ def _verdict_panel(axes: Axes, analysis: Analysis, key: str) -> None:
 @styled()
 def solved_share(analysis: Analysis) -> Picture | None:
     scored = analysis.scored
-    figures = [figure for figure in ("seconds", "tokens") if (scored[figure] > 0).any()]
-    if not figures:
+    spendings = [spent for spent in ("seconds", "tokens") if (scored[spent] > 0).any()]
+    if not spendings:
         return None
-    figure = new_figure(analysis, 2.9 + 0.17 * (len(analysis.arms) // 4))
-    panels = figure.subplots(1, len(figures), sharey=True, squeeze=False)[0]
-    for axes, spent in zip(panels, figures, strict=True):
-        _solved_panel(axes, analysis, spent)
-    panels[0].set(ylabel="Runs solved", ylim=(-0.02, 1.02))
-    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
-    styles = {arm: arm_style(analysis, arm) | {"marker": ""} for arm in analysis.arms}
-    legend_above(figure, [Line2D([], [], label=short(arm), **styles[arm]) for arm in styles])
+    # Many curves in one panel are a tangle, so each arm then gets a row, beside the baseline.
+    is_split = len(analysis.comparisons) > FEW_ARMS
+    rows = (
+        [[analysis.baseline, arm] for arm in analysis.comparisons]
+        if is_split
+        else [list(analysis.arms)]
+    )
+    figure = new_figure(analysis, 0.9 + 0.85 * len(rows) if is_split else 3.0)
+    grid = figure.subplots(len(rows), len(spendings), sharex="col", sharey=True, squeeze=False)
+    for column, spent in zip(grid.T, spendings, strict=True):
+        unit, units = time_unit(scored[spent].median()) if spent == "seconds" else (1, spent)
+        show = wording.significant if spent == "seconds" else wording.tokens
+        log_axis(column[-1], "x", scored.loc[scored[spent] > 0, spent] / unit, show, most_ticks=6)
+        column[-1].set_xlabel(units.capitalize())
+        for axes, arms in zip(column, rows, strict=True):
+            axes.grid()
+            for arm in arms:
+                _solved_curve(axes, analysis, arm, spent, unit)
+    for axes, arms in zip(grid[:, 0], rows, strict=True):
+        axes.set(ylabel="Solved", ylim=(-0.03, 1.03), title=short(arms[-1]) if is_split else "")
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    named = [analysis.baseline] if is_split else analysis.arms
+    lines = [Line2D([], [], color=arm_colour(analysis, arm), label=short(arm)) for arm in named]
+    legend_above(figure, lines)
     caption = (
         "The share of runs solved within a time or a number of tokens (Kaplan-Meier). A tick is a "
         "run that a limit cut short, censored there. A run that gave up stays a miss."
@@ -98,25 +116,17 @@ def solved_share(analysis: Analysis) -> Picture | None:
     return Picture("solved-share", caption, figure)
 
 
-def _solved_panel(axes: Axes, analysis: Analysis, spent: str) -> None:
-    scored = analysis.scored
-    unit, label, show = (
-        (60, "Minutes", wording.significant)
-        if spent == "seconds"
-        else (1, "Tokens", wording.tokens)
-    )
-    log_axis(axes, "x", scored.loc[scored[spent] > 0, spent] / unit, show, most_ticks=6)
+def _solved_curve(axes: Axes, analysis: Analysis, arm: str, spent: str, unit: int) -> None:
+    runs = analysis.scored[analysis.scored["arm"] == arm]
+    if runs.empty:
+        return
+    curve = solved_curve(runs, spent)
     left, right = axes.get_xlim()
-    for arm, runs in scored.groupby("arm"):
-        curve = solved_curve(runs, spent)
-        x = np.maximum(curve.spent / unit, left)
-        style = arm_style(analysis, str(arm)) | {"marker": "", "rasterized": len(x) > MANY_POINTS}
-        end = x[-1] if curve.censored[-1] else right
-        axes.step([left, *x, end], [0, *curve.share, curve.share[-1]], where="post", **style)
-        ticks = style | {"linestyle": "", "marker": "|", "markersize": 5}
-        axes.plot(x[curve.censored], curve.share[curve.censored], **ticks)
-    axes.set_xlabel(label)
-    axes.grid()
+    x = np.maximum(curve.spent / unit, left)
+    style = {"color": arm_colour(analysis, arm), "rasterized": len(x) > MANY_POINTS}
+    end = x[-1] if curve.censored[-1] else right
+    axes.step([left, *x, end], [0, *curve.share, curve.share[-1]], where="post", **style)
+    axes.plot(x[curve.censored], curve.share[curve.censored], "|", markersize=5, **style)
 
 
 @styled()
@@ -124,7 +134,9 @@ def frontier(analysis: Analysis) -> Picture | None:
     ran = {arm: each for arm, each in analysis.arms.items() if each.mean_minutes}
     priced = all(each.mean_cost_usd for each in ran.values())
     costs = {arm: each.mean_cost_usd if priced else each.mean_tokens for arm, each in ran.items()}
-    spots = {arm: (cost, ran[arm].mean_minutes or 0) for arm, cost in costs.items() if cost}
+    seconds = {arm: 60 * (each.mean_minutes or 0) for arm, each in ran.items()}
+    unit, units = time_unit(max(seconds.values(), default=0))
+    spots = {arm: (cost, seconds[arm] / unit) for arm, cost in costs.items() if cost}
     if len(spots) < 2 or not analysis.timed:
         return None
     height = max(2.8, 0.9 + 0.14 * len(spots))
@@ -138,13 +150,15 @@ def frontier(analysis: Analysis) -> Picture | None:
     steps = [best_x[0], *best_x, axes.get_xlim()[1]], [axes.get_ylim()[1], *best_y, best_y[-1]]
     axes.step(*steps, where="post", color=GREY, linewidth=0.9)
     for arm, spot in spots.items():
-        axes.plot(*spot, **arm_style(analysis, arm), markersize=7, markeredgecolor="white")
+        axes.plot(
+            *spot, "o", color=arm_colour(analysis, arm), markersize=7, markeredgecolor="white"
+        )
     labels = [
         (f"{short(arm)}, {wording.percent(ran[arm].solve_rate or 0)} solved", *spot)
         for arm, spot in spots.items()
     ]
     label_at_right(axes, labels, gap=0.13 / (height - 0.7))
-    axes.set(xlabel=f"Mean {'cost' if priced else 'tokens'} a task", ylabel="Mean minutes a task")
+    axes.set(xlabel=f"Mean {'cost' if priced else 'tokens'} a task", ylabel=f"Mean {units} a task")
     caption = (
         "The time-cost frontier. No other arm is both faster and cheaper than an arm on the line. "
         "A miss counts as the cutoff."

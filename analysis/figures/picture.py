@@ -125,17 +125,15 @@ def short(name: str) -> str:
     return clip(name, 22)
 
 
-def arm_style(analysis: Analysis, arm: str) -> dict[str, Any]:
-    """The same look for an arm in every figure. Past six arms, the dashes tell them apart."""
-    index = list(analysis.arms).index(arm) - 1
-    if index < 0:
-        return {"color": CHARCOAL, "linestyle": "-", "marker": "s"}
-    lap, position = divmod(index, len(COLOURS))
-    return {
-        "color": COLOURS[position],
-        "linestyle": ("-", "--", ":", "-.", (0, (6, 2)))[lap],
-        "marker": "o^DvP"[lap],
-    }
+def arm_colour(analysis: Analysis, arm: str) -> str:
+    """The same in every figure. Colours repeat past six arms, so figures also name each arm."""
+    index = list(analysis.arms).index(arm)
+    return COLOURS[(index - 1) % len(COLOURS)] if index else CHARCOAL
+
+
+def time_unit(seconds: float) -> tuple[int, str]:
+    """The size and name of the unit that suits times of about this length."""
+    return (60, "minutes") if seconds >= 120 else (1, "seconds")
 
 
 def log_axis(

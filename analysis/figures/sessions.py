@@ -1,5 +1,6 @@
 """The paper's Figures 8 and 9: how a run's sessions filled its slots."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import cycle
 
@@ -27,6 +28,7 @@ from .picture import (
     new_figure,
     short,
     styled,
+    time_unit,
 )
 
 STAR = {"marker": "*", "markersize": 12, "color": RED, "mec": "white", "mew": 0.5, "ls": ""}
@@ -35,11 +37,6 @@ START = {"marker": "s", "markersize": 4, "color": CHARCOAL, "mec": "white", "mew
 _CROSS = {"marker": "x", "markersize": 5, "color": RED, "ls": ""}
 _PALE = 0.35
 _LABEL_SHARE_A_CHARACTER = 0.011
-
-
-def time_unit(seconds: float) -> tuple[float, str]:
-    """The seconds in one step of a time axis that is this long, and its label."""
-    return (60, "Elapsed minutes") if seconds >= 180 else (1, "Elapsed seconds")
 
 
 def run_title(trace: Trace) -> str:
@@ -54,15 +51,17 @@ def run_title(trace: Trace) -> str:
 def active_sessions(analysis: Analysis, traces: Sequence[Trace]) -> Picture:
     """One panel for each of `traces`, which are runs on one task."""
     traces = sorted(traces, key=lambda trace: (trace.timeline.slots, trace.run.arm))
-    colours = _role_colours(role for trace in traces for role in trace.timeline.roles)
+    colours = _role_colours(span for trace in traces for span in trace.timeline.spans)
     longest = max(trace.timeline.seconds for trace in traces)
-    unit, label = time_unit(longest)
+    unit, units = time_unit(longest)
     figure = new_figure(analysis, 0.95 + 1.0 * len(traces))
     panels = figure.subplots(len(traces), sharex=True, sharey=True, squeeze=False)[:, 0]
     for axes, trace in zip(panels, traces, strict=True):
         _stack(axes, trace, colours, unit)
     tallest = max(trace.timeline.slots for trace in traces)
-    panels[-1].set(xlabel=label, xlim=(0, 1.02 * longest / unit), ylim=(0, tallest * 1.1))
+    panels[-1].set(
+        xlabel=f"Elapsed {units}", xlim=(0, 1.02 * longest / unit), ylim=(0, tallest * 1.1)
+    )
     panels[-1].yaxis.set_major_locator(MaxNLocator(3, integer=True))
 
     handles = [Patch(color=colour, label=short(role)) for role, colour in colours.items()]
@@ -95,8 +94,8 @@ def _stack(axes: Axes, trace: Trace, colours: dict[str, str], unit: float) -> No
 @styled()
 def by_slot(analysis: Analysis, trace: Trace) -> Picture:
     timeline = trace.timeline
-    colours = _role_colours(timeline.roles)
-    unit, label = time_unit(timeline.seconds)
+    colours = _role_colours(timeline.spans)
+    unit, units = time_unit(timeline.seconds)
     lanes = 1 + max(span.slot for span in timeline.spans)
     figure = new_figure(analysis, 1.45 + min(0.38 * lanes, 8))
     axes = figure.subplots()
@@ -125,7 +124,7 @@ def by_slot(analysis: Analysis, trace: Trace) -> Picture:
     legend_above(figure, handles, columns=6)
 
     reach = timeline.seconds / unit
-    axes.set(xlabel=label, title=run_title(trace), xlim=(-0.01 * reach, 1.03 * reach))
+    axes.set(xlabel=f"Elapsed {units}", title=run_title(trace), xlim=(-0.01 * reach, 1.03 * reach))
     axes.set_yticks(range(lanes), [f"slot {slot + 1}" for slot in range(lanes)])
     axes.set_ylim(lanes - 0.55, -0.7)
     axes.grid(axis="x")
@@ -156,9 +155,11 @@ def _lane(
             axes.text(span.start / unit, span.slot - 0.24, span.intent, size=6)
 
 
-def _role_colours(roles: Iterable[str]) -> dict[str, str]:
-    """In stacking order: workers at the bottom, and the reasoner on top."""
-    fixed = {"worker": BLUE, "reasoner": CHARCOAL}
-    ordered = sorted(set(roles), key=lambda role: (role != "worker", role == "reasoner", role))
-    spare = cycle((GREEN, ORANGE, PINK, SKY, GREY))
-    return {role: fixed.get(role) or next(spare) for role in ordered}
+def _role_colours(spans: Iterable[Span]) -> dict[str, str]:
+    """In stacking order: workers at the bottom, other roles by how busy, the reasoner on top."""
+    busy: defaultdict[str, float] = defaultdict(float)
+    for span in spans:
+        busy[span.role] += span.end - span.start
+    ordered = sorted(busy, key=lambda role: (role != "worker", role == "reasoner", -busy[role]))
+    spare = cycle((BLUE, ORANGE, GREEN, PINK, SKY, GREY))
+    return {role: CHARCOAL if role == "reasoner" else next(spare) for role in ordered}

@@ -1,13 +1,12 @@
 """The paper's Figure 5: an arrow a task, from the baseline's time and tokens to the arm's."""
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from .. import wording
 from ..compare import Analysis, Comparison
-from ..pairs import ratio, speedup
+from ..pairs import SIDES, ratio, speedup
 from .marks import label_at_right, shade_density
 from .picture import (
     BLUE,
@@ -21,6 +20,7 @@ from .picture import (
     new_figure,
     short,
     styled,
+    time_unit,
 )
 
 _MOST_LABELS = 30
@@ -32,11 +32,13 @@ def arrows(analysis: Analysis, comparison: Comparison) -> Picture | None:
     points = points[ratio(points, "tokens").notna() & speedup(points).notna()]
     if points.empty:
         return None
+    unit, units = time_unit(points["baseline_seconds"].median())
+    points = points.assign(**{f"{side}_time": points[f"{side}_seconds"] / unit for side in SIDES})
     figure = new_figure(analysis, 4.6)
     axes = figure.subplots()
     log_axis(axes, "x", points[["baseline_tokens", "arm_tokens"]], wording.tokens)
-    log_axis(axes, "y", points[["baseline_seconds", "arm_seconds"]] / 60, wording.significant)
-    axes.set(xlabel="Total tokens", ylabel="Solving time, minutes")
+    log_axis(axes, "y", points[["baseline_time", "arm_time"]], wording.significant)
+    axes.set(xlabel="Total tokens", ylabel=f"Solving time, {units}")
 
     arm, baseline, gain = short(comparison.arm), short(analysis.baseline), speedup(points)
     handles = [Line2D([], [], color=CHARCOAL, marker="o", mfc="white", ms=4, ls="", label=baseline)]
@@ -50,7 +52,7 @@ def arrows(analysis: Analysis, comparison: Comparison) -> Picture | None:
 
     named = points.loc[gain[gain > 1].nlargest(_MOST_LABELS).index]
     names = [wording.clip(task, 26) for task in named["task"]]
-    labels = zip(names, named["arm_tokens"], named["arm_seconds"] / 60, strict=True)
+    labels = zip(names, named["arm_tokens"], named["arm_time"], strict=True)
     label_at_right(axes, list(labels), gap=1 / _MOST_LABELS)
     which = "the tasks" if len(named) == (gain > 1).sum() else f"the {len(named)} best tasks"
     caption = (
@@ -62,8 +64,8 @@ def arrows(analysis: Analysis, comparison: Comparison) -> Picture | None:
 
 
 def _draw(axes: Axes, points: pd.DataFrame, colour: str) -> None:
-    start = points[["baseline_tokens", "baseline_seconds"]].to_numpy() / (1, 60)
-    end = points[["arm_tokens", "arm_seconds"]].to_numpy() / (1, 60)
+    start = points[["baseline_tokens", "baseline_time"]].to_numpy()
+    end = points[["arm_tokens", "arm_time"]].to_numpy()
     shade_density(axes, end[:, 0], end[:, 1], colour)
     crowded = len(points) > MANY_POINTS // 10
     axes.quiver(
@@ -74,11 +76,11 @@ def _draw(axes: Axes, points: pd.DataFrame, colour: str) -> None:
         scale=1,
         color=colour,
         alpha=0.25 if crowded else 0.9,
-        width=0.0015,
+        width=0.0018,
         headwidth=6,
         headlength=8,
         headaxislength=7,
         rasterized=crowded,
     )
     if not crowded:
-        axes.scatter(*np.transpose(start), s=11, color="white", ec=colour, lw=0.7, zorder=3)
+        axes.scatter(*start.T, s=11, color="white", ec=colour, lw=0.7, zorder=3)

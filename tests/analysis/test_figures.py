@@ -83,7 +83,7 @@ def test_another_arms_roles_are_drawn_legibly(traced):
 
 
 def test_an_arrow_ends_on_the_arms_time_and_tokens():
-    runs = noisy_runs(np.random.default_rng(0), tasks=1, token_ratio=30, speedup=5)
+    runs = noisy_runs(np.random.default_rng(0), tasks=1, token_ratio=30, speedup=5, noise=0)
     analysis = analyse(runs)
     figure = tradeoffs.arrows(analysis, analysis.comparisons["cairn"]).figure
     figure.canvas.draw()

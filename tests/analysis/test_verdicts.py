@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from cairn_eval.analysis.compare import analyse
-from cairn_eval.analysis.sentences import headlines, trend
+from cairn_eval.analysis.sentences import caveats, headlines, trend
 from tests.analysis.made_up import noisy_runs, run
 
 
@@ -87,3 +87,10 @@ def test_the_trend_leads_with_held_out_effort_or_warns_that_it_cannot(epochs, fi
     sentences = trend(analysis, analysis.comparisons["cairn"])
     assert first in sentences[0]
     assert last in sentences[-1]
+
+
+def test_a_mean_that_goes_against_the_verdict_is_pointed_out():
+    rows = [run(n, "cairn", 6000 if n == 0 else 30) for n in range(40)]
+    analysis = against_direct(rows)
+    assert verdicts(analysis)["time"].outcome == "lower"
+    assert "goes the other way: 2.99 min against 1 min" in caveats(analysis)[0]
