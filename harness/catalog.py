@@ -42,7 +42,7 @@ def load_suite(
     """
     if Path(name).suffix.lower() in PROBLEM_FILES:
         name, args = "problems", args | {"problems": name}
-    if factory := _registered("task", _as_ours(name)):
+    if factory := _ours("task", name):
         accepted = inspect.signature(factory).parameters
         offered = {"tasks": tasks, "sandbox": sandbox}
         args |= {key: value for key, value in offered.items() if value and key in accepted}
@@ -74,8 +74,9 @@ def load_arm(name: str, /, **settings: Any) -> Arm:
         if file:
             factory = _from_file(file, within)
         else:
-            candidates = [("solver", _as_ours(name)), ("agent", name), ("solver", name)]
-            factory = next(filter(None, (_registered(*each) for each in candidates)), None)
+            factory = (
+                _ours("solver", name) or _registered("agent", name) or _registered("solver", name)
+            )
         if factory is not None and not name.endswith("_oracle"):
             made = factory(**settings)
             return made if isinstance(made, Arm) else foreign_arm(factory, settings)
@@ -147,8 +148,11 @@ def _existing(file: Path) -> Path:
     return file
 
 
-def _as_ours(name: str) -> str:
-    return f"cairn_eval/{name.lower().removeprefix('cairn_eval/')}"
+def _ours(kind: str, name: str) -> Callable[..., Any] | None:
+    name = name.lower().removeprefix("cairn_eval/")
+    # Inspect leaves the prefix off when it doesn't see us as installed, as in a bare checkout.
+    found = _registered(kind, f"cairn_eval/{name}") or _registered(kind, name)
+    return found if found and found.__module__.startswith("cairn_eval.") else None
 
 
 def _registered(kind: Any, name: str) -> Callable[..., Any] | None:

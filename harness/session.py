@@ -146,7 +146,6 @@ class Session:
 
     def drop(self) -> None:
         """Stop the session now, with every process that it started."""
-        self.ending = "dropped"
         self._scope.cancel()
 
     def spend(self, usage: Usage, seconds: float) -> None:
@@ -202,7 +201,8 @@ class Session:
         try:
             with self._scope:
                 yield
-            if self.ending == "dropped":
+            if self._scope.cancel_called:
+                self.ending = "dropped"
                 await self.shell.kill()
         finally:
             _current.reset(token)

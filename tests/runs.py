@@ -23,6 +23,9 @@ from cairn_eval.harness.session import current_session
 from cairn_eval.simulation.provider import ScriptedModel
 from cairn_eval.simulation.request import Request
 
+FAIL = object()
+"""A reply that the provider withholds. Given every time, it fails the session."""
+
 _scripts = {}
 
 
@@ -33,6 +36,8 @@ def script_model():
             request = Request(list(input), tools)
             reply = _scripts[self.model_name](request, current_session())
             reply = await reply if inspect.isawaitable(reply) else reply
+            if reply is FAIL:
+                return ModelOutput.from_content("script", "", stop_reason="content_filter")
             if reply is None:
                 return await super().generate(input, tools, tool_choice, config)
             if isinstance(reply, str):
@@ -85,13 +90,13 @@ def run(folder, script=None, **settings):
     """Run an experiment, by default `direct` on the smoke task `power` under `sim`.
 
     `script(request, session)`, which may be async, plays the model. It returns a `call(...)`, a
-    list of them, a text, or None to leave that reply to `sim`. It may also raise.
+    list of them, a text, `FAIL`, or None to leave that reply to `sim`.
     """
     model = "sim"
     if script:
         model = f"script/{uuid4().hex}"
         _scripts[model.removeprefix("script/")] = script
-    defaults = {"model": model, "arms": "direct", "cutoff": 120, "out": folder}
+    defaults = {"model": model, "arms": "direct", "cutoff": 60, "out": folder}
     if settings.get("model", "sim") == "sim":
         defaults["model_args"] = {"latency": 0}
     if "suites" not in settings:

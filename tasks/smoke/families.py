@@ -20,6 +20,7 @@ class Problem:
     statement: str
     answer: str
     files: dict[str, str] = field(default_factory=dict)
+    answer_in_files: bool = False
 
 
 def _count_lines(random: Random) -> Problem:
@@ -42,6 +43,7 @@ def _find_code(random: Random) -> Problem:
         "Submit that number.",
         str(code),
         {f"data/page{n:02d}.txt": "\n".join(lines) + "\n" for n, lines in enumerate(pages)},
+        answer_in_files=True,
     )
 
 
@@ -73,6 +75,7 @@ def _branches(random: Random, width: int, depth: int) -> Problem:
         f"value. Follow these trails to their ends, and submit the sum of their values.\n{trails}",
         str(sum(values[:width])),
         dict(sorted(files.items())),
+        answer_in_files=width == 1,
     )
 
 

@@ -28,7 +28,13 @@ def smoke(*, tasks: str | Sequence[str] = DEFAULT_TASKS, sandbox: str = "bwrap")
     }
     return Task(
         dataset=[
-            Sample(id=id, input=problem.statement, target=problem.answer, files=problem.files)
+            Sample(
+                id=id,
+                input=problem.statement,
+                target=problem.answer,
+                files=problem.files,
+                metadata={"answer_in_files": problem.answer_in_files},
+            )
             for id, problem in problems.items()
         ],
         scorer=smoke_checker(),

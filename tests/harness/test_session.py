@@ -48,7 +48,7 @@ def test_a_tool_call_starts_the_count_of_nudges_afresh(tmp_path):
         (call("bash"), "'command' is a required property"),
         (call("bash", command=["ls"]), "not of type 'string'"),
         (call("bash", command="true", timeout=0), "positive number"),
-        (call("bash", command="echo \0"), "null"),
+        (call("bash", command="echo \0"), "NUL"),
         (call("teleport", to="answer"), "Tool teleport not found"),
     ],
 )

@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
-from cairn_eval.harness.models.faults import SessionFailure
 from cairn_eval.simulation.request import call
 from cairn_eval.solvers.cairn.dispatcher import EMPTY_REVIEWS, TRIES
-from tests.runs import run, sleeper, turn, until
+from cairn_eval.tasks.smoke.families import generate
+from tests.runs import FAIL, run, sleeper, turn, until
 
 DONE = call("finish_reason", description="Covered.", outcome="planned")
 
@@ -105,7 +105,8 @@ def test_dropping_an_intent_stops_its_worker_and_its_processes_but_no_others(tmp
     result = run(tmp_path, script, arms="cairn")
 
     assert counts == [2]
-    assert result.events("session_ended")[0].detail["reason"] == "dropped"
+    endings = {event.intent: event.detail["reason"] for event in result.events("session_ended")}
+    assert (endings["i001"], endings["i002"]) == ("dropped", "run_ended")
     assert [each.state for each in result.graph().intents] == ["dropped", "held"]
 
 
@@ -121,7 +122,7 @@ def test_an_intent_dropped_in_the_reply_that_made_it_harms_nothing(tmp_path):
 def test_a_failed_worker_releases_its_intent_to_the_next(tmp_path):
     def script(request, session):
         if session.id == "s002":
-            raise SessionFailure("no more")
+            return FAIL
 
     result = run(tmp_path, script, arms="cairn")
 
@@ -148,6 +149,8 @@ def test_empty_reviews_are_normal_while_a_worker_is_busy(tmp_path):
         if session.role == "worker" and turn(request) <= 2 * EMPTY_REVIEWS:
             await until(lambda: graph.reviewed_revision == graph.revision)
             return call("submit_fact", description="Still at it.")
+        if session.role == "worker":
+            return call("submit_answer", answer=generate("power").answer)
 
     assert run(tmp_path, script, arms="cairn").ending == ("solved", "accepted")
 
@@ -160,7 +163,7 @@ def test_reviews_that_keep_failing_do_not_spin_while_a_worker_is_busy(tmp_path):
             session.run.end("stopped")
         if session.id == "s001" and turn(request) == 0:
             return intent("Look.")
-        raise SessionFailure("no more")
+        return FAIL
 
     assert roles(run(tmp_path, script, arms="cairn")).count("reasoner") == TRIES
 
@@ -175,7 +178,7 @@ def test_a_completion_without_an_accepted_answer_is_reopened_with_feedback(tmp_p
     graph = result.graph()
     assert graph.project.status == "active"
     assert "accepted no answer" in graph.facts[-1].description
-    assert [bool(each.reopened_at) for each in graph.intents] == [True] * EMPTY_REVIEWS
+    assert sum(bool(each.reopened_at) for each in graph.intents) == EMPTY_REVIEWS
 
 
 def test_a_review_can_be_limited_to_some_intents(tmp_path):

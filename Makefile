@@ -1,0 +1,46 @@
+# `make run` and `make test` do all their own set-up. They need Python 3.11+, pip and make.
+PYTHON ?= python3
+BIN := .venv/bin
+UV := .tools/bin/uv
+INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: run test lint install bench results constraints
+
+run: install
+	$(BIN)/cairn run $(ARGS)
+
+test: lint
+	scripts/get-test-tools.sh
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+lint: .venv/developing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/basedpyright
+
+bench: .venv/developing
+	$(BIN)/python -m benchmarks $(ARGS)
+
+results: install
+	results/rebuild.sh $(ARGS)
+
+install: .venv/installed
+
+constraints: $(UV)
+	$(UV) pip compile pyproject.toml --quiet --all-extras --group dev --universal --upgrade \
+		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt
+
+$(UV):
+	$(PYTHON) -m pip install --quiet --root-user-action ignore --target .tools uv
+
+.venv/installed: pyproject.toml constraints.txt | $(UV)
+	$(UV) venv --quiet --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" .venv
+	$(INSTALL) --compile-bytecode --editable '.[local]'
+	rm -rf cairn_eval.egg-info  # It would hide the installed metadata from Inspect.
+	scripts/get-bubblewrap.sh $(BIN)
+	touch $@
+
+.venv/developing: .venv/installed
+	$(INSTALL) --compile-bytecode --group dev
+	touch $@
