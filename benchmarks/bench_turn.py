@@ -4,6 +4,7 @@ Both take up the same conversation, with the same tools and eval settings, again
 another process. The tool does no work, so what is left is the harness's.
 """
 
+import gc
 import json
 import random
 import resource
@@ -82,6 +83,8 @@ def milliseconds_a_turn(url, turns, *, ours):
     times = []
 
     def result():
+        if len(times) == WARM_TURNS:
+            gc.collect()  # What earlier evals left is no cost of this one.
         times.append(time.process_time())
         return "end" if len(times) > WARM_TURNS + TIMED_TURNS else page_text(-len(times))
 

@@ -17,7 +17,14 @@ from inspect_ai._util.http import parse_retry_after_from_exception, status_code_
 from inspect_ai._util.registry import registry_lookup
 from inspect_ai._util.rich import format_traceback
 from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelAPI, _assistant_internal
+from inspect_ai.model import (
+    ChatMessage,
+    GenerateConfig,
+    Model,
+    ModelAPI,
+    _assistant_internal,
+    _model,
+)
 from inspect_ai.model._model import AttemptTimeoutError, StreamIdleTimeoutError, model_usage_cost
 from inspect_ai.model._model_call import _call_interner
 from inspect_ai.model._model_info import _get_model_info_direct, get_model_input_tokens
@@ -88,6 +95,52 @@ def skip_unlogged_requests() -> Iterator[None]:
         yield
     finally:
         _call_interner.reset(token)
+
+
+Converted = dict[int, tuple[ChatMessage, Any]]
+"""Messages by identity, each with its form on the wire."""
+
+_converted: ContextVar[Converted | None] = ContextVar("converted", default=None)
+_snapshot_messages = _model._snapshot_messages
+
+
+@contextmanager
+def unedited_messages(converted: Converted) -> Iterator[None]:
+    """Promise that no message sent in this block is ever edited in place.
+
+    Inspect then needn't hash each one, at every call, to see whether its logged copy is stale.
+    `converted` carries one conversation's wire forms from call to call.
+    """
+    token = _converted.set(converted)
+    try:
+        yield
+    finally:
+        _converted.reset(token)
+
+
+def _snapshot_if_editable(messages: list[ChatMessage]) -> list[ChatMessage]:
+    return _snapshot_messages(messages) if _converted.get() is None else list(messages)
+
+
+_model._snapshot_messages = _snapshot_if_editable
+
+
+def convert_messages_once(api: Any) -> None:
+    """Make `openai-api` reuse the wire forms of unedited messages. Its subclasses alter them."""
+    if type(api).__name__ != "OpenAICompatibleAPI":
+        return
+    convert = api.messages_to_openai
+
+    async def convert_new(messages: list[ChatMessage]) -> list[Any]:
+        known = _converted.get()
+        if known is None:
+            return await convert(messages)
+        current = {id(m): known.get(id(m)) or (m, *await convert([m])) for m in messages}
+        known.clear()
+        known.update(current)
+        return [current[id(message)][1] for message in messages]
+
+    api.messages_to_openai = convert_new
 
 
 def load_tasks(spec: str, args: dict[str, Any]) -> list[Task]:

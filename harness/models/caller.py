@@ -10,7 +10,7 @@ from weakref import WeakSet
 import anyio
 from inspect_ai.model import GenerateConfig, Model, ModelOutput, StopReason
 
-from .faults import Fault, Kind, ProviderHealth, ProviderRefusal, SessionFailure
+from .faults import STALL_SECONDS, Fault, Kind, ProviderHealth, ProviderRefusal, SessionFailure
 from .provider import Attempt, adapt
 from .tokens import TokenCounter, reported_usage
 from .usage import Usage
@@ -20,7 +20,6 @@ Send = Callable[[GenerateConfig], Awaitable[ModelOutput]]
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 60
-STALL_SECONDS = 600
 UNKNOWN_TRIES = 4
 FIRST_CONTACT_TRIES = 7
 # Inspect's default starts at 20 connections and falls after a rate limit, which would slow only
@@ -81,6 +80,10 @@ class Caller:
                     patience *= 2
                 waiting = True
                 await anyio.sleep(max(fault.retry_after or 0, _backoff(faults.total())))
+            except anyio.get_cancelled_exc_class():
+                if not in_process:
+                    self._health.unanswered(since=started)
+                raise
             finally:
                 self._report(attempt, time.monotonic() - started, waiting=waiting)
 

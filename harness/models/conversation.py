@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, Model, ModelOutput
 from inspect_ai.tool import ToolInfo
 
-from ..inspect_private import get_model_input_tokens, resolved_config
+from ..inspect_private import Converted, get_model_input_tokens, resolved_config, unedited_messages
 from .caller import Caller, OnCall
 from .compaction import compact, divide
 from .faults import ProviderHealth, SessionFailure
@@ -25,7 +25,7 @@ class Conversation:
 
     Args:
         model: Any Inspect model.
-        messages: The system prompt and task. The list is kept and changed in place.
+        messages: The system prompt and task. Append to the list, but never edit a message in it.
         on_call: Hears the usage and seconds of every call: replies, summaries, failed and
             cancelled calls.
         health: The run's record of the provider.
@@ -43,6 +43,7 @@ class Conversation:
         self._caller = Caller(model, on_call=on_call, health=health)
         self._settings = resolved_config(model)
         self._limit = _token_limit(get_model_input_tokens(model), self._settings.max_tokens)
+        self._converted: Converted = {}
         self._counted_messages = 0
         self._counted_tokens = 0
 
@@ -71,10 +72,11 @@ class Conversation:
     async def _ask(
         self, messages: list[ChatMessage], tools: Sequence[ToolInfo] = ()
     ) -> ModelOutput:
-        return await self._caller.generate(
-            lambda config: self._caller.model.generate(messages, tools, config=config),
-            self._settings,
-        )
+        with unedited_messages(self._converted):
+            return await self._caller.generate(
+                lambda config: self._caller.model.generate(messages, tools, config=config),
+                self._settings,
+            )
 
     def _tokens(self) -> int:
         """The provider's last count, plus an estimate for the messages added since."""

@@ -11,6 +11,7 @@ from ..errors import Refusal
 from ..inspect_private import PrerequisiteError, parse_retry_after_from_exception, status_code_of
 from .keys import redact
 
+STALL_SECONDS = 600
 LASTING_SECONDS = 60
 LASTING_SHARE_OF_RUN = 0.25
 LONGEST_MESSAGE = 500
@@ -30,12 +31,21 @@ class ProviderHealth:
     def __init__(self) -> None:
         self.has_answered = False
         self.last_fault: str | None = None
-        self._started = monotonic()
+        self._started = self._answered_at = monotonic()
+        self._silent_since: float | None = None
         self._failing_since: float | None = None
 
     def answered(self) -> None:
         self.has_answered = True
-        self._failing_since = None
+        self._answered_at = monotonic()
+        self._failing_since = self._silent_since = None
+
+    def unanswered(self, *, since: float) -> None:
+        """Note a cancelled call. Short sessions would otherwise never wait to see a stall."""
+        if self._silent_since is None:
+            self._silent_since = max(since, self._answered_at)
+        if monotonic() - self._silent_since >= STALL_SECONDS:
+            self.failed("No call has been answered for ten minutes.", since=self._silent_since)
 
     def failed(self, fault: str, *, since: float) -> None:
         self.last_fault = fault

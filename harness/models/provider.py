@@ -23,6 +23,7 @@ from ..errors import Refusal
 from ..inspect_private import (
     AttemptTimeoutError,
     StreamIdleTimeoutError,
+    convert_messages_once,
     counts_with_tiktoken,
     skip_unlogged_requests,
 )
@@ -66,6 +67,7 @@ def adapt(model: Model) -> None:
     secrets(model)
     api: Any = model.api
     api.generate = _observed(api, api.generate)
+    convert_messages_once(api)
     if counts_with_tiktoken(api):
         api.count_text_tokens = _estimate_tokens
     if hasattr(api, "strict_tools"):

@@ -1,5 +1,6 @@
 import random
 import socket
+import time
 
 import anyio
 import pytest
@@ -191,6 +192,17 @@ def test_one_late_failure_is_no_outage(monkeypatch):
     assert not health.outage
     now = 1060
     assert health.outage
+
+
+async def test_silence_that_outlasts_one_short_session_after_another_is_an_outage(monkeypatch):
+    with Ledger(script=[None, "stall", "stall"]) as ledger:
+        talk = Talk(connect_to(ledger))
+        await talk.turn()
+        await cancel_when(lambda: len(ledger.entries) == 2, talk.turn)
+        assert not talk.health.outage
+        monkeypatch.setattr(faults, "monotonic", lambda: time.monotonic() + faults.STALL_SECONDS)
+        await cancel_when(lambda: len(ledger.entries) == 3, talk.turn)
+    assert talk.health.outage
 
 
 async def test_no_throttle_holds_back_many_sessions():
