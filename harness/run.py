@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,10 @@ class Run:
         self.latest_session: Session | None = None
         self.working: dict[str, Session] = {}
         """The sessions that hold a slot now, by id."""
+        self.heeds = {"drop", "stop"}
+        """What a person may do. An arm adds those of hint, intent, priority, review it acts on."""
+        self.context = copy_context()
+        """Where the run's sandbox and model are current, for calls that come from outside it."""
         self.end_reason: str | None = None
         self.error: BaseException | None = None
         self._slots = Slots(limits.slots)
