@@ -5,6 +5,7 @@ from inspect_ai.model import Model, get_model_info
 from ..errors import Refusal
 from ..models.connect import connect, warm
 from ..sandboxes.choose import prepare
+from .control import control_socket
 from .folder import Folder, folder_for
 from .plan import Plan
 from .rows import Row
@@ -56,5 +57,6 @@ async def launch(plan: Plan, observer: Observer | None = None) -> Runner:
         if runner.queue:
             await warm(model, observer.note)
         observer.begin(runner)
-        await runner.run()
+        async with control_socket(runner, observer.note):
+            await runner.run()
     return runner
