@@ -36,7 +36,7 @@ class _Flaw(Exception):
 def read_document(path: str | Path) -> Any:
     """The data in the file at `path`: JSON if it is named so, and otherwise YAML.
 
-    A `.jsonl` file gives the list of its lines' values. An empty YAML file gives None.
+    A `.jsonl` file gives the list of its lines' values. An empty file gives None.
     """
     path = Path(path)
     text = _read_text(path)
@@ -69,12 +69,17 @@ def _read_text(path: Path) -> str:
 
 
 def _parse_json(text: str, first_line: int = 1) -> Any:
+    if not text.strip():
+        return None
     try:
         _check_json_structure(text)
         data = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
     except json.JSONDecodeError as error:
-        problem = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise _Flaw(first_line + error.lineno - 1, f"{problem} (column {error.colno})") from None
+        problem = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        if error.msg.startswith("Expecting"):
+            found = repr(text[error.pos : error.pos + 12]) if text[error.pos :] else "the end"
+            problem += f", but found {found}. JSON allows no comments or trailing commas"
+        raise _Flaw(first_line + error.lineno - 1, problem) from None
     return _spell_booleans(data)
 
 
@@ -111,14 +116,23 @@ def _parse_yaml(text: str) -> Any:
         return _YamlReader(yaml.parse(text, Loader=_YAML_LOADER)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        if "\t" in "".join(text.split("\n")[line - 1 : line]):
-            raise _Flaw(line, "YAML is indented with spaces, and this line has a tab") from None
+        source = "".join(text.split("\n")[line - 1 : line])
         raise _Flaw(
-            line, f"{error.problem}. Check the indentation, and put odd text in 'single quotes'"
+            line, f"{error.problem} in {source[:60]!r}. {_yaml_remedy(text, source)}"
         ) from None
     except yaml.reader.ReaderError as error:  # pyright: ignore[reportAttributeAccessIssue]
         line = text.count("\n", 0, text.find(chr(error.character))) + 1
         raise _Flaw(line, f"remove the control character {chr(error.character)!a}") from None
+
+
+def _yaml_remedy(text: str, source: str) -> str:
+    if "\t" in source:
+        return "Indent with spaces, not tabs"
+    if source.startswith("```"):
+        return "Remove the Markdown fence"
+    if ":\xa0" in text or "\n\xa0" in text:
+        return "Replace the file's no-break spaces with ordinary ones"
+    return "Check the indentation, and put odd text in 'single quotes'"
 
 
 class _YamlReader:

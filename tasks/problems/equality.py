@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import sys
+import unicodedata
 from pathlib import Path
 
 import anyio
@@ -22,6 +23,11 @@ def canonical_integer(text: str) -> str | None:
         return None
     digits = match[2].lstrip("0")
     return match[1].strip("+") + digits if digits else "0"
+
+
+def canonical_text(text: str) -> str:
+    """`text` trimmed, and with the differences that nobody can see ironed out."""
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\xa0", " ").strip()
 
 
 def incorrect(reason: str) -> Score:

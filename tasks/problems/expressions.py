@@ -36,6 +36,7 @@ _FUNCTIONS = {name: getattr(sympy.functions, name) for name in sympy.functions._
     "Integer": operator.pos,
     "S": operator.pos,
     "Rational": operator.truediv,
+    "CRootOf": sympy.CRootOf,
     "Matrix": sympy.ImmutableMatrix,
 }
 

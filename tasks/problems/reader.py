@@ -10,16 +10,17 @@ from typing import Any
 from ...harness.documents import read_document
 from ...harness.errors import Refusal
 from ...harness.sheets import column_name, read_sheet
-from .equality import MAX_CHARACTERS, canonical_integer
+from .equality import MAX_CHARACTERS, canonical_integer, canonical_text
 
 ANSWER_TYPES = ("integer", "sympy", "text")
 
 _SHEETS = (".csv", ".tsv")
 _FIELDS = ("id", "statement", "answer", "answer_type", "tier")
 _REQUIRED = ("statement", "answer")
+_ALSO_STATEMENT = ("question", "problem")
 _ID = re.compile(r"\w[\w.:/ -]{0,99}")
-# What becomes of \alpha, \beta, \frac, \vec, \ell and \rho inside "double quotes".
-_SWALLOWED_ESCAPE = re.compile(r"[\a\b\f\v\x1b]|\r(?!\n)|\t(?:imes|heta|ext)")
+# Mostly what became of \alpha, \beta, \frac, \vec, \ell, \rho or \times inside "double quotes".
+_CONTROL = re.compile(r"[\x00-\x08\v\f\x0e-\x1f]|\r(?!\n)|\t(?:imes|heta|ext)")
 # 1,234 or 1.23E+12 or 12.0: what a spreadsheet makes of an integer.
 _REFORMATTED_NUMBER = re.compile(r"-?(\d{1,3}([,.'\s]\d{3})+|\d([.,]\d+)?[eE]\+?\d+|\d+[.,]0+)")
 
@@ -58,7 +59,7 @@ def _entries(path: Path) -> Iterator[tuple[str, Any]]:
     if not path.is_file():
         raise Refusal(f"There is no problem file at {path}.")
     if path.suffix.lower() in _SHEETS:
-        return ((f"line {row.line}", row.cells) for row in read_sheet(path, _REQUIRED))
+        return ((f"line {row.line}", row.cells) for row in read_sheet(path, ["answer"]))
     document = _unwrapped(read_document(path)) or []
     if not isinstance(document, list):
         raise Refusal(f"{path} must hold a list of problems, each with a statement and an answer.")
@@ -77,6 +78,8 @@ def _fields(entry: Any) -> dict[str, str]:
     if not isinstance(entry, dict):
         raise ValueError("it must be a mapping with a statement and an answer")
     names = [column_name(key) for key in entry]
+    if "statement" not in names:
+        names = ["statement" if name in _ALSO_STATEMENT else name for name in names]
     fields = {}
     for name, value in zip(names, entry.values(), strict=True):
         if name not in _FIELDS:
@@ -85,18 +88,22 @@ def _fields(entry: Any) -> dict[str, str]:
                 raise ValueError(f"there is no field {name}. Rename it to {meant[0]}")
         elif names.count(name) > 1:
             raise ValueError(f"the {name} is given twice")
-        elif not isinstance(value, str | None):
-            raise ValueError(f"the {name} must be text or a number. Put it in quotes")
-        elif value and (swallowed := _SWALLOWED_ESCAPE.search(value)):
-            raise ValueError(
-                f"the {name} has {swallowed[0]!a}, a backslash read as an escape. "
-                "Inside double quotes, write each backslash twice"
-            )
-        elif value and value.strip():
-            fields[name] = value.replace("\r\n", "\n").strip()
+        elif text := _text(name, value):
+            fields[name] = text
     if missing := [name for name in _REQUIRED if name not in fields]:
         raise ValueError(f"it has no {' and no '.join(missing)}")
     return fields
+
+
+def _text(name: str, value: Any) -> str:
+    if not isinstance(value, str | None):
+        raise ValueError(f"the {name} must be text or a number. Put it in quotes")
+    if control := _CONTROL.search(value or ""):
+        raise ValueError(
+            f"the {name} has the control character {control[0][0]!a}. Remove it or, if it is "
+            "LaTeX inside double quotes, write each backslash twice"
+        )
+    return canonical_text(value or "")
 
 
 def _problem(fields: dict[str, str], default_id: str, answer_types: Sequence[str]) -> Problem:

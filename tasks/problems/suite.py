@@ -1,7 +1,6 @@
 """The suite that a plain file of problems and answers makes."""
 
 from pathlib import Path
-from unicodedata import normalize
 
 from inspect_ai import Task, task
 from inspect_ai.scorer import Score, Scorer, Target, accuracy, scorer
@@ -9,7 +8,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from ...harness.sandboxes.choose import isolate
 from ...harness.sandboxes.quota import Quota
-from .equality import canonical_integer, compare_exactly, incorrect, verdict
+from .equality import canonical_integer, canonical_text, compare_exactly, incorrect, verdict
 from .reader import read_problems
 from .samples import describe, to_sample
 
@@ -46,10 +45,10 @@ def plain_answer() -> Scorer:
     """Accepts a submission that is the answer and nothing else, give or take outer whitespace."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        submission = state.output.completion.replace("\r\n", "\n").strip()
+        submission = canonical_text(state.output.completion)
         match state.metadata["answer_type"]:
             case "text":
-                return verdict(normalize("NFC", submission) == normalize("NFC", target.text))
+                return verdict(submission == target.text)
             case "integer" if not canonical_integer(submission):
                 return incorrect("it is not an integer in plain digits")
         return await compare_exactly(submission, target.text)

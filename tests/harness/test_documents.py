@@ -59,6 +59,9 @@ FLAWS = {
     "line 2: the key .a. is given twice": ("a.json", '{"a": {"a": "}"},\n"a": 2}'),
     "line 2: Expecting value": ("a.jsonl", '{}\n{"a": }'),
     "line 2: .* tab": ("a.yaml", "a:\n\tb: 1"),
+    "line 1: .* found ']'.* trailing commas": ("a.json", "[1,]"),
+    "Markdown fence": ("a.yaml", "```yaml\na: 1\n```"),
+    "no-break spaces": ("a.yaml", "a:\xa01\nb: 2"),
     "line 1: mapping values .* quotes": ("a.yaml", "a: b: c"),
     "line 3: a second document": ("a.yaml", "a: 1\n---\nb: 2"),
     "line 2: remove the control character": ("a.yaml", "é: 1\nb: \x1b"),
@@ -66,7 +69,7 @@ FLAWS = {
     "names no anchor": ("a.yaml", "&a [*a]"),
     "a key must be text": ("a.yaml", "{{ name }}"),
     "line 1: nested over 32": ("a.yaml", "[" * 40 + "]" * 40),
-    "nested over 32 deep .column 33": ("a.json", "[" * 100_000),
+    "nested over 32 deep at column 33": ("a.json", "[" * 100_000),
     "over 1,000,000 values": ("a.yaml", ALIAS_BOMB),
     "Save it as UTF-8": ("a.yaml", "a: é".encode("utf-16")),
 }

@@ -1,3 +1,5 @@
+import os
+
 import anyio
 import psutil
 import pytest
@@ -13,8 +15,11 @@ ENDLESS = "9**9**9**9"
 
 
 def provers():
-    children = psutil.Process().children()
-    return [child for child in children if "expressions.py" in "".join(child.cmdline())]
+    return [
+        process
+        for process in psutil.process_iter(["ppid", "cmdline"], ad_value=[])
+        if process.info["ppid"] == os.getpid() and "expressions.py" in str(process.info["cmdline"])
+    ]
 
 
 @given(st.integers(), st.sampled_from(["{}", "{:+}", "{:030}"]))
@@ -56,6 +61,9 @@ async def test_a_proof_leaves_the_event_loop_free_and_dies_when_cancelled():
         while not provers():
             await anyio.sleep(0.01)
         group.cancel_scope.cancel()
+    with anyio.move_on_after(60):
+        while provers():
+            await anyio.sleep(0.01)
     assert not provers()
 
 

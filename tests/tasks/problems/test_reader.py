@@ -59,6 +59,7 @@ def test_every_format_gives_the_same_problems(saved, rows):
         ("0", "0", "integer"),
         pytest.param("9" * 5000, "9" * 5000, "integer", id="huge"),
         ("007", "007", "text"),
+        ("a\xa0b", "a b", "text"),
         ("no", "no", "text"),
         ("1:30", "1:30", "text"),
         ("3.10", "3.10", "text"),
@@ -66,7 +67,7 @@ def test_every_format_gives_the_same_problems(saved, rows):
     ],
 )
 def test_an_answer_is_taken_as_typed(saved, typed, answer, answer_type):
-    path = saved("a.yaml", f"- Statement: Why?\n  answer: {typed}\n  source: [a, book]")
+    path = saved("a.yaml", f"- Question: Why?\n  answer: {typed}\n  source: [a, book]")
     assert read_problems(path) == [Problem("p001", "Why?", answer, answer_type, None)]
 
 
