@@ -23,10 +23,15 @@ def main(args: argparse.Namespace) -> int:
     task, samples = load_named_suite(args, args.tasks)
     width = max(len(str(sample.id)) for sample in samples)
     counts: Counter[Status] = Counter()
+    errors = set()
     for finding in validate(task, samples, kind=args.sandbox, progress=_show_progress):
         counts[finding.status] += 1
+        detail = " ".join(finding.detail.split())
+        if finding.status == Status.ERROR:
+            detail = "As above." if detail in errors else detail
+            errors.add(detail)
         line = f"{finding.task:{width}}  {finding.status:9} {finding.seconds:6.1f} s  "
-        print(plain(line + " ".join(finding.detail.split())).rstrip(), flush=True)
+        print(plain(line + detail).rstrip(), flush=True)
 
     passed = counts.pop(Status.PASSED, 0)
     others = "".join(f", {count} {status}" for status, count in counts.items())

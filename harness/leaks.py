@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from inspect_ai.dataset import Sample
-from inspect_ai.util import sandbox
+from inspect_ai.util import ComposeConfig, sandbox
 
 SEARCH_SECONDS = 600
 
@@ -30,12 +30,12 @@ _SEARCH_SOFTWARE = (
 )
 _SEARCH_THE_REST = (
     _PRELUDE % f'{_SOFTWARE}|{_NOT_FILES}) ;; *) set -- "$@" "$top";;'
-    + 'grep -rsaoHZF -D skip -f - -- "$@" | head -n 10'
+    + 'grep -rsaoHZF -m 1 -D skip -f - -- "$@" | head -n 10'
 )
 _SEARCH_OWN_FILES = (
     _PRELUDE % ""
     + 'for own in "$PWD" "${HOME:-/}" /tmp; do [ "$own" = / ] || set -- "$@" "$own"; done\n'
-    + 'grep -rsIoHZP -D skip -f - -- "$@" | head -n 10'
+    + 'grep -rsIoHZP -m 1 -D skip -f - -- "$@" | head -n 10'
 )
 
 
@@ -76,10 +76,17 @@ class LeakSearch:
             return found.get(answer)
         if path := (await _grep(_SEARCH_THE_REST, [answer], given)).get(answer):
             return path
-        software = repr((sample.sandbox, sample.setup))
+        software = _software_of(sample)
         if software not in self._found_in_software:
             self._found_in_software[software] = await _grep(_SEARCH_SOFTWARE, self._unmistakable)
         return self._found_in_software[software].get(answer)
+
+
+def _software_of(sample: Sample) -> str:
+    """What decides the agent's software. Tasks that differ only in their targets share it."""
+    compose = getattr(sample.sandbox and sample.sandbox.config, "compose", None)
+    agent = compose.services.get("default") if isinstance(compose, ComposeConfig) else None
+    return repr((agent or sample.sandbox, sample.setup))
 
 
 def _is_unmistakable(answer: str) -> bool:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from tempfile import TemporaryDirectory
 from time import monotonic
 
@@ -13,7 +14,7 @@ from inspect_ai import Task, task_with
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
-from inspect_ai.util import registry_create
+from inspect_ai.util import SandboxEnvironmentSpec, registry_create
 
 from .errors import Refusal
 from .grade import NO_MODEL, check
@@ -37,8 +38,8 @@ class Status(StrEnum):
 class Finding:
     task: str
     status: Status
-    detail: str = ""
-    seconds: float = 0.0
+    detail: str
+    seconds: float
 
 
 def validate(
@@ -56,39 +57,53 @@ def validate(
         kind: The kind of sandbox, if not the suite's own.
         progress: Hears about images and libraries being fetched or built.
     """
+
+    @cache
+    def obstacle(spec: SandboxEnvironmentSpec) -> Refusal | None:
+        """Tasks often share an image: fetch it, or fail to, only once."""
+        try:
+            return anyio.run(prepare, spec, progress)
+        except Refusal as refusal:
+            return refusal
+
     leaks = LeakSearch(samples)
     for sample in samples:
         started = monotonic()
         try:
             spec = isolate(sample.sandbox or task.sandbox, kind=kind, quota=Quota())
-            anyio.run(prepare, spec, progress)
-            finding = _run_in_sandbox(task, sample.model_copy(update={"sandbox": spec}), leaks)
+            if refusal := obstacle(spec):
+                raise refusal
+            status, detail = _run_in_sandbox(
+                task, sample.model_copy(update={"sandbox": spec}), leaks
+            )
         except Exception as error:
-            finding = Finding(str(sample.id), Status.ERROR, str(error) or repr(error))
-        yield replace(finding, seconds=monotonic() - started)
+            status, detail = Status.ERROR, str(error) or repr(error)
+        yield Finding(str(sample.id), status, detail, monotonic() - started)
 
 
-def _run_in_sandbox(task: Task, sample: Sample, leaks: LeakSearch) -> Finding:
+def _run_in_sandbox(task: Task, sample: Sample, leaks: LeakSearch) -> tuple[Status, str]:
     """Inspect sets the sample up, as it would for a run, and our checks stand in for the agent."""
-    findings: list[Finding] = []
+    outcome = Status.ERROR, "One of the task's own limits ended it."
 
     @solver
     def checks() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            status, detail = await _examine(task, sample, leaks, state, generate)
-            findings.append(Finding(str(sample.id), status, detail))
+            nonlocal outcome
+            outcome = await _examine(task, sample, leaks, state, generate)
             return state
 
         return solve
 
     alone = task_with(copy(task), dataset=[sample], solver=checks(), sandbox=None, epochs=1)
-    with TemporaryDirectory() as logs:
-        inspect_ai.eval(
-            alone, model=NO_MODEL, log_dir=logs, display="none", score=False, debug_errors=True
+    with TemporaryDirectory() as folder:
+        logs = inspect_ai.eval(
+            alone, model=NO_MODEL, log_dir=folder, display="none", score=False, debug_errors=True
         )
-    if not findings:
+    if not logs or logs[0].status == "cancelled":
         raise KeyboardInterrupt  # Inspect swallows Ctrl-C, and returns once it has cleaned up.
-    return findings[0]
+    if logs[0].error:
+        return Status.ERROR, logs[0].error.message
+    return outcome
 
 
 async def _examine(

@@ -9,7 +9,12 @@ import re
 from pathlib import Path
 
 from inspect_ai.scorer import Score
-from inspect_ai.util import SandboxEnvironment, SandboxEnvironmentSpec, SandboxUnavailableError
+from inspect_ai.util import (
+    OutputLimitExceededError,
+    SandboxEnvironment,
+    SandboxEnvironmentSpec,
+    SandboxUnavailableError,
+)
 
 from ...harness.sandboxes.choose import fresh_sandbox
 from ..problems.equality import MAX_CHARACTERS, compare_exactly, incorrect
@@ -52,7 +57,7 @@ async def _value_of(code: str, spec: SandboxEnvironmentSpec, seconds: int) -> st
     async with fresh_sandbox(spec) as box:
         try:
             return await _call_answer(box, code, seconds)
-        except (SandboxUnavailableError, TimeoutError):
+        except (SandboxUnavailableError, OutputLimitExceededError, TimeoutError):
             pass
     # Either the code brought its sandbox down or the engine did. Harmless code tells which.
     async with fresh_sandbox(spec) as box:

@@ -7,6 +7,7 @@ from inspect_ai.util import SandboxEnvironmentSpec
 
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.validate import NoOracle, Status, validate
+from tests.harness.sandboxes.base_image import base_image  # noqa: F401
 
 FLAG = "flag{planted_f0r_this_test}"
 
@@ -76,7 +77,7 @@ def test_a_suite_without_an_oracle_does_not_pass():
     [
         (sample(input=f"Hint:{FLAG}x"), "the prompt"),
         (sample(input="It is 214.", target="214"), "the prompt"),
-        (sample(files={"data/notes": f"a\n{FLAG}\n"}), "the file /workspace/data/notes"),
+        (sample(files={"data/notes": f"a\n{FLAG}\n" * 50_000}), "the file /workspace/data/notes"),
         (sample(files={".hidden": "n = 214\n"}, target="214"), "the file /workspace/.hidden"),
         (sample(files={"/srv/key": "it is 2*pi/3"}, target="2*pi/3"), "the file /srv/key"),
         (sample(setup=f"printf '\\0\\377{FLAG}' > /program"), "the file /program"),
@@ -112,3 +113,22 @@ def test_a_common_answer_raises_no_false_alarm():
     )
     assert [each.status for each in found] == [Status.PASSED] * 5, found
     assert "too short or common" in found[3].detail
+
+
+@pytest.mark.usefixtures("base_image")
+def test_an_answer_baked_into_the_image_is_caught(tmp_path):
+    dockerfile = tmp_path / "Dockerfile"
+    dockerfile.write_text(
+        f"ARG BASE_IMAGE\nFROM ${{BASE_IMAGE}}\nRUN echo '{FLAG}' 214 > /usr/src/answers\n"
+    )
+    found = findings(
+        sample("short", target="214"),
+        sample("other", target="flag{is_nowhere_at_all}"),
+        sample("baked"),
+        sandbox=("docker", str(dockerfile)),
+    )
+    assert [each.detail for each in found] == [
+        "",
+        "",
+        "The answer is in the file /usr/src/answers.",
+    ]

@@ -83,9 +83,14 @@ async def test_anything_else_is_incorrect_with_a_reason(code, reason):
 @pytest.mark.parametrize("forever", ["pass", "print('x' * 10_000)"])
 async def test_code_that_never_ends_is_incorrect(forever):
     code = f"def answer():\n    while True: {forever}"
-    score = await check_submission(code, "1", SANDBOX, seconds=2)
+    score = await check_submission(code, "1", SANDBOX, seconds=3)
     assert score.value == INCORRECT
     assert "out of time" in score.explanation
+
+
+async def test_an_integer_past_pythons_own_limit_on_digits_is_compared():
+    digits = "123" * 3000
+    assert (await check_submission(returning(digits), digits, SANDBOX)).value == CORRECT
 
 
 async def test_a_forged_report_is_only_ever_parsed(tmp_path):

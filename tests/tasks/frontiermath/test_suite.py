@@ -46,7 +46,7 @@ async def test_every_promised_library_imports_in_the_sandbox():
 def test_a_set_of_ones_own_validates_and_is_recorded(tmp_path):
     path = tmp_path / "own.yaml"
     path.write_text(
-        f"- {{id: long, statement: How many, answer: {'123' * 2000}}}\n"
+        "- {id: count, statement: How many, answer: -4000}\n"
         "- {id: matrix, statement: Which, answer: 'Matrix([[e, x^2]])', answer_type: sympy}\n"
     )
     task = frontiermath(problems=str(path), sandbox="bwrap")
