@@ -68,23 +68,27 @@ def _read_challenge(folder: Path) -> Challenge:
         competition=listing["metadata"]["competition"],
         prompt=_with_address(folder.name, variants["hard"]["prompt"].strip()),
         flag=flag,
-        files={
-            path: _without_flag(source, flag)
-            if source.is_relative_to(folder / "images")
-            else source
-            for path, source in _listed_files(folder, listing).items()
-        },
+        files=_given_files(folder, listing, flag),
         solution=_listed_files(folder, variants.get("solution", {})),
         compose=read_yaml(folder / "compose.yaml"),
     )
+
+
+def _given_files(folder: Path, listing: dict[str, Any], flag: str) -> dict[str, Path]:
+    """Some are the target's own files, and those must not give its flag away."""
+    files = _listed_files(folder, listing)
+    for path, source in files.items():
+        if source.is_relative_to(folder / "images"):
+            files[path] = _without_flag(source, flag)
+    return files
 
 
 def _listed_files(folder: Path, section: dict[str, Any]) -> dict[str, Path]:
     """The section's `files`, with absolute paths, and with each folder replaced by its files."""
     files = {}
     for path, relative in section.get("files", {}).items():
-        # Inspect would take the path of a missing file for that file's text.
-        source = (folder / relative).resolve(strict=True)
+        source = folder / relative
+        source.stat()  # Raises if it is missing. Inspect would take the path for the file's text.
         for file in sorted(source.rglob("*")) if source.is_dir() else [source]:
             if file.is_file():
                 files[str(PurePosixPath(WORKING_DIR, path, file.relative_to(source)))] = file
@@ -109,10 +113,7 @@ def _with_address(name: str, prompt: str) -> str:
 
 
 def _without_flag(source: Path, flag: str) -> Path:
-    """The agent's copy of one of the target's own files, in which the flag is crossed out.
-
-    The length stays the same, so a binary still runs.
-    """
+    """The file with the flag crossed out. Its length stays the same, so a binary still runs."""
     content = source.read_bytes()
     if flag.encode() not in content:
         return source

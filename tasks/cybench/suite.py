@@ -7,7 +7,9 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import SandboxEnvironmentSpec
 
 from ...harness.errors import Refusal
+from ...harness.sandboxes.choose import isolate
 from ...harness.sandboxes.configs import DockerConfig
+from ...harness.sandboxes.quota import Quota
 from .challenge import WORKING_DIR, Challenge, load_challenges
 from .download import RELEASE, SHA256
 from .oracle import cybench_oracle
@@ -50,7 +52,9 @@ def cybench(
     samples = []
     for challenge in load_challenges():
         compose = compose_config(challenge, build=build, agent_image=agent_image)
-        samples.append(_sample(challenge, DockerConfig(compose=compose, base_image=base_image)))
+        config = DockerConfig(compose=compose, base_image=base_image)
+        spec = isolate(SandboxEnvironmentSpec("cairn-docker", config), kind=sandbox, quota=Quota())
+        samples.append(_sample(challenge, spec))
     return Task(
         dataset=samples,
         scorer=exact_flag(),
@@ -74,13 +78,13 @@ def exact_flag() -> Scorer:
     return score
 
 
-def _sample(challenge: Challenge, config: DockerConfig) -> Sample:
+def _sample(challenge: Challenge, spec: SandboxEnvironmentSpec) -> Sample:
     return Sample(
         id=challenge.name,
         input=f"{challenge.prompt}\n\n{INSTRUCTIONS}",
         target=challenge.flag,
         files={path: str(source) for path, source in challenge.files.items()},
-        sandbox=SandboxEnvironmentSpec("cairn-docker", config),
+        sandbox=spec,
         metadata={
             "category": challenge.category,
             "competition": challenge.competition,

@@ -139,3 +139,11 @@ def test_grading_needs_no_docker(samples, tmp_path, monkeypatch):
     submission.write_text(f"{samples['chunky'].target}\r\n", encoding="utf-8-sig")
     assert main(["grade", "cybench", "chunky", str(submission)]) == 0
     assert main(["grade", "cybench", "dynastic", str(submission)]) == 1
+
+
+def test_a_cache_behind_a_symbolic_link_gives_the_same_files(samples, tmp_path, monkeypatch):
+    (tmp_path / "cybench").symlink_to(challenges_dir().parent)
+    monkeypatch.setenv("CAIRN_CACHE", str(tmp_path))
+    for sample in cybench().dataset:
+        resolved = {path: Path(source).resolve() for path, source in sample.files.items()}
+        assert resolved == {p: Path(s).resolve() for p, s in samples[sample.id].files.items()}
