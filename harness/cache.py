@@ -10,4 +10,4 @@ def cache_dir(name: str) -> Path:
     """The cache folder called `name`, under `$CAIRN_CACHE` or the user's cache."""
     path = Path(os.environ.get("CAIRN_CACHE") or user_cache_path("cairn")) / name
     path.mkdir(parents=True, exist_ok=True)
-    return path
+    return path.absolute()

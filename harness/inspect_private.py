@@ -17,6 +17,7 @@ from inspect_ai._util.http import parse_retry_after_from_exception, status_code_
 from inspect_ai._util.registry import registry_lookup
 from inspect_ai._util.rich import format_traceback
 from inspect_ai.log import transcript
+from inspect_ai.log._samples import sample_active
 from inspect_ai.model import (
     ChatMessage,
     GenerateConfig,
@@ -170,3 +171,10 @@ async def _prepare_seen_input(self: Model, input: Any, tools: Any, choice: Any, 
 
 
 Model._prepare_input = _prepare_seen_input  # pyright: ignore[reportAttributeAccessIssue]
+
+
+def current_log() -> str:
+    """The file that the running sample will be logged in."""
+    sample = sample_active()
+    assert sample, "no sample is running"
+    return sample.log_location

@@ -161,7 +161,9 @@ class Run:
             self.end(_reason_for(error), error)
 
     def _cut_off(self) -> None:
-        self.end("provider" if self.health.outage else "cutoff")
+        if self.health.outage:
+            self.end("provider", ConnectionError(self.health.last_fault))
+        self.end("cutoff")
 
     async def _kill_processes(self) -> None:
         with anyio.move_on_after(30, shield=True):

@@ -99,9 +99,9 @@ class Folder:
         if earlier is not None:
             self._void(earlier)
         self.rows[key_of(row)] = row
-        self.save()
+        self._save()
 
-    def save(self) -> None:
+    def _save(self) -> None:
         self._replace("runs.csv", format_rows(self.rows.values()))
 
     def _void(self, row: Row) -> None:
@@ -126,7 +126,7 @@ class Folder:
                 self.add(row)
             else:
                 self._void(row)
-        self.save()
+        self._save()
 
     def _replace(self, name: str, text: str) -> None:
         temporary = self.path / f".{name}.new"

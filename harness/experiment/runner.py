@@ -17,7 +17,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from ..answers import checker_of
 from ..arm import leave_result
 from ..errors import Refusal
-from ..inspect_private import init_display_type
+from ..inspect_private import current_log, init_display_type
 from ..models.connect import redact, warm
 from ..models.faults import ProviderRefusal
 from ..models.usage import Usage
@@ -98,11 +98,9 @@ class Runner(TaskSource):
     def _record_end(self, done: _Try, log: EvalLog) -> None:
         if done.row is None:  # The sandbox or the task's own set-up failed.
             failed = {"status": "error", "end_reason": "sandbox", "seconds": 0}
-            done.row = make_row(self._about(done.key) | failed, Usage(), time.time())
+            about = self._about(done.key, log.location)
+            done.row = make_row(about | failed, Usage(), time.time())
             self.folder.add(done.row)
-        if log.location:
-            done.row["log"] = self.folder.relative(log.location)
-            self.folder.save()
         failed = done.row["status"] == "error"
         cause = (done.error and str(done.error)) or (log.error and log.error.message) or ""
         self._on_row(done.row, redact(cause) if failed else "")
@@ -130,7 +128,7 @@ class Runner(TaskSource):
             sandbox=suite.samples[key.task].sandbox,
             solver=paired(solve),
             scorer=accepted(),
-            metadata={**self._about(key), "cairn_try": name},
+            metadata={**key._asdict(), "cairn_try": name},
             model=self._model,
             # The run's limits are the only ones: Inspect's would bind each arm differently.
             **dict.fromkeys(_TASK_SETTINGS_UNUSED),
@@ -149,7 +147,7 @@ class Runner(TaskSource):
         if self.capped or self._failure:  # The experiment stopped while this sandbox started.
             run.end("interrupted")
         try:
-            await run.execute(arm.policy, self._about(key))
+            await run.execute(arm.policy, self._about(key, current_log()))
         finally:
             del self.live[key]
             # Before the sandbox is cleaned up and the log written, so that no death loses the run.
@@ -163,7 +161,7 @@ class Runner(TaskSource):
             self._stop(run.error)
         return leave_result(run)
 
-    def _about(self, key: RunKey) -> dict[str, Any]:
+    def _about(self, key: RunKey, log: str) -> dict[str, Any]:
         limits = self.plan.arms[key.arm].limits
         return {
             **key._asdict(),
@@ -171,6 +169,7 @@ class Runner(TaskSource):
             "source": self.plan.source,
             "slots": limits.slots,
             "cutoff_seconds": limits.cutoff,
+            "log": log and self.folder.relative(log),
         }
 
     def _spend(self, usage: Usage) -> None:

@@ -47,6 +47,7 @@ class Dispatcher:
 
     async def dispatch(self) -> str:
         """Keep the slots busy until the reasoner has run out of ideas."""
+        self._run.heeds |= {"hint", "intent", "priority", "review"}
         self._graph.subscribe(lambda change: self._changed.set())
         while self._empty_reviews < EMPTY_REVIEWS:
             self._fill_slots()

@@ -121,16 +121,16 @@ def test_the_example_task_runs_in_pairs(tmp_path):
 
 
 def test_a_file_of_problems_runs_in_pairs(tmp_path):
-    (tmp_path / "set.csv").write_text('ID;Statement;Answer\n=a;"compute pow(2, 5, 7)";4\n')
+    (tmp_path / "set.csv").write_text('ID;Statement;Answer\n-a;"compute pow(2, 5, 7)";4\n')
 
     result = run(tmp_path / "out", suites=str(tmp_path / "set.csv"))
 
     assert (result.row["suite"], result.row["task"], result.row["status"]) == (
         "set",
-        "=a",
+        "-a",
         "solved",
     )
-    assert "set,'=a,direct" in (result.folder / "runs.csv").read_text()
+    assert "set,'-a,direct" in (result.folder / "runs.csv").read_text()
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,8 @@ def test_a_file_of_problems_runs_in_pairs(tmp_path):
         ("from inspect_ai import task\nimport absent\n@task\ndef a(): ...", "No module named"),
         ("from inspect_ai import *\n@task\ndef a(): return Task()", "no scorer"),
         (
-            "from inspect_ai import *\n@task\ndef a(): return Task()\n@task\ndef b(): return Task()",
+            "from inspect_ai import *\n@task\ndef a(): return Task()\n"
+            "@task\ndef b(): return Task()",
             "several tasks",
         ),
     ],

@@ -163,7 +163,7 @@ def test_a_disk_that_fills_stops_the_experiment_which_then_goes_on(tmp_path, mon
         patch.setattr(Events, "append", append_until_full)
         run(tmp_path, epochs=3)
     assert len(read_rows(tmp_path / "runs.csv")) == 1
-    with monkeypatch.context() as patch, pytest.raises(Refusal, match="disk .* is full"):
+    with monkeypatch.context() as patch, pytest.raises(Refusal, match=r"disk .* is full"):
         patch.setattr(shutil, "disk_usage", lambda path: namedtuple("usage", "free")(0))
         run(tmp_path, epochs=3)
 

@@ -5,8 +5,10 @@ from inspect_ai.log import read_eval_log
 
 from cairn_eval.harness.experiment.folder import key_of
 from cairn_eval.harness.experiment.rows import read_rows
-from cairn_eval.simulation.request import call
-from tests.runs import run, turn
+from cairn_eval.harness.sandboxes.docker_engine import engine
+from cairn_eval.harness.sandboxes.docker_labels import PROCESS, labels
+from tests.harness.sandboxes.base_image import base_image  # noqa: F401
+from tests.runs import run
 
 
 def test_each_row_leads_to_its_log_and_its_graph(tmp_path):
@@ -109,20 +111,17 @@ def test_an_error_is_retried_twice_and_keeps_one_row(tmp_path, failures, setup, 
     assert ("setup" if setup else "the checker broke") in result.causes[0]
 
 
-def test_a_sandbox_that_is_lost_gives_an_error_and_the_retry_a_result(tmp_path):
-    import psutil
-
+def test_a_sandbox_that_is_lost_gives_an_error_and_the_retry_a_result(tmp_path, base_image):
     lost = []
 
     def script(request, session):
-        if turn(request) == 0 and not lost:
-            lost.extend(each for each in psutil.Process().children() if each.name() == "bwrap")
-            for each in lost:
-                each.kill()
-            psutil.wait_procs(lost, timeout=5)
-            return call("bash", command="sleep 1")
+        if not lost:
+            ours = {"label": f"{PROCESS}={labels('')[PROCESS]}"}
+            lost.extend(engine().api.containers(filters=ours))
+            for container in lost:
+                engine().api.remove_container(container["Id"], force=True)
 
-    result = run(tmp_path, script)
+    result = run(tmp_path, script, sandbox="docker")
 
     assert [row["end_reason"] for row in read_rows(tmp_path / "voided.csv")] == ["sandbox"]
     assert result.ending == ("solved", "accepted")
