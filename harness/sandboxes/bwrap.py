@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 from collections import Counter
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -27,10 +27,11 @@ from pydantic import BaseModel
 
 from ..errors import Refusal
 from .bwrap_files import PYTHON_ENVIRONMENT, mounts, python_environment
-from .bwrap_process import start_process
+from .bwrap_process import start_process, tell_init
 from .configs import BwrapConfig, DockerConfig
-from .environment import Process, ProcessSandbox
-from .installer import Progress, silent
+from .environment import ProcessSandbox
+from .installer import Progress, silent, to_stderr
+from .process import Process
 from .quota import Quota
 
 NAME = "cairn-bwrap"
@@ -54,7 +55,10 @@ _sandboxes_on_core: Counter[int] = Counter()
 class BwrapSandbox(ProcessSandbox):
     def __init__(self, quota: Quota, python: Path) -> None:
         super().__init__()
-        allowed = sorted(os.sched_getaffinity(0), key=lambda core: _sandboxes_on_core[core])
+        # Ties fall at random, or every harness on a machine would take the same cores.
+        allowed = sorted(
+            os.sched_getaffinity(0), key=lambda core: (_sandboxes_on_core[core], os.urandom(4))
+        )
         self._cores = allowed[: math.ceil(quota.cpus)]
         command = _command(quota, python, self._cores)
         self._init, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -82,13 +86,13 @@ class BwrapSandbox(ProcessSandbox):
                 ready = bool(sandbox._init.recv(8))
         finally:
             if not ready:
-                await sandbox.close()
+                await sandbox.remove()
         if not ready:
             why = sandbox._complaint
             raise SandboxUnavailableError(f"bubblewrap could not start a sandbox ({why}).")
         return sandbox
 
-    async def close(self) -> None:
+    async def remove(self) -> None:
         self._init.close()
         _sandboxes_on_core.subtract(self._cores)
         with anyio.CancelScope(shield=True):
@@ -101,24 +105,19 @@ class BwrapSandbox(ProcessSandbox):
         except subprocess.TimeoutExpired:
             self._bwrap.kill()
 
-    def start(
-        self, argv: list[str], env: dict[str, str], user: str | None
-    ) -> AbstractAsyncContextManager[Process]:
+    async def start(self, argv: Sequence[str], env: dict[str, str], user: str | None) -> Process:
         if user not in (None, "agent"):
             raise SandboxUserUnsupportedError(
                 f"A bubblewrap sandbox has no user {user!r}, only 'agent'. Use --sandbox docker."
             )
-        return start_process(self._init, argv, env)
+        return await start_process(self._init, argv, env)
 
-    async def control(self, script: str) -> None:
-        # Process 1 is outside the quota, so it can always start one more.
-        with anyio.move_on_after(_PATIENCE_SECONDS):
-            async with self.start(["/bin/sh", "-c", script], {}, None) as process:
-                await process.exit_code()
+    async def kill_everything(self) -> None:
+        await tell_init(self._init, [])
 
     @classmethod
     async def task_init(cls, task_name: str, config: Any) -> None:
-        await prepare(config, silent)
+        await prepare(config, to_stderr)
 
     @classmethod
     async def sample_init(
@@ -150,7 +149,7 @@ async def prepare(config: Any, progress: Progress) -> None:
             "sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in a container, start it with "
             "--privileged. Or use --sandbox docker."
         ) from None
-    await sandbox.close()
+    await sandbox.remove()
 
 
 async def check() -> None:

@@ -5,7 +5,8 @@ process 1, and when it exits the kernel kills the rest. It exits when the harnes
 standard input closes, however the harness ended.
 
 Each message on that socket carries four descriptors: a channel, and a command's three streams.
-The request comes on the channel as a line of JSON, and the exit code goes back on it.
+The request comes on the channel as a line of JSON, and the exit code goes back on it. A message
+with no descriptors kills every command.
 """
 
 import ctypes
@@ -25,11 +26,12 @@ from typing import Any, NamedTuple, NoReturn
 POLICE_SECONDS = 0.2
 PR_SET_DUMPABLE = 4
 CANNOT_START = 126
+EVERY_OTHER_PROCESS = -1
 
 
 class Usage(NamedTuple):
     pid: int
-    session: int
+    group: int
     threads: int
     resident_bytes: int
 
@@ -71,6 +73,20 @@ def become_command(channel: int, streams: list[int], settings: dict[str, Any]) -
         os._exit(CANNOT_START)
 
 
+def start_command(
+    descriptors: list[int], channels: dict[int, int], settings: dict[str, Any]
+) -> None:
+    channel, *streams = descriptors
+    try:
+        channels[os.fork() or become_command(channel, streams, settings)] = channel
+    except OSError as error:
+        with suppress(OSError):
+            os.write(streams[2], f"fork: {error.strerror}\n".encode())
+        report(channel, CANNOT_START)
+    for stream in streams:
+        os.close(stream)
+
+
 def report(channel: int, code: int) -> None:
     with suppress(OSError):  # The harness has stopped listening.
         os.write(channel, b"%d" % code)
@@ -93,7 +109,7 @@ def survey() -> list[Usage]:
             with suppress(OSError, IndexError):
                 stat = Path(entry.path, "stat").read_bytes().rpartition(b")")[2].split()
                 resident = int(stat[21]) * resource.getpagesize()
-                usages.append(Usage(int(entry.name), int(stat[3]), int(stat[17]), resident))
+                usages.append(Usage(int(entry.name), int(stat[2]), int(stat[17]), resident))
     return usages
 
 
@@ -113,15 +129,19 @@ def police(settings: dict[str, Any]) -> None:
     usages, doomed = survey(), []
     threads: Counter[int] = Counter()
     for usage in usages:
-        threads[usage.session] += usage.threads
+        threads[usage.group] += usage.threads
     if threads.total() + 1 >= settings["pids"]:
-        [(session, _)] = threads.most_common(1)
-        doomed = [-session] + [usage.pid for usage in usages if usage.session == session]
+        [(group, _)] = threads.most_common(1)
+        doomed = [-group]
     elif sum(usage.resident_bytes for usage in usages) > settings["memory_bytes"]:
         sizes = sorted((own_bytes(usage), usage.pid) for usage in usages)
         while sum(size for size, _ in sizes) > settings["memory_bytes"]:
             doomed.append(sizes.pop()[1])
-    for pid in doomed:
+    kill(doomed)
+
+
+def kill(pids: list[int]) -> None:
+    for pid in pids:
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
 
@@ -138,18 +158,13 @@ def serve(settings: dict[str, Any]) -> None:
     while True:
         ready, _, _ = select.select([harness, child_ended], [], [], POLICE_SECONDS)
         if harness in ready:
-            _, descriptors, _, _ = socket.recv_fds(harness, 1, 4)
-            if not descriptors:
+            message, descriptors, _, _ = socket.recv_fds(harness, 1, 4)
+            if not message:
                 return
-            channel, *streams = descriptors
-            try:
-                pid = os.fork() or become_command(channel, streams, settings)
-                channels[pid] = channel
-            except OSError as error:
-                os.write(streams[2], f"{error}\n".encode())
-                report(channel, CANNOT_START)
-            for stream in streams:
-                os.close(stream)
+            if descriptors:
+                start_command(descriptors, channels, settings)
+            else:
+                kill([EVERY_OTHER_PROCESS])
         if child_ended in ready:
             os.read(child_ended, 4096)
             reap(channels)
@@ -159,6 +174,8 @@ def serve(settings: dict[str, Any]) -> None:
 
 
 if __name__ == "__main__":
+    if os.getpid() != 1:
+        sys.exit("This program runs only as process 1 of a sandbox.")
     given = json.loads(sys.argv[1])
     settle_in(given)
     serve(given)

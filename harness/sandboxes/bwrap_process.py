@@ -4,26 +4,29 @@ import json
 import os
 import select
 import socket
-from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from io import FileIO
 
 import anyio
 from inspect_ai.util import SandboxUnavailableError
 
-from .environment import STDERR, STDOUT
+from .process import STDERR, STDOUT
 
 _LOST = "The bubblewrap sandbox has gone: something outside it killed its first process."
 _PIPE_BYTES = 2**20
 
 
 class BwrapProcess:
-    def __init__(self, channel: socket.socket, stdin: FileIO, outputs: dict[int, FileIO]) -> None:
-        self._channel, self._stdin, self._outputs = channel, stdin, outputs
+    def __init__(self, channel: socket.socket, pipes: list[FileIO]) -> None:
+        self._channel, self._pipes = channel, pipes
+        self._outputs = {stream: pipes[stream] for stream in (STDOUT, STDERR)}
 
-    async def send(self, stdin: bytes) -> None:
-        await _write_all(self._stdin.fileno(), stdin)
-        self._stdin.close()
+    async def write(self, data: bytes) -> None:
+        await _write_all(self._pipes[0].fileno(), data)
+
+    async def end_input(self) -> None:
+        self._pipes[0].close()
 
     async def receive(self) -> tuple[int, bytes] | None:
         while self._outputs:
@@ -47,11 +50,14 @@ class BwrapProcess:
         except (OSError, ValueError):
             raise SandboxUnavailableError(_LOST) from None
 
+    async def close(self) -> None:
+        for file in (self._channel, *self._pipes):
+            file.close()
 
-@asynccontextmanager
+
 async def start_process(
-    init: socket.socket, argv: list[str], env: dict[str, str]
-) -> AsyncIterator[BwrapProcess]:
+    init: socket.socket, argv: Sequence[str], env: dict[str, str]
+) -> BwrapProcess:
     with ExitStack() as ours:
         with ExitStack() as theirs:
             channel, their_channel = socket.socketpair()
@@ -65,12 +71,14 @@ async def start_process(
                 pipes.append(ours.enter_context(FileIO(ends[our_mode], our_mode)))
                 theirs.callback(os.close, ends[their_mode])
                 descriptors.append(ends[their_mode])
-            await _hand_over(init, descriptors)
+            await tell_init(init, descriptors)
         await _write_all(channel.fileno(), json.dumps({"argv": argv, "env": env}).encode() + b"\n")
-        yield BwrapProcess(channel, pipes[0], {STDOUT: pipes[1], STDERR: pipes[2]})
+        ours.pop_all()
+    return BwrapProcess(channel, pipes)
 
 
-async def _hand_over(init: socket.socket, descriptors: list[int]) -> None:
+async def tell_init(init: socket.socket, descriptors: list[int]) -> None:
+    """Hand process 1 a command's descriptors. With none, it kills every other process."""
     while True:
         try:
             socket.send_fds(init, [b"."], descriptors)

@@ -35,7 +35,7 @@ def _seconds(text: Any) -> float:
 
 def _bytes(size: Any) -> int:
     try:
-        return int(parse_bytes(size))
+        return int(parse_bytes(str(size)))
     except DockerException:
         raise ValueError("write a size such as 512m or 2g") from None
 

@@ -4,7 +4,6 @@ The SDK is slow to import, so the modules that need it are imported where they a
 """
 
 from contextlib import suppress
-from logging import getLogger
 from typing import Any
 
 from inspect_ai.util import (
@@ -18,7 +17,7 @@ from pydantic import BaseModel
 from ..errors import Refusal
 from .configs import DockerConfig
 from .environment import ProcessSandbox
-from .installer import Progress, silent
+from .installer import Progress, silent, to_stderr
 from .quota import Quota
 
 NAME = "cairn-docker"
@@ -30,7 +29,7 @@ class Provider(ProcessSandbox):
 
     @classmethod
     async def task_init(cls, task_name: str, config: Any) -> None:
-        await prepare(config, getLogger(__name__).info)
+        await prepare(config, to_stderr)
 
     @classmethod
     async def sample_init(

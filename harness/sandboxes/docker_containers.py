@@ -1,7 +1,7 @@
 """A running container as a sandbox, and starting a run's containers in order."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
 import anyio
 from inspect_ai.util import SandboxConnection, SandboxUnavailableError
@@ -9,10 +9,10 @@ from inspect_ai.util import SandboxConnection, SandboxUnavailableError
 from .compose import Healthcheck
 from .docker_engine import DockerProcess, call, engine
 from .docker_stack import Stack
-from .environment import Process, ProcessSandbox
+from .environment import ProcessSandbox
+from .process import Process
 
 POLL_SECONDS = 0.1
-CONTROL_SECONDS = 10
 JOB_SECONDS = 600
 # The engine waits up to a minute before it restarts a container that keeps crashing.
 RESTART_SECONDS = 90
@@ -26,22 +26,10 @@ class Container(ProcessSandbox):
         self._stack, self._service = stack, service
         self._name = stack.containers[service]
         self.working_dir = stack.plan.working_dir(service)
-        # A lasting shell: an exec takes far longer, and fails once the processes have run out.
-        self._controller: DockerProcess | None = None
-        self._controlling = anyio.Lock()
+        # Root can kill any user's processes, unless its capabilities have been dropped.
+        self.control_user = None if stack.plan.compose.services[service].cap_drop else "0"
 
-    @asynccontextmanager
-    async def start(
-        self, argv: list[str], env: dict[str, str], user: str | None
-    ) -> AsyncIterator[Process]:
-        await self._stack.require_all()
-        process = await self._start(argv, env, user)
-        try:
-            yield process
-        finally:
-            await process.close()
-
-    async def _start(self, argv: list[str], env: dict[str, str], user: str | None) -> DockerProcess:
+    async def start(self, argv: Sequence[str], env: dict[str, str], user: str | None) -> Process:
         """Start a process, waiting out a restart of the container."""
         deadline = anyio.current_time() + RESTART_SECONDS
         while True:
@@ -53,41 +41,15 @@ class Container(ProcessSandbox):
                     raise
             await anyio.sleep(POLL_SECONDS)
 
-    async def control(self, script: str) -> None:
-        async with self._controlling:
-            # Shielded, because a reply left unread would be taken for the next script's.
-            with anyio.CancelScope(shield=True):
-                for _ in range(2):  # An agent may have killed the shell.
-                    if await self._ask_controller(script):
-                        return
-                    await self._close_controller()
-                # This ends every process, whatever the agent has done, and keeps the files.
-                await call(engine().api.restart, self._name, timeout=0)
+    async def require_services(self) -> None:
+        await self._stack.require_all()
 
-    async def _ask_controller(self, script: str) -> bool:
-        controller = await self.open_controller()
-        with anyio.move_on_after(CONTROL_SECONDS):
-            await controller.write(f"{{ {script}\n}} >/dev/null 2>&1; echo done\n".encode())
-            reply = await controller.receive()
-            return reply is not None and reply[1] == b"done\n"
-        return False
+    async def kill_everything(self) -> None:
+        await self._stack.restart(self._service)
 
-    async def open_controller(self) -> DockerProcess:
-        if not self._controller:
-            # Root can kill any user's processes, unless its capabilities have been dropped.
-            user = None if self._stack.plan.compose.services[self._service].cap_drop else "0"
-            self._controller = await self._start(["/bin/sh"], {}, user)
-        return self._controller
-
-    async def close(self) -> None:
-        await self._close_controller()
+    async def remove(self) -> None:
         if self._service == self._stack.plan.compose.agent:
             await self._stack.remove()
-
-    async def _close_controller(self) -> None:
-        if self._controller:
-            await self._controller.close()
-            self._controller = None
 
     async def connection(self, *, user: str | None = None) -> SandboxConnection:
         as_user = f" --user {user}" if user else ""
@@ -113,8 +75,18 @@ async def start_containers(stack: Stack) -> dict[str, Container]:
         started[service] = anyio.current_time()
     for service in compose.services:
         await wait_for(service)
-    await ready[compose.agent].open_controller()
+    await _require_programs(ready[compose.agent])
     return {compose.agent: ready[compose.agent]} | ready
+
+
+async def _require_programs(agent: Container) -> None:
+    """Those that a session's shell needs. Without them every command would fail, for hours."""
+    missing = await agent.control(
+        "for name in bash cat head sed tail; do command -v $name >/dev/null || echo $name; done"
+    )
+    if missing is None or missing.stdout:
+        names = ", ".join(missing.stdout.split()) if missing else "/bin/sh"
+        raise SandboxUnavailableError(f"The agent's image must have {names}.")
 
 
 async def _wait_until_ready(stack: Stack, service: str, started: float) -> None:
@@ -155,7 +127,7 @@ async def _wait_until_healthy(
 async def _succeeds(container: str, command: list[str]) -> bool:
     process = await DockerProcess.start(container, command, {}, None, workdir=None)
     try:
-        await process.send(b"")
+        await process.end_input()
         while await process.receive():
             pass
         return await process.exit_code() == 0

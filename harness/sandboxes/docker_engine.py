@@ -3,7 +3,7 @@
 import json
 import math
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from typing import Any, Self, TypeVar
@@ -16,6 +16,7 @@ from docker.errors import DockerException
 from inspect_ai.util import SandboxUnavailableError
 
 from ..errors import Refusal
+from .process import CANNOT_START
 
 T = TypeVar("T")
 
@@ -66,13 +67,13 @@ class DockerProcess:
     async def start(
         cls,
         container: str,
-        argv: list[str],
+        argv: Sequence[str],
         env: dict[str, str],
         user: str | None,
         workdir: str | None = "/",
     ) -> Self:
         options = {"stdin": True, "environment": env, "user": user or "", "workdir": workdir}
-        created = await call(engine().api.exec_create, container, argv, **options)
+        created = await call(engine().api.exec_create, container, list(argv), **options)
         try:
             process = cls(created["Id"], await anyio.connect_unix(engine().socket_path))
         except OSError as error:
@@ -98,11 +99,10 @@ class DockerProcess:
             raise SandboxUnavailableError(f"Docker did not start a command: {status.decode()}")
 
     async def write(self, data: bytes) -> None:
-        with suppress(*_HUNG_UP):  # A command need not read its input.
+        with suppress(*_HUNG_UP):
             await self._connection.send(data)
 
-    async def send(self, stdin: bytes) -> None:
-        await self.write(stdin)
+    async def end_input(self) -> None:
         with suppress(*_HUNG_UP):
             await self._connection.send_eof()
 
@@ -117,7 +117,7 @@ class DockerProcess:
     async def exit_code(self) -> int:
         while (state := await call(engine().api.exec_inspect, self._id))["Running"]:
             await anyio.sleep(0.01)
-        return 126 if state["ExitCode"] is None else state["ExitCode"]
+        return CANNOT_START if state["ExitCode"] is None else state["ExitCode"]
 
     async def close(self) -> None:
         await anyio.aclose_forcefully(self._connection)

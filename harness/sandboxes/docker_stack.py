@@ -28,7 +28,8 @@ class Stack:
         """The name of each service's container."""
         self._labels = docker_labels.labels(self.name)
         self._checked = time.monotonic()
-        # Ctrl-C can abandon a thread that is still creating, and removal must come after it.
+        # Removal must wait for a thread that Ctrl-C left creating, and a container that we are
+        # restarting must not be taken for lost.
         self._changing = threading.Lock()
 
     async def create(self) -> None:
@@ -38,6 +39,10 @@ class Stack:
         with anyio.CancelScope(shield=True):
             await call(self._remove)
 
+    async def restart(self, service: str) -> None:
+        await self.require_all(now=True)  # A restart would hide that it had been stopped.
+        await call(self._restart, service)
+
     async def state(self, service: str) -> dict[str, Any]:
         record = await call(engine().api.inspect_container, self.containers[service])
         return record["State"] | {"Restarts": record["RestartCount"]}
@@ -46,9 +51,7 @@ class Stack:
         """Raise if the engine has lost a container. It restarts those that merely crash."""
         if not now and time.monotonic() - self._checked < _RECHECK_SECONDS:
             return
-        filters = {"label": f"{docker_labels.SANDBOX}={self.name}"}
-        found = await call(engine().api.containers, all=True, filters=filters)
-        states = {name.lstrip("/"): each["State"] for each in found for name in each["Names"]}
+        states = await call(self._states)
         for service, container in self.containers.items():
             state = states.get(container, "gone")
             may_end = state == "exited" and not self.plan.restarts(service)
@@ -98,6 +101,16 @@ class Stack:
             except APIError as error:
                 if "overlap" not in str(error) or not attempts_left:
                     raise
+
+    def _states(self) -> dict[str, str]:
+        filters = {"label": f"{docker_labels.SANDBOX}={self.name}"}
+        with self._changing:
+            found = engine().api.containers(all=True, filters=filters)
+        return {name.lstrip("/"): each["State"] for each in found for name in each["Names"]}
+
+    def _restart(self, service: str) -> None:
+        with self._changing:
+            engine().api.restart(self.containers[service], timeout=0)
 
     def _remove(self) -> None:
         with self._changing:

@@ -1,6 +1,7 @@
 """Running the programs that pull, build and install before any clock starts."""
 
 import subprocess
+import sys
 from collections import deque
 from collections.abc import Callable
 
@@ -13,6 +14,10 @@ Progress = Callable[[str], None]
 
 def silent(_: str) -> None:
     """Progress that nobody is watching."""
+
+
+def to_stderr(line: str) -> None:
+    print(line, file=sys.stderr)
 
 
 async def install(command: list[str], progress: Progress, failure: str) -> None:

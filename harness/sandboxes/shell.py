@@ -8,6 +8,7 @@ command's, and 0 for the command itself or 1 for the processes that collect its 
 
 import itertools
 import secrets
+import shlex
 import zlib
 from dataclasses import dataclass
 
@@ -15,47 +16,41 @@ import anyio
 from inspect_ai.util import ExecResult, sandbox
 
 from .environment import ProcessSandbox
+from .process import CANNOT_FORK, KILLED
 
 CUT = "\n[... output cut ...]\n"
-KILLED = 137
+OUT_OF_PROCESSES = "[The sandbox ran out of processes, so all were killed. Try again.]\n"
 
 _OURS = "7"
 _command_numbers = itertools.count()
 
-# Scripts come on standard input: they may be any size, and `pkill -f` doesn't find itself there.
-_READ_SCRIPT = 'IFS= read -rd "" _script; eval "$_script"'
-
-# Background jobs hold the output pipe open, so a mark ends the output and `cat` takes the rest.
-# `set -m` keeps the collectors out of reach of the command's `kill 0`.
-_RUN = """ulimit -x {tag}1 || exit
-exec 4<&0 </dev/null
-exec 3< <(exec 2>/dev/null; set -m
-  (ulimit -x {tag}0; exec bash -c '{read_script} </dev/null' <&4 4<&- 2>&1)
+# The command goes in on standard input, so it may be any size and `pkill -f` won't find it.
+# `set -m` keeps the collectors out of reach of its `kill 0`. Its background jobs hold the output
+# pipe open, so a mark ends the output, and `cat` takes whatever they write later.
+_RUN = r"""(ulimit -x {tag}1 || exit
+exec 3< <(set -m
+  (ulimit -x {tag}0; exec bash -c 'IFS= read -rd "" _c; eval "$_c" </dev/null' <<<{command} 2>&1)
   code=$?; echo {mark}.; exit $code)
 job=$!
-LC_ALL=C sed '/{mark}\\.$/q' <&3 | {{ head -c {head}; tail -c {tail}; }}
-[ $PIPESTATUS = 0 ] || echo '[output lost: a line did not fit in memory]' >&2
-cat <&3 4<&- >/dev/null 2>&1 &
-wait $job
-"""
+LC_ALL=C sed '/{mark}\.$/q' <&3 | {{ head -c {head}; exec tail -c {tail}; }}
+[ $PIPESTATUS = 0 ] || echo '[Output lost: a line did not fit in memory.]'
+cat <&3 >/dev/null 2>&1 &
+wait $job) </dev/null"""
 
 # All are stopped before any is killed, or a fork loop would refill the room that killing makes.
-_KILL = """found=' '; more=1
+_KILL = """found=' ' more=1
 while [ "$more" ]; do
   more=
   for folder in /proc/[0-9]*; do
-    pid=${{folder#/proc/}}
-    case $found in *" $pid "*) continue; esac
-    while read -r _ _ name tag _; do
-      case $name:$tag in
-        locks:{prefix}*) kill -STOP $pid && more=1; found="$found$pid "; break;;
-        locks:*) break
-      esac
-    done <$folder/limits
+    pid=${{folder#/proc/}} limits=
+    read -rN 4096 limits <$folder/limits
+    if [[ $limits == *'Max file locks            {prefix}'* && $found != *" $pid "* ]]; then
+      kill -STOP $pid && more=1
+      found+="$pid "
+    fi
   done
 done 2>/dev/null
-kill -9 $found 2>/dev/null
-"""
+kill -9 $found 2>/dev/null"""
 
 
 @dataclass(frozen=True)
@@ -81,8 +76,8 @@ class Shell:
         mark = secrets.token_hex(8)
         ending = f"{mark}.\n"
         head, tail = max_bytes + len(ending), max_bytes // 2 + len(ending)
-        script = _RUN.format(tag=tag, mark=mark, head=head, tail=tail, read_script=_READ_SCRIPT)
-        call = _Call(f"{script}\0{command}".encode(errors="replace"), self._cwd)
+        script = _RUN.format(tag=tag, mark=mark, head=head, tail=tail, command=shlex.quote(command))
+        call = _Call(script, self._cwd)
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(call.make)
@@ -93,10 +88,14 @@ class Shell:
                     await call.stop(tag)
 
         result = call.result()
-        output = result.stdout.removesuffix(ending)
-        if output == result.stdout:  # The collectors did not finish, and may have said why.
+        output, collected, _ = result.stdout.partition(ending)
+        if not collected and CANNOT_FORK.search(result.stderr.encode()):
+            await kill_all()  # Or background jobs could lock every session out for good.
+            output = OUT_OF_PROCESSES
+        elif not collected and result.returncode != KILLED:  # It never started, and this says why.
             output += result.stderr
-        return CommandResult(_shorten(output, max_bytes), result.returncode, timed_out)
+        exit_code = KILLED if timed_out else result.returncode
+        return CommandResult(_shorten(output, max_bytes), exit_code, timed_out)
 
     async def kill(self) -> None:
         """Kill every process that this session started, background jobs too."""
@@ -106,13 +105,15 @@ class Shell:
 async def kill_all() -> None:
     """Kill every process of every session. Files, and the task's own daemons, stay."""
     await _kill(_OURS)
+    if ours := _our_sandbox():
+        await ours.require_services()  # A run may end with no command since one was lost.
 
 
 class _Call:
-    """One `exec`. It is shielded, since cancelling one need not stop its command."""
+    """One script. It is shielded, since cancelling one need not stop its command."""
 
-    def __init__(self, stdin: bytes, cwd: str | None) -> None:
-        self._stdin, self._cwd = stdin, cwd
+    def __init__(self, script: str, cwd: str | None) -> None:
+        self._script, self._cwd = script, cwd
         self._scope = anyio.CancelScope(shield=True)
         self._ended = anyio.Event()
         self._outcome: ExecResult[str] | Exception = ExecResult(False, KILLED, "", "")
@@ -120,13 +121,8 @@ class _Call:
     async def make(self) -> None:
         with self._scope:
             try:
-                self._outcome = await sandbox().exec(
-                    ["bash", "-c", _READ_SCRIPT],
-                    input=self._stdin,
-                    cwd=self._cwd,
-                    timeout_retry=False,
-                    concurrency=False,
-                )
+                run = ours.run_script if (ours := _our_sandbox()) else _exec
+                self._outcome = await run(self._script, self._cwd)
             except Exception as error:  # Kept, so that it isn't raised inside an ExceptionGroup.
                 self._outcome = error
         self._ended.set()
@@ -157,13 +153,21 @@ class _Call:
 
 
 async def _kill(prefix: str) -> None:
-    script = _KILL.format(prefix=prefix)
+    run = ours.control if (ours := _our_sandbox()) else _exec
+    await run(_KILL.format(prefix=prefix))
+
+
+def _our_sandbox() -> ProcessSandbox | None:
+    """Our own providers have quicker ways than `exec` to run a script."""
     try:
-        ours = sandbox().as_type(ProcessSandbox)
+        return sandbox().as_type(ProcessSandbox)
     except TypeError:
-        await sandbox().exec(["sh", "-c", script], timeout=60, concurrency=False)
-    else:
-        await ours.control(script)
+        return None
+
+
+async def _exec(script: str, cwd: str | None = None) -> ExecResult[str]:
+    stdin = f"{script}\n".encode(errors="replace")
+    return await sandbox().exec(["bash"], stdin, cwd, timeout_retry=False, concurrency=False)
 
 
 def _shorten(output: str, max_bytes: int) -> str:

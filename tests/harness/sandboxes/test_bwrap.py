@@ -1,0 +1,123 @@
+import os
+import site
+import socket
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import psutil
+import pytest
+from inspect_ai.util import SandboxEnvironmentSpec, SandboxUnavailableError
+
+from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.sandboxes import bwrap_files
+from cairn_eval.harness.sandboxes.choose import diagnose, fresh_sandbox, prepare
+from cairn_eval.harness.sandboxes.configs import BwrapConfig
+from tests.harness.sandboxes.samples import bash, spec_of
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def kind():
+    return "bwrap"
+
+
+async def test_nothing_of_the_harness_can_be_seen(small_sandbox, tmp_path):
+    (tmp_path / "answer").write_text("42")
+    packages = site.getsitepackages([sys.prefix, sys.base_prefix])
+    for path in [tmp_path, Path(bwrap_files.__file__).parents[2], "/usr/local/share", *packages]:
+        assert (await bash(f"ls -A {path} 2>/dev/null")).output == "", path
+    assert "No module named" in (await bash("python3 -c 'import inspect_ai'")).output
+
+
+async def test_a_harness_installed_among_the_system_files_is_hidden(monkeypatch, use):
+    listing = "ls -A /usr/share/doc | head -1"
+    async with fresh_sandbox(spec_of("bwrap")) as sandbox:
+        use(sandbox)
+        assert (await bash(listing)).output
+    monkeypatch.setattr(sys, "prefix", "/usr/share/doc")
+    async with fresh_sandbox(spec_of("bwrap")) as sandbox:
+        use(sandbox)
+        assert not (await bash(listing)).output
+
+
+async def test_the_agent_is_not_root_and_the_hosts_files_are_read_only(small_sandbox):
+    result = await bash("whoami; grep CapEff /proc/self/status; [ -w /usr/bin ] || echo read-only")
+    assert result.output.split() == ["agent", "CapEff:", "0" * 16, "read-only"]
+
+
+async def test_loopback_is_its_own_and_there_is_no_other_interface(small_sandbox):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        code = f"""
+import socket
+address = {listener.getsockname()}
+print(socket.socket().connect_ex(address) == 0)
+server = socket.create_server(address)
+print(socket.socket().connect_ex(("localhost", address[1])) == 0)
+print(len(open("/proc/net/route").readlines()[1:]))
+"""
+        assert (await small_sandbox.exec(["python3"], code)).stdout.split() == [
+            "False",
+            "True",
+            "0",
+        ]
+
+
+async def test_cores_and_files_are_held_to_the_quota(small_sandbox):
+    assert (await bash("nproc")).output == "1\n"
+    filled = await bash("head -c 200M /dev/zero >big")
+    assert ("No space left" in filled.output) == (
+        b"--size" in subprocess.check_output(["bwrap", "--help"])
+    )
+    assert (await bash("rm big && echo fine")).output == "fine\n"
+
+
+async def test_packages_are_installed_once_and_are_read_only(tmp_path, monkeypatch):
+    wheel = tmp_path / "tiny-1-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        archive.writestr("tiny.py", "VALUE = 42")
+        archive.writestr(
+            "tiny-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: tiny\nVersion: 1"
+        )
+        archive.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
+        archive.writestr("tiny-1.dist-info/RECORD", "")
+    monkeypatch.setenv("CAIRN_CACHE", str(tmp_path / "cache"))
+    spec = SandboxEnvironmentSpec("cairn-bwrap", BwrapConfig(python_packages=(str(wheel),)))
+    first, second = [], []
+    await prepare(spec, first.append)
+    await prepare(spec, second.append)
+    assert (first[0].split()[0], second) == ("Installing", [])
+    async with fresh_sandbox(spec) as sandbox:
+        result = await sandbox.exec(
+            ["python3"], "import tiny; print(tiny.VALUE); open(tiny.__file__, 'w')"
+        )
+    assert (result.stdout, result.success) == ("42\n", False)
+
+
+async def test_a_package_that_cannot_be_installed_is_refused(tmp_path):
+    config = BwrapConfig(python_packages=(str(tmp_path / "gone-1-py3-none-any.whl"),))
+    with pytest.raises(Refusal, match=r"Could not install .*gone"):
+        await prepare(SandboxEnvironmentSpec("cairn-bwrap", config), print)
+
+
+async def test_a_sandbox_killed_from_outside_is_unavailable(use):
+    before = psutil.Process().children()
+    async with fresh_sandbox(spec_of("bwrap")) as sandbox:
+        use(sandbox)
+        await bash("true")
+        [bwrap] = [child for child in psutil.Process().children() if child not in before]
+        bwrap.children()[0].kill()
+        with pytest.raises(SandboxUnavailableError):
+            await bash("sleep 70")
+
+
+def test_a_missing_or_forbidden_bubblewrap_is_explained(tmp_path, monkeypatch):
+    assert diagnose("bwrap") is None
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "python"))
+    monkeypatch.setenv("PATH", os.devnull)
+    assert "bubblewrap is not installed" in diagnose("bwrap")
+    (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: no uid map' >&2; exit 1")
+    (tmp_path / "bwrap").chmod(0o755)
+    assert "(bwrap: no uid map).\nIt needs user namespaces" in diagnose("bwrap")

@@ -1,0 +1,67 @@
+import subprocess
+import sys
+
+import pytest
+from inspect_ai.util import ComposeConfig
+from inspect_ai.util import SandboxEnvironmentSpec as Spec
+
+from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.sandboxes.choose import isolate, require_isolation
+from cairn_eval.harness.sandboxes.configs import BwrapConfig, DockerConfig
+from cairn_eval.harness.sandboxes.quota import Quota
+from tests.harness.sandboxes.samples import in_sample, spec_of
+
+QUOTA = Quota(cpus=1)
+COMPOSE = ComposeConfig.model_validate({"services": {"a": {"image": "x", "x-default": True}}})
+PACKAGES = {"python_packages": ("sympy",)}
+
+
+@pytest.mark.parametrize(
+    ("spec", "kind", "expected"),
+    [
+        (None, None, BwrapConfig()),
+        (Spec("local"), None, BwrapConfig()),
+        (Spec("local"), "docker", DockerConfig()),
+        (Spec("docker"), None, DockerConfig()),
+        (Spec("docker"), "bwrap", BwrapConfig()),
+        (Spec("docker", "/t/my.Dockerfile"), None, DockerConfig(dockerfile="/t/my.Dockerfile")),
+        (Spec("docker", "/t/services.yml"), None, DockerConfig(compose="/t/services.yml")),
+        (Spec("docker", COMPOSE), None, DockerConfig(compose=COMPOSE)),
+        (Spec("cairn-bwrap", BwrapConfig(**PACKAGES)), "docker", DockerConfig(**PACKAGES)),
+        (Spec("cairn-docker", DockerConfig(**PACKAGES)), "bwrap", BwrapConfig(**PACKAGES)),
+    ],
+)
+def test_a_tasks_sandbox_maps_onto_one_of_ours_that_a_log_can_hold(spec, kind, expected):
+    ours = isolate(spec, kind=kind, quota=QUOTA)
+    name = "cairn-bwrap" if isinstance(expected, BwrapConfig) else "cairn-docker"
+    assert ours == Spec(name, expected.model_copy(update={"quota": QUOTA}))
+    assert Spec.model_validate_json(ours.model_dump_json(by_alias=True)) == ours
+
+
+@pytest.mark.parametrize(
+    ("spec", "kind", "message"),
+    [
+        (None, "local", "Unknown sandbox 'local'. Choose from: bwrap, docker"),
+        (Spec("modal"), None, "can't isolate a sandbox of type 'modal'"),
+        (Spec("docker", "compose.yaml"), "bwrap", "Use --sandbox docker"),
+    ],
+)
+def test_there_is_no_falling_back(spec, kind, message):
+    with pytest.raises(Refusal, match=message):
+        isolate(spec, kind=kind, quota=QUOTA)
+
+
+def test_a_sample_with_no_isolation_is_refused():
+    async def work():
+        require_isolation()
+        return "ran"
+
+    assert in_sample(spec_of("bwrap"), work) == "ran"
+    for spec in (None, "local"):
+        with pytest.raises(Refusal, match="--sandbox cairn-bwrap"):
+            in_sample(spec, work)
+
+
+def test_registering_the_providers_does_not_import_the_docker_sdk():
+    code = "import sys, cairn_eval.harness.sandboxes.docker; sys.exit('docker' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,0 +1,114 @@
+"""However a harness ends, its sandboxes end too."""
+
+import secrets
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import anyio
+import psutil
+import pytest
+from inspect_ai.util import sandbox
+
+from cairn_eval.harness.sandboxes.choose import prepare
+from cairn_eval.harness.sandboxes.docker_labels import MACHINE, PROCESS, labels
+from tests.harness.sandboxes.samples import bash, compose_spec, in_sample, leftovers, spec_of
+
+HARNESS = """
+import sys
+from inspect_ai.util import SandboxEnvironmentSpec
+from tests.harness.sandboxes.samples import bash, in_sample
+
+spec = SandboxEnvironmentSpec.model_validate_json(sys.stdin.read())
+in_sample(spec, lambda: bash(f"setsid sleep {sys.argv[1]} & sleep 300", timeout=300))
+"""
+
+
+@pytest.fixture
+def spec(kind, base_image, tmp_path):
+    if kind == "bwrap":
+        return spec_of(kind)
+    service = {"image": base_image, "command": "sleep infinity", "volumes": ["data:/data"]}
+    return compose_spec(tmp_path, default=service, target=service)
+
+
+@pytest.fixture
+def seconds():
+    """An argument for `sleep` by which the host can tell this test's process from any other."""
+    return str(10**8 + secrets.randbelow(10**8))
+
+
+def is_sleeping(seconds):
+    return any(p.info["cmdline"] == ["sleep", seconds] for p in psutil.process_iter(["cmdline"]))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def made_by(pid):
+    ours = leftovers(f"{MACHINE}={labels('')[MACHINE]}")
+    return [thing for thing in ours if thing["Labels"][PROCESS].startswith(f"{pid} ")]
+
+
+@pytest.fixture
+def harness(spec, seconds):
+    """Another process, with a sample under way."""
+    command, root = [sys.executable, "-c", HARNESS, seconds], Path(__file__).parents[3]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, cwd=root, text=True) as process:
+        try:
+            process.stdin.write(spec.model_dump_json())
+            process.stdin.close()
+            wait_until(lambda: is_sleeping(seconds) or process.poll() is not None)
+            assert process.poll() is None
+            yield process
+        finally:
+            process.kill()
+
+
+def test_a_sample_gets_its_files_and_no_host_variable_and_leaves_nothing(
+    spec, seconds, monkeypatch
+):
+    monkeypatch.setenv("MODEL_API_KEY", "host-secret")
+
+    async def work():
+        await bash(f"setsid sleep {seconds} &")
+        await anyio.to_thread.run_sync(wait_until, lambda: is_sleeping(seconds))
+        seen = await bash("env; cat /proc/*/environ /proc/*/cmdline", max_bytes=10**6)
+        return seen.output, await sandbox().read_file("b")
+
+    files, metadata = {"in/a": "given"}, {"answer": "sample-secret"}
+    seen, file = in_sample(spec, work, files=files, setup="cp in/a b", metadata=metadata)
+    assert file == "given"
+    assert "PATH=" in seen
+    assert "secret" not in seen
+    assert not is_sleeping(seconds)
+    assert made_by(psutil.Process().pid) == []
+
+
+def test_nothing_is_left_after_a_cutoff(spec, seconds):
+    assert in_sample(spec, lambda: bash(f"sleep {seconds}"), time_limit=2) is None
+    assert not is_sleeping(seconds)
+    assert made_by(psutil.Process().pid) == []
+
+
+def test_nothing_is_left_after_ctrl_c(harness, seconds):
+    harness.send_signal(signal.SIGINT)
+    harness.wait(120)
+    assert not is_sleeping(seconds)
+    assert made_by(harness.pid) == []
+
+
+def test_a_living_harness_is_left_alone_and_a_killed_one_is_swept(harness, spec, kind, seconds):
+    anyio.run(prepare, spec, print)
+    assert is_sleeping(seconds)
+    harness.kill()
+    harness.wait()
+    if kind == "docker":  # A bubblewrap sandbox needs no sweep.
+        anyio.run(prepare, spec, print)
+    wait_until(lambda: not is_sleeping(seconds) and not made_by(harness.pid))
