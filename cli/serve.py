@@ -5,8 +5,6 @@ import os
 import sys
 from pathlib import Path
 
-from ..graph.errors import StorageError
-from ..harness.errors import Refusal
 from .terminal import plain
 
 
@@ -32,12 +30,8 @@ def main(args: argparse.Namespace) -> int:
     from ..viewer.serving import Listener
 
     listener = Listener(args.port, args.token)
-    try:
-        store = Store(args.db.expanduser())
-    except StorageError as error:
-        raise Refusal(str(error)) from error
-    notice = f"Serving {plain(store.path)} at that base URL, which holds the token. Ctrl-C stops."
-    with store:
+    notice = f"Serving {plain(args.db)} at that base URL, which holds the token. Ctrl-C stops."
+    with Store(args.db.expanduser()) as store:
         listener.serve(
             graph_service(store),
             on_ready=lambda _: print(notice, file=sys.stderr),
