@@ -121,16 +121,18 @@ def test_the_example_task_runs_in_pairs(tmp_path):
 
 
 def test_a_file_of_problems_runs_in_pairs(tmp_path):
-    (tmp_path / "set.csv").write_text('ID;Statement;Answer\n-a;"compute pow(2, 5, 7)";4\n')
+    (tmp_path / "set.csv").write_text('ID;Statement;Answer\na;"compute pow(2, 5, 7)";4\n')
 
-    result = run(tmp_path / "out", suites=str(tmp_path / "set.csv"))
+    result = run(
+        tmp_path / "out", suites=str(tmp_path / "set.csv"), arms={"name": "direct", "label": "=1+1"}
+    )
 
     assert (result.row["suite"], result.row["task"], result.row["status"]) == (
         "set",
-        "-a",
+        "a",
         "solved",
     )
-    assert "set,'-a,direct" in (result.folder / "runs.csv").read_text()
+    assert "set,a,'=1+1," in (result.folder / "runs.csv").read_text()
 
 
 @pytest.mark.parametrize(
