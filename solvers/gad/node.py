@@ -80,7 +80,7 @@ class Node:
         return [step.result for step in subtasks if step.result]
 
     async def _review(self, intent: Intent, claimed: Claimed) -> tuple[bool, str]:
-        """An independent session's verdict, and its reasons."""
+        """An independent session's verdict, and its reasons. A review that fails rejects."""
         given = (False, "No verdict was given.")
 
         async def verdict(accepted: bool, feedback: str) -> str:
@@ -104,5 +104,5 @@ class Node:
             activity=self._team.run.store.events.recent_activity(intent.id),
         )
         job = Job(prompt, _prompts.render("verifier"), [ToolDef(verdict)], role="verifier")
-        await self._team.carry_out(intent, job)
+        await self._team.attempt(intent, job)
         return given
