@@ -1,6 +1,7 @@
 """Resolves an experiment's settings into its runs, refusing bad ones before anything is spent."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -117,7 +118,8 @@ def _with_model(experiment: Experiment) -> Experiment:
 
 
 def _with_cpus(experiment: Experiment) -> Experiment:
-    cores, parallel = len(os.sched_getaffinity(0)), experiment.parallel
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    parallel = experiment.parallel
     cpus = experiment.cpus or max(1, min(DEFAULT_CPUS, cores // parallel))
     on_this_host = any((experiment.sandbox or s.sandbox) != "k8s" for s in experiment.suites)
     if on_this_host and parallel * cpus > cores + 1e-9:

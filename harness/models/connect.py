@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import anyio.to_thread
+from dotenv import find_dotenv, load_dotenv
 from inspect_ai.model import (
     GenerateConfig,
     Model,
@@ -51,6 +52,7 @@ def connect(
         context_tokens: The size of its context, if Inspect doesn't know it.
     """
     config = _generate_config(generate or {})
+    load_dotenv(find_dotenv(usecwd=True))  # Where Inspect's users keep their keys.
     try:
         model = get_model(
             full_name(name), base_url=base_url, config=config, memoize=False, **(args or {})
