@@ -66,7 +66,7 @@ class BwrapSandbox(ProcessSandbox):
         with theirs:
             self._bwrap = subprocess.Popen(
                 command,
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 env=_ENVIRONMENT,
@@ -202,7 +202,7 @@ def _command(quota: Quota, python: Path, cores: list[int]) -> list[str]:
     options = f"""
         --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup-try
         --hostname sandbox --cap-drop ALL {identity} --as-pid-1 --die-with-parent --new-session
-        {size} --perms 1777 --tmpfs / --perms 1777 --dir /tmp --chdir /
+        {size} --perms 1777 --tmpfs / --perms 1777 --dir /tmp --perms 1777 --dir /var/tmp --chdir /
         --proc /proc --dev /dev {size} --perms 1777 --tmpfs /dev/shm --remount-ro /dev
     """
     init = ["--ro-bind", str(Path(__file__).with_name("bwrap_init.py")), _INIT]

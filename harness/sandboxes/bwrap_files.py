@@ -13,7 +13,7 @@ PYTHON_ENVIRONMENT = "/opt/python"
 
 # Not /usr/local or /usr/src, where people install their own things.
 _PROGRAMS = ["bin", "sbin", "lib", "lib32", "lib64", "libexec", "include", "share"]
-_SETTINGS = ["alternatives", "ld.so.cache", "protocols", "services"]
+_SETTINGS = ["alternatives", "ld.so.cache", "os-release", "protocols", "services"]
 
 
 async def python_environment(packages: tuple[str, ...], progress: Progress) -> Path:

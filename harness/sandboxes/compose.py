@@ -189,7 +189,9 @@ class Service(_Section):
     runtime: str | None = None
     cap_add: list[Capability] = []
     cap_drop: list[str] = []
-    security_opt: list[Annotated[str, Field(pattern="^no-new-privileges([:=]true)?$")]] = []
+    security_opt: list[
+        Literal["no-new-privileges", "no-new-privileges:true", "no-new-privileges=true"]
+    ] = []
 
     # Accepted, to no effect: nothing is published, swapped, named or stopped gently.
     expose: Any = None

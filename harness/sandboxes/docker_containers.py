@@ -59,14 +59,15 @@ class Container(ProcessSandbox):
 
 async def start_containers(stack: Stack) -> dict[str, Container]:
     """Start each service after those it depends on, and wait for all. The agent's comes first."""
-    compose, ready = stack.plan.compose, {}
+    compose = stack.plan.compose
+    started: dict[str, float] = {}
+    ready: dict[str, Container] = {}
 
     async def wait_for(service: str) -> None:
         if service not in ready:
             await _wait_until_ready(stack, service, started[service])
             ready[service] = Container(stack, service)
 
-    started: dict[str, float] = {}
     for service in compose.start_order:
         for needed, dependency in compose.services[service].depends_on.items():
             if dependency.condition != "service_started":
@@ -84,9 +85,10 @@ async def _require_programs(agent: Container) -> None:
     missing = await agent.control(
         "for name in bash cat head sed tail; do command -v $name >/dev/null || echo $name; done"
     )
-    if missing is None or missing.stdout:
-        names = ", ".join(missing.stdout.split()) if missing else "/bin/sh"
-        raise SandboxUnavailableError(f"The agent's image must have {names}.")
+    if missing is None:
+        raise SandboxUnavailableError("/bin/sh did not start in the agent's container.")
+    if names := missing.stdout.split():
+        raise SandboxUnavailableError(f"The agent's image must have {', '.join(names)}.")
 
 
 async def _wait_until_ready(stack: Stack, service: str, started: float) -> None:

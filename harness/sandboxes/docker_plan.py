@@ -95,6 +95,7 @@ class Plan:
     def container(self, name: str, sandbox: str, labels: dict[str, str]) -> dict[str, Any]:
         """The body of the Engine API's request to create the service's container."""
         service, is_agent = self.compose.services[name], name == self.compose.agent
+        tmpfs = [entry.partition(":") for entry in service.tmpfs]
         hostname = service.hostname or name
         network = next(iter(self.networks_of(name)), None)
         return {
@@ -125,7 +126,7 @@ class Plan:
                 "CapDrop": [*service.cap_drop, "NET_RAW"],
                 "SecurityOpt": service.security_opt,
                 "ReadonlyRootfs": service.read_only,
-                "Tmpfs": dict(entry.partition(":")[::2] for entry in service.tmpfs),
+                "Tmpfs": {path: options for path, _, options in tmpfs},
                 "Mounts": [self._mount(mount, sandbox, labels) for mount in service.volumes],
             },
         }

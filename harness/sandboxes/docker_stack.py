@@ -61,7 +61,7 @@ class Stack:
 
     async def failure(self, service: str, what: str) -> SandboxUnavailableError:
         """The error for a service that did not start, with the end of its log."""
-        log = await call(engine().api.logs, self.containers[service], tail=5)
+        log: Any = await call(engine().api.logs, self.containers[service], tail=5)
         words = log.decode(errors="replace").strip()[-1000:]
         return SandboxUnavailableError(f"Service {service!r} {what}. {words}".strip())
 

@@ -77,7 +77,7 @@ class Shell:
         ending = f"{mark}.\n"
         head, tail = max_bytes + len(ending), max_bytes // 2 + len(ending)
         script = _RUN.format(tag=tag, mark=mark, head=head, tail=tail, command=shlex.quote(command))
-        call = _Call(script, self._cwd)
+        call, timed_out = _Call(script, self._cwd), False
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(call.make)
