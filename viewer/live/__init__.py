@@ -1,0 +1,1 @@
+"""The live page: an experiment in the browser, while it runs and afterwards."""
