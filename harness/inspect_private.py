@@ -31,6 +31,7 @@ from inspect_ai.model._model_call import _call_interner
 from inspect_ai.model._model_info import _get_model_info_direct, get_model_input_tokens
 from inspect_ai.util import SandboxEnvironmentSpec
 from inspect_ai.util._display import init_display_type
+from inspect_ai.util._sandbox.paths import resolve_config_paths
 
 __all__ = [
     "AttemptTimeoutError",
@@ -151,7 +152,7 @@ def load_tasks(spec: str, args: dict[str, Any]) -> list[Task]:
         task.sandbox = loader.resolve_task_sandbox(task, None)
         for sample in task.dataset:
             if sample.sandbox and sample.sandbox.config:
-                config = loader.resolve_config_paths(sample.sandbox.config, task_run_dir(task))
+                config = resolve_config_paths(sample.sandbox.config, task_run_dir(task))
                 sample.sandbox = SandboxEnvironmentSpec(sample.sandbox.type, config)
     return tasks
 

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from contextvars import copy_context
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from ..graph.store import Store
 from .answers import Answers, Checker
 from .clock import Clock
 from .limits import Limits
-from .models.faults import ProviderHealth, ProviderRefusal
+from .models.faults import Fault, ProviderHealth, ProviderRefusal
 from .models.usage import Usage
 from .outcome import STATUS_OF, Status
 from .sandboxes.shell import kill_all
@@ -135,7 +136,12 @@ class Run:
             self.clock.start()
             self.store.events.append("run_started", detail={**about, "slots": self.limits.slots})
             try:
-                await watched(self._work(policy), self._ended, self.limits.cutoff, self._cut_off)
+                await watched(
+                    self._work(policy),
+                    self._ended,
+                    self.limits.cutoff,
+                    partial(self._miss, "cutoff"),
+                )
             finally:
                 self.end("interrupted")
                 await self._kill_processes()
@@ -152,18 +158,19 @@ class Run:
                 await checkpoint()
                 reason = await policy(self) or "gave_up"
                 await self.answers.settled()
-                if reason not in STATUS_OF:
-                    raise ValueError(f"the arm returned {reason!r}, which is no end reason")
-                self.end(reason)
+                if STATUS_OF.get(reason) != "unsolved":
+                    raise ValueError(f"the arm returned {reason!r}, which is no reason to give up")
+                self._miss(reason)
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
             self.end(_reason_for(error), error)
 
-    def _cut_off(self) -> None:
+    def _miss(self, reason: str) -> None:
+        """End the run unsolved, unless that is the provider's doing."""
         if self.health.outage:
             self.end("provider", ConnectionError(self.health.last_fault))
-        self.end("cutoff")
+        self.end(reason)
 
     async def _kill_processes(self) -> None:
         with anyio.move_on_after(30, shield=True):
@@ -187,7 +194,7 @@ def _reason_for(error: Exception) -> str:
             return "interrupted"
         case SandboxUnavailableError():
             return "sandbox"
-        case ProviderRefusal():
+        case ProviderRefusal() | Fault():
             return "provider"
         case LimitExceededError(type="cost"):
             return "cost_cap"

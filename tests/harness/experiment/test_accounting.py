@@ -89,6 +89,12 @@ def test_a_lasting_outage_is_an_error_that_is_tried_three_times_and_keeps_one_ro
     assert "Something broke" in result.causes[0]
 
 
+def test_an_outage_that_outlasts_cairns_reviews_is_no_miss_either(against):
+    arms = [{"name": "cairn", "review_budget": 0.2, "conclusion_budget": 0.1}]
+    with Ledger(reply, faults=1, kinds=["server_error"]) as ledger:
+        assert against(ledger, arms=arms).ending == ("error", "provider")
+
+
 def test_a_bad_key_stops_the_experiment_at_once_and_reaches_no_file(against, tmp_path):
     rejection = (401, {"message": f"Incorrect API key provided: {Ledger.key}"})
     with Ledger(reply, script=[rejection]) as ledger, pytest.raises(Refusal) as refusal:
