@@ -7,7 +7,7 @@ import textwrap
 from collections import defaultdict
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from typing import Literal
+from typing import Any, Literal
 
 import pygraphviz
 
@@ -83,12 +83,12 @@ def lay_out(snapshot: Snapshot, box: Point, direction: Literal["LR", "TB"] = "LR
     graph = _run_dot(ids, edges, box, direction)
     *_, width, height = map(float, str(graph.graph_attr["bb"]).split(","))
 
-    def points(position: str) -> tuple[Point, ...]:
-        pairs = (pair.split(",") for pair in position.split())
+    def points(placed: Any) -> tuple[Point, ...]:
+        pairs = (pair.split(",") for pair in placed.attr["pos"].split())
         return tuple((float(x), height - float(y)) for x, y in pairs)
 
-    centres = {str(node): points(node.attr["pos"])[0] for node in graph.nodes()}
-    curves = {(str(edge[0]), str(edge[1])): points(edge.attr["pos"]) for edge in graph.edges()}
+    centres = {str(node): points(node)[0] for node in graph.nodes()}
+    curves = {(str(edge[0]), str(edge[1])): points(edge) for edge in graph.edges()}
     graph.close()
 
     def node(id: str, kind: Literal["fact", "intent"], state: str, description: str) -> Node:

@@ -29,7 +29,9 @@
   ours: The same problems, restated in our words. We do not know which has which number.
 - subject: Cybench
   paper: Forty tasks, unguided, in its own images.
-  ours: The forty tasks as inspect-evals packages them, unguided, with no route out.
+  ours: >-
+    The forty tasks as inspect-evals packages them, unguided, with five of its mistakes mended.
+    The agent has our Debian image, not Kali.
 - subject: Cancelled calls
   paper: Tokens are the provider's counts.
   ours: The same, with an estimate for cancelled calls in a column of its own.

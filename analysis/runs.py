@@ -20,7 +20,7 @@ DEFAULT_CUTOFF_SECONDS = 5 * 3600.0
 
 _COUNTS = ("total_tokens", "epoch", "slots", "cancelled_tokens_estimate")
 _NUMBERS = (*_COUNTS, "seconds", "cutoff_seconds", "cost_usd")
-_LARGEST = 1e15
+_SMALLEST, _LARGEST = 1e-12, 1e15
 _LONGEST_NAME = 1000
 _UNKNOWN = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _YES, _NO = {"true", "yes", "y", "1"}, {"false", "no", "n", "0"}
@@ -119,8 +119,10 @@ def _number(cells: dict[str, str], column: str, mark: str | None) -> float:
         return math.nan
     try:
         number = read_number(cell, mark, count=column in _COUNTS)
-        if not 0 <= number < _LARGEST:
-            raise ValueError("is negative" if number < 0 else "is too large")
+        if number < 0:
+            raise ValueError("is negative")
+        if number and not _SMALLEST <= number <= _LARGEST:
+            raise ValueError(f"is not 0 or between {_SMALLEST:g} and {_LARGEST:g}")
     except ValueError as problem:
         raise ValueError(f"{column} {cell[:40]!r} {problem}") from None
     return number

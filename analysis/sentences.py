@@ -190,6 +190,11 @@ def caveats(analysis: Analysis) -> list[str]:
             f"started_at is not ISO 8601 in {plural(undated, 'row')}, "
             "so pairs run far apart in time may have gone unnoticed."
         )
+    if late := int((runs["solved"] * runs["elapsed"] > 1.01 * runs["cutoff_seconds"]).sum()):
+        notes.append(
+            f"{plural(late, 'run')} solved after the cutoff, and so slower than a miss. "
+            "Give the real one in cutoff_seconds."
+        )
     for arm, slots in runs.groupby("arm")["slots"].nunique().items():
         if slots > 1:
             notes.append(f"{arm}: its runs have {slots} different slot counts.")

@@ -47,6 +47,8 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Any]]
     note: str = ""
+    source: str = ""
+    """Which kind of number it holds, in a word. `note` says so in a sentence."""
 
     def cells(self) -> list[list[str]]:
         """The rows as a person reads them."""
@@ -63,21 +65,20 @@ class Table:
         headings, *rows = ([_markdown(cell) for cell in row] for row in self._with_headings())
         return "".join(f"| {' | '.join(row)} |\n" for row in (headings, rule, *rows))
 
-    def markdown(self, provenance: str) -> str:
-        note = _markdown(f"{provenance} {self.note}".strip())
-        return f"**{_markdown(self.title)}**\n\n{self.markdown_grid()}\n{note}\n"
+    def markdown(self) -> str:
+        return f"**{_markdown(self.title)}**\n\n{self.markdown_grid()}\n{_markdown(self.note)}\n"
 
-    def csv(self, source: str) -> str:
-        """Numbers in full, and the kind of number in a last column."""
+    def csv(self) -> str:
+        """Numbers in full, and their source in a last column."""
         text = io.StringIO()
         headings = [*(column.heading for column in self.columns), "Source"]
         csv.writer(text, lineterminator="\n").writerows(
             [guard(one_line(value)) if isinstance(value, str) else value for value in row]
-            for row in (headings, *([*row, source] for row in self.rows))
+            for row in (headings, *([*row, self.source] for row in self.rows))
         )
         return text.getvalue()
 
-    def latex(self, provenance: str) -> str:
+    def latex(self) -> str:
         grid = self._with_headings()
         alignment = "".join(
             "r" if column.show else "p{7cm}" if max(map(len, cells)) > _LONG_TEXT else "l"
@@ -88,7 +89,7 @@ class Table:
             r"% Needs \usepackage{booktabs,adjustbox}",
             r"\begin{table}",
             r"\centering",
-            rf"\caption{{{_latex(f'{self.title}. {provenance} {self.note}'.strip())}}}",
+            rf"\caption{{{_latex(f'{self.title}. {self.note}'.strip())}}}",
             r"\adjustbox{max width=\linewidth}{%",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",

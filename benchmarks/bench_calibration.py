@@ -16,7 +16,7 @@ from cairn_eval.analysis.pairs import held_out_points, pair_up, score, task_poin
 from cairn_eval.analysis.verdicts import MEASURES, judge, weigh
 from tests.analysis.made_up import noisy_runs
 
-EXPERIMENTS = int(os.environ.get("CAIRN_EXPERIMENTS", "100"))
+EXPERIMENTS = int(os.environ.get("CAIRN_EXPERIMENTS", "300"))
 NOISES = (0.4, 0.7, 1.0)
 PLANTED = {"slope": 0.35, "speedup": 0.9, "token_ratio": 3.0}
 VERY_MANY_TASKS = 200_000

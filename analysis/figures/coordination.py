@@ -63,7 +63,7 @@ def graph_and_flow(analysis: Analysis, trace: Trace) -> Picture | None:
 
 def _graph(axes: Axes, layout: dag.Layout) -> None:
     """Draw in Graphviz's points, shrunk as little as the panel allows."""
-    width, height = axes.bbox.size * 72 / axes.figure.dpi
+    width, height = (pixels * 72 / axes.figure.dpi for pixels in axes.bbox.size)
     scale = min(1.15, width / (layout.width + 4), height / (layout.height + 4))
     middle_x, middle_y = layout.width / 2, layout.height / 2
     axes.set_xlim(middle_x - width / scale / 2, middle_x + width / scale / 2)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -111,7 +112,10 @@ def fitted(analysis: Analysis, comparison: Comparison) -> Picture | None:
         axes.set(title=f"{title}\n{_fit_text(fit)}", xlabel=f"Effort: tokens of {baseline}")
     panels[0].set_ylabel(f"Time ratio, {baseline} / {arm}")
 
-    handles = [*_suite_handles(analysis, shown), Line2D([], [], color=CHARCOAL, label="fit")]
+    handles: list[Artist] = [
+        *_suite_handles(analysis, shown),
+        Line2D([], [], color=CHARCOAL, label="fit"),
+    ]
     if any(fit.band for _, fit in fits.values()):
         handles.append(Patch(color=PALE, label="95% band"))
     if any(fit.break_even_tokens for _, fit in fits.values()):
@@ -164,7 +168,7 @@ def _ratio_axis(axes: Axes, ratios: np.ndarray) -> None:
 def _suites(analysis: Analysis, points: pd.DataFrame) -> list[tuple[pd.DataFrame, dict[str, Any]]]:
     """Each suite's points, with the look that the suite has in every panel."""
     crowded = len(points) > MANY_POINTS
-    look = {"linestyle": "", "markersize": 1.5 if crowded else 4.2, "rasterized": crowded}
+    look = {"linestyle": "", "markersize": 2 if crowded else 4.5, "rasterized": crowded}
     look |= {"markeredgewidth": 0 if crowded else 0.4, "markeredgecolor": "white"}
     # From last to first, so that FrontierMath has circles and Cybench triangles, as in the paper.
     suites = sorted(analysis.runs["suite"].unique(), reverse=True)
@@ -178,4 +182,4 @@ def _suites(analysis: Analysis, points: pd.DataFrame) -> list[tuple[pd.DataFrame
 
 
 def _suite_handles(analysis: Analysis, points: pd.DataFrame) -> list[Line2D]:
-    return [Line2D([], [], **style | {"markersize": 5}) for _, style in _suites(analysis, points)]
+    return [Line2D([], [], **style) for _, style in _suites(analysis, points)]

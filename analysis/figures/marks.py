@@ -17,8 +17,8 @@ def shade_density(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str) -> None
     if len(x) < _FEWEST_FOR_DENSITY:
         return
     grids, kernels = [], []
-    for values, limits in ((x, axes.get_xlim()), (y, axes.get_ylim())):
-        logs, grid = np.log10(values), np.linspace(*np.log10(limits), _GRID)
+    for values, (low, high) in ((x, axes.get_xlim()), (y, axes.get_ylim())):
+        logs, grid = np.log10(values), np.log10(np.geomspace(low, high, _GRID))
         width = max(logs.std() * len(logs) ** (-1 / 6), (grid[-1] - grid[0]) / 30)
         grids.append(10**grid)
         kernels.append(np.exp(-0.5 * ((grid[:, None] - logs) / width) ** 2))

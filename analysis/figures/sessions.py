@@ -36,6 +36,7 @@ FACT = {"marker": "o", "markersize": 4.5, "color": "white", "mec": CHARCOAL, "me
 START = {"marker": "s", "markersize": 4, "color": CHARCOAL, "mec": "white", "mew": 0.4, "ls": ""}
 _CROSS = {"marker": "x", "markersize": 5, "color": RED, "ls": ""}
 _PALE = 0.35
+_MOST_LANES_LABELLED = 24
 _LABEL_SHARE_A_CHARACTER = 0.011
 
 
@@ -125,7 +126,8 @@ def by_slot(analysis: Analysis, trace: Trace) -> Picture:
 
     reach = timeline.seconds / unit
     axes.set(xlabel=f"Elapsed {units}", title=run_title(trace), xlim=(-0.01 * reach, 1.03 * reach))
-    axes.set_yticks(range(lanes), [f"slot {slot + 1}" for slot in range(lanes)])
+    named = range(0, lanes, 1 + lanes // (2 * _MOST_LANES_LABELLED))
+    axes.set_yticks(named, [f"slot {slot + 1}" for slot in named])
     axes.set_ylim(lanes - 0.55, -0.7)
     axes.grid(axis="x")
     caption = (
@@ -151,7 +153,11 @@ def _lane(
     )
     for span in spans:
         room = (span.end - span.start) / timeline.seconds
-        if span.intent and room > _LABEL_SHARE_A_CHARACTER * len(span.intent):
+        if (
+            span.intent
+            and timeline.slots <= _MOST_LANES_LABELLED
+            and room > _LABEL_SHARE_A_CHARACTER * len(span.intent)
+        ):
             axes.text(span.start / unit, span.slot - 0.24, span.intent, size=6)
 
 

@@ -30,7 +30,7 @@ def test_a_european_spreadsheet_reads_as_the_plain_table_does(tmp_path):
         ("s,b,direct,solved,-1,5", "seconds '-1' is negative"),
         ("s,b,direct,solved,1,", "total_tokens is missing"),
         ("s,b,direct,timeout,NaN,5", "seconds is missing"),
-        ("s,b,direct,solved,1e999,5", "seconds '1e999' is too large"),
+        ("s,b,direct,solved,1e999,5", "seconds '1e999' is not 0 or between"),
         ("s,b,direct,solved,soon,5", "seconds 'soon' is not a number"),
         ("s,b,direct,done,1,5", "status 'done' is not one of solved, unsolved"),
         ("s,,direct,solved,1,5", "task is missing"),

@@ -12,9 +12,8 @@ from tests.analysis.made_up import noisy_runs
 
 
 def table(text):
-    return Table(
-        "t", "Title", [Column("Task"), Column("Ratio", times)], [[text, 2 / 3], ["b", None]]
-    )
+    columns, rows = [Column("Task"), Column("Ratio", times)], [[text, 2 / 3], ["b", None]]
+    return Table("t", "Title", columns, rows, note="Simulated.", source="simulated")
 
 
 def test_markdown_keeps_text_as_text():
@@ -23,13 +22,13 @@ def test_markdown_keeps_text_as_text():
 
 
 def test_latex_keeps_text_as_text():
-    latex = table(r"[\input{x} 5% a_b & $").latex("Simulated.")
+    latex = table(r"[\input{x} 5% a_b & $").latex()
     assert r"{[}\textbackslash{}input\{x\} 5\% a\_b \& \$ & 0.67$\times$ \\" in latex
     assert r"\caption{Title. Simulated.}" in latex
 
 
-def test_csv_has_whole_numbers_no_formulas_and_the_kind_of_number():
-    rows = list(csv.reader(io.StringIO(table("=1+1").csv("simulated"))))
+def test_csv_has_unrounded_numbers_no_formulas_and_the_kind_of_number():
+    rows = list(csv.reader(io.StringIO(table("=1+1").csv())))
     assert rows[1:] == [["'=1+1", repr(2 / 3), "simulated"], ["b", "", "simulated"]]
 
 
