@@ -14,6 +14,7 @@ from inspect_ai.model import Model
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
+from ...graph.errors import StorageError
 from ..answers import checker_of
 from ..arm import leave_result
 from ..errors import Refusal
@@ -87,7 +88,7 @@ class Runner(TaskSource):
 
     async def task_complete(self, log: EvalLog) -> list[Task]:
         done = self._tries.pop((log.eval.metadata or {})["cairn_try"])
-        if log.status == "cancelled":
+        if log.status == "cancelled" or (self._failure and done.row is None):
             return []
         try:
             self._record_end(done, log)
@@ -136,14 +137,24 @@ class Runner(TaskSource):
         return [task]
 
     async def _solve(self, this_try: _Try, state: TaskState, generate: Generate) -> TaskState:
-        key = this_try.key
-        arm, task = self.plan.arms[key.arm], self.plan.suites[key.suite].task
-        state = await set_up(task.solver, state, generate)
+        state = await set_up(self.plan.suites[this_try.key.suite].task.solver, state, generate)
         await warm(self._model)
+        try:
+            run = await self._execute(this_try, state, generate)
+        except (StorageError, OSError) as error:  # We can't keep records, as on a full disk.
+            self._stop(error)
+            raise
+        this_try.error = run.error
+        if isinstance(run.error, ProviderRefusal | StorageError):
+            self._stop(run.error)
+        return leave_result(run)
+
+    async def _execute(self, this_try: _Try, state: TaskState, generate: Generate) -> Run:
+        key = this_try.key
+        arm, checker = self.plan.arms[key.arm], checker_of(self.plan.suites[key.suite].task)
         file = self.folder.new_graph(key)
-        run = Run(state, generate, checker_of(task), arm.limits, file)
+        run = self.live[key] = Run(state, generate, checker, arm.limits, file)
         run.on_spending = self._spend
-        self.live[key] = run
         if self.capped or self._failure:  # The experiment stopped while this sandbox started.
             run.end("interrupted")
         try:
@@ -152,14 +163,9 @@ class Runner(TaskSource):
             del self.live[key]
             # Before the sandbox is cleaned up and the log written, so that no death loses the run.
             if row := read_run(file):
-                this_try.row, this_try.error = (
-                    row | {"graph": self.folder.relative(file)},
-                    run.error,
-                )
+                this_try.row = row | {"graph": self.folder.relative(file)}
                 self.folder.add(this_try.row)
-        if isinstance(run.error, ProviderRefusal) or run.end_reason == "interrupted":
-            self._stop(run.error)
-        return leave_result(run)
+        return run
 
     def _about(self, key: RunKey, log: str) -> dict[str, Any]:
         limits = self.plan.arms[key.arm].limits
@@ -181,7 +187,7 @@ class Runner(TaskSource):
             for run in self.live.values():
                 run.end("experiment_cap")
 
-    def _stop(self, failure: BaseException | None) -> None:
+    def _stop(self, failure: BaseException) -> None:
         """End the experiment for a cause that would spoil every further run."""
         self._failure = self._failure or failure
         for run in self.live.values():
