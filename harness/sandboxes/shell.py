@@ -11,9 +11,10 @@ import secrets
 import shlex
 import zlib
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import anyio
-from inspect_ai.util import ExecResult, sandbox
+from inspect_ai.util import ExecResult, SandboxEnvironment, sandbox
 
 from .environment import ProcessSandbox
 from .process import CANNOT_FORK, KILLED
@@ -23,6 +24,7 @@ OUT_OF_PROCESSES = "[The sandbox ran out of processes, so all were killed. Try a
 
 _OURS = "7"
 _command_numbers = itertools.count()
+_kill_queues = WeakKeyDictionary[SandboxEnvironment, tuple[list[str], anyio.Lock]]()
 
 # The command goes in on standard input, so it may be any size and `pkill -f` won't find it.
 # `set -m` keeps the collectors out of reach of its `kill 0`. Its background jobs hold the output
@@ -44,7 +46,7 @@ while [ "$more" ]; do
   for folder in /proc/[0-9]*; do
     pid=${{folder#/proc/}} limits=
     read -rN 4096 limits <$folder/limits
-    if [[ $limits == *'Max file locks            {prefix}'* && $found != *" $pid "* ]]; then
+    if [[ $limits =~ locks\\ +({prefixes}) && $found != *" $pid "* ]]; then
       kill -STOP $pid && more=1
       found+="$pid "
     fi
@@ -85,7 +87,7 @@ class Shell:
                 timed_out = not await call.ends_within(timeout)
             finally:
                 with anyio.CancelScope(shield=True):
-                    await call.stop(tag)
+                    await call.stop(tag, keep_output=timed_out)
 
         result = call.result()
         output, collected, _ = result.stdout.partition(ending)
@@ -132,9 +134,10 @@ class _Call:
             await self._ended.wait()
         return self._ended.is_set()
 
-    async def stop(self, tag: str) -> None:
-        """Kill the command, again if it had not yet started, and at last its collectors too."""
-        attempts = [(f"{tag}0", wait) for wait in (0.05, 0.2, 1, 2)] + [(tag, 2), (tag, 5)]
+    async def stop(self, tag: str, *, keep_output: bool) -> None:
+        """Kill the command, and again in case it had not started. In the end no collector stays."""
+        first = f"{tag}0" if keep_output else tag
+        attempts = [(first, wait) for wait in (0.1, 0.2, 1, 2)] + [(tag, 2), (tag, 5)]
         try:
             for prefix, patience in attempts:
                 if self._ended.is_set():
@@ -153,8 +156,14 @@ class _Call:
 
 
 async def _kill(prefix: str) -> None:
-    run = ours.control if (ours := _our_sandbox()) else _exec
-    await run(_KILL.format(prefix=prefix))
+    """Kill each process whose tag starts so. Sessions that stop together share one search."""
+    waiting, turn = _kill_queues.setdefault(sandbox(), ([], anyio.Lock()))
+    waiting.append(prefix)
+    async with turn:
+        if prefixes := waiting.copy():
+            run = ours.control if (ours := _our_sandbox()) else _exec
+            await run(_KILL.format(prefixes="|".join(prefixes)))
+            del waiting[: len(prefixes)]
 
 
 def _our_sandbox() -> ProcessSandbox | None:
