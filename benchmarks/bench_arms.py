@@ -32,7 +32,7 @@ def figure(work, rows, column, unit, peer, at_most):
 
 def measure():
     # A run mostly sleeps, so several can share the cores.
-    with ProcessPoolExecutor(3, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(4, get_context("spawn")) as pool:
         wide = {task: pool.submit(pair, task, "cairn,adaptive") for task in reversed(WIDE)}
         easy = pool.submit(pair, "power", "direct,adaptive").result()
     yield figure("first request on power", easy, "first", "tokens", "direct", 1.15)

@@ -14,6 +14,7 @@ class Notices:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._texts = [_worded(hint) for hint in run.graph.hints()]
+        run.heeds.add("hint")
         run.graph.subscribe(self._on_change)
 
     def post(self, text: str) -> None:

@@ -7,7 +7,7 @@ import anyio
 from inspect_ai.tool import ToolError
 
 from ..graph.records import Fact
-from .team import checked
+from .reporting import checked
 
 
 @dataclass(eq=False)

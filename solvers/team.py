@@ -1,22 +1,22 @@
-"""What the arms that plan have in common: planners, workers on intents, and a person's input."""
+"""What the arms that plan have in common: sessions for planners, and for workers on intents."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import anyio
-from inspect_ai.tool import ToolDef, ToolError
+from inspect_ai.tool import ToolDef
 from inspect_ai.util import sandbox
 
-from ..graph.records import ORIGIN, Change, Fact, Intent
-from ..graph.tools import MAX_TEXT_LENGTH
+from ..graph.records import ORIGIN, Fact, Intent
 from ..graph.yaml_snapshot import YamlSnapshot
 from ..harness.run import Run
-from ..harness.session import Budget, Conclusion, Session, current_session
+from ..harness.session import Budget, Conclusion, Session
 from ..harness.templates import Prompts
 from .cairn.dispatcher import TRIES
-from .graph_tools import claimed, refusals_told
+from .graph_tools import claimed
 from .notices import Notices
+from .reporting import REPORT
 
 GRAPH_FILE = "/tmp/cairn/graph.yaml"
 CONTROLLER = "controller"
@@ -26,31 +26,6 @@ WORKER_SECONDS = 30 * 60
 CONCLUSION_SECONDS = 2 * 60
 
 _prompts = Prompts(__file__)
-
-
-def checked(text: str) -> str:
-    """Within a tool: `text`, if the graph can hold it."""
-    if not 0 < len(text.strip()) <= MAX_TEXT_LENGTH:
-        raise ToolError(f"Write 1 to {MAX_TEXT_LENGTH:,} characters. Put more in a file.")
-    return text.strip()
-
-
-def finish_with(result: str) -> str:
-    """Within a tool: end the session, and its intent, with the fact `result`."""
-    session = current_session()
-    assert session.intent
-    with refusals_told():
-        session.run.graph.conclude(session.intent, checked(result), session.id)
-    session.finish()
-    return "Recorded."
-
-
-async def report(result: str) -> str:
-    """End your part with its result and evidence."""
-    return finish_with(result)
-
-
-REPORT = ToolDef(report)
 
 
 @dataclass(frozen=True)
@@ -87,6 +62,9 @@ class Team:
 
     def cited(self, intent: Intent) -> list[Fact]:
         return [self.graph.fact(id) for id in intent.sources if id != ORIGIN]
+
+    def is_open(self, intent: Intent) -> bool:
+        return self.graph.intent(intent.id).state == "open"
 
     def result(self, intent: Intent) -> Fact | None:
         """The fact that concluded `intent`, if one has."""
@@ -145,28 +123,6 @@ class Team:
         if self.is_open(intent):
             self.graph.drop_intent(intent.id, reason)
 
-    @asynccontextmanager
-    async def running_errands(self) -> AsyncIterator[None]:
-        """Give each intent that a person adds to a worker, and tell every session its result."""
-
-        async def run_errand(intent: Intent) -> None:
-            await self.carry_out(intent, Job())
-            if fact := self.result(intent):
-                self.notices.post(_prompts.render("errand", intent=intent, fact=fact))
-
-        def on_change(change: Change) -> None:
-            if change.kind == "intent" and change.id:
-                intent = self.graph.intent(change.id)
-                if intent.creator != CONTROLLER:
-                    errands.start_soon(run_errand, intent)
-
-        unsubscribe = self.graph.subscribe(on_change)
-        try:
-            async with anyio.create_task_group() as errands:
-                yield
-        finally:
-            unsubscribe()
-
     async def _work(
         self, session: Session, prompt: str, tools: Sequence[ToolDef], budget: Budget
     ) -> None:
@@ -179,9 +135,6 @@ class Team:
                 budget=budget,
                 conclusion=Conclusion(last_words, CONCLUSION_SECONDS),
             )
-
-    def is_open(self, intent: Intent) -> bool:
-        return self.graph.intent(intent.id).state == "open"
 
     def _count(self, session: Session) -> None:
         """A planner can replace failed work for ever, so failures in a row are bounded too."""

@@ -5,7 +5,8 @@ from inspect_ai.tool import ToolDef
 from ...graph.records import Change, Fact
 from ...harness.session import Budget, Conclusion, Session, current_session
 from ...harness.templates import Prompts
-from ..team import CONCLUSION_SECONDS, Team, checked
+from ..reporting import checked
+from ..team import CONCLUSION_SECONDS, Team
 
 _prompts = Prompts(__file__)
 
@@ -21,6 +22,7 @@ class Opening:
     async def work(self, *, offer_split: bool, tokens: float) -> Session:
         """Work alone until the session splits the work, spends `tokens`, or stops."""
         split = ToolDef(self.split)
+        self._team.run.heeds.add("intent")
         async with self._team.run.session("direct") as session:
 
             def on_change(change: Change) -> None:

@@ -7,7 +7,8 @@ from ...harness.session import Ending, Session, current_session
 from ...harness.templates import Prompts
 from ..graph_tools import graph_tool, refusals_told
 from ..matching import same_work
-from ..team import GRAPH_FILE, Team, checked
+from ..reporting import checked
+from ..team import GRAPH_FILE, Team
 
 SHOWN = 100
 """The most facts, and the most intents, that one review is shown. The rest are in the file."""

@@ -5,6 +5,7 @@ from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
 from ...harness.templates import Prompts
+from ..errands import running_errands
 from ..steps import Step
 from ..team import PLANNER_SECONDS, WORKER_SECONDS, Team
 from .plan import Plan
@@ -35,7 +36,7 @@ async def agao(
     team = Team(run, Budget(worker_budget), planner_budget)
     instructions = _prompts.render("planner", max_steps=max_steps)
     done: list[Step] = []
-    async with team.running_errands():
+    async with running_errands(team):
         for _ in range(max_plans):
             plan = Plan(team, max_steps, plan_tokens, worker_budget)
             await team.plan(instructions, _prompts.render("earlier", steps=done), plan.tools)

@@ -6,6 +6,7 @@ from ...harness.arm import arm
 from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
+from ..errands import running_errands
 from ..team import PLANNER_SECONDS, WORKER_SECONDS, Team
 from .executor import execute
 from .planner import Planner
@@ -31,7 +32,7 @@ async def dagent(
     """
     team = Team(run, Budget(worker_budget), planner_budget)
     planner = Planner(team, max_batch_size)
-    async with team.running_errands():
+    async with running_errands(team):
         for number in range(1, max_batches + 1):
             batch = await planner.next_batch(is_last=number == max_batches)
             if not batch:

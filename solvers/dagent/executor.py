@@ -9,7 +9,8 @@ from ...graph.records import Intent
 from ...harness.session import current_session
 from ...harness.templates import Prompts
 from ..matching import best_matches
-from ..team import Job, Team, finish_with
+from ..reporting import finish_with
+from ..team import Job, Team
 
 PASSAGE_CHARACTERS = 1500
 PASSAGES = 5

@@ -10,7 +10,8 @@ from ...harness.session import Session, current_session
 from ...harness.templates import Prompts
 from ..cairn.dispatcher import TRIES
 from ..matching import same_work
-from ..team import Team, checked
+from ..reporting import checked
+from ..team import Team
 
 MAX_REFINEMENTS = 2
 

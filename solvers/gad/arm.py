@@ -8,6 +8,7 @@ from ...harness.arm import arm
 from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
+from ..errands import running_errands
 from ..team import WORKER_SECONDS, Team
 from .moves import Tree
 from .node import Node
@@ -39,6 +40,6 @@ async def gad(
     """
     team = Team(run, Budget(worker_budget))
     tree = Tree(max_children, max_depth, max_routes, max_verifications, max_nodes)
-    async with team.running_errands():
+    async with running_errands(team):
         await Node(team, tree, ROOT_GOAL, depth=0).solve([])
     return "gave_up"

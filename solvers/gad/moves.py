@@ -10,8 +10,8 @@ from inspect_ai.tool import ToolDef, ToolError
 from ...graph.records import Fact
 from ...harness.session import Session, current_session
 from ..matching import best_matches, same_work
+from ..reporting import checked
 from ..steps import Step, add_step
-from ..team import checked
 
 MAX_CHECKS = 4
 CHECK_SECONDS = 120

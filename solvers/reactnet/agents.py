@@ -6,7 +6,8 @@ from ...graph.records import Fact
 from ...harness.session import Session, current_session
 from ...harness.templates import Prompts
 from ..graph_tools import refusals_told
-from ..team import REPORT, Job, Team, checked
+from ..reporting import REPORT, checked
+from ..team import Job, Team
 from .workflow import Edge, Workflow
 
 _prompts = Prompts(__file__)

@@ -6,6 +6,7 @@ from ...harness.arm import arm
 from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
+from ..errands import running_errands
 from ..team import PLANNER_SECONDS, WORKER_SECONDS, Job, Team
 from .agents import Agents
 from .workflow import compile_workflow
@@ -32,7 +33,7 @@ async def reactnet(
         planner_budget: How long the controller may work.
     """
     team = Team(run, Budget(worker_budget), planner_budget)
-    async with team.running_errands():
+    async with running_errands(team):
         workflow = await compile_workflow(team, max_agents, max_stages)
         if workflow is None:
             return "no_progress"

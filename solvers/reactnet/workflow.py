@@ -7,7 +7,8 @@ from inspect_ai.tool import ToolDef, ToolError
 from ...harness.session import current_session
 from ...harness.templates import Prompts
 from ..cairn.dispatcher import TRIES
-from ..team import Team, checked
+from ..reporting import checked
+from ..team import Team
 
 _prompts = Prompts(__file__)
 

@@ -71,6 +71,7 @@ def test_a_person_can_hint_add_an_intent_and_drop_one(tmp_path, arm):
 
     async def script(request, session):
         graph = session.run.graph
+        assert {"hint", "intent", "drop"} <= session.run.heeds
         if "Mind the gap." in request.text:
             heard.add(session.id)
         if "Your part: Say hello." in request.text:
