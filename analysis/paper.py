@@ -9,6 +9,7 @@ import yaml
 from .compare import Analysis, Comparison
 from .groups import EFFORT_BOUNDS, Group, by_effort
 from .table import Column, Table
+from .tables import new_table
 from .wording import count, minutes, times, tokens
 
 Show = Callable[[float], str]
@@ -50,7 +51,7 @@ def beside_the_paper(analysis: Analysis) -> Table:
         "glm-5.1-highspeed on six slots; its Cybench minutes come to us second-hand. "
         "Read them with the table of departures."
     )
-    return Table("paper", "Beside the paper", columns, rows, note)
+    return new_table(analysis, "paper", "Beside the paper", columns, rows, note)
 
 
 def _rows(comparison: Comparison) -> Iterator[list[str | None]]:

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from . import paper, sentences, tables
@@ -94,12 +94,7 @@ def _write_tables(analysis: Analysis, folder: Folder) -> dict[str, Table]:
         tables.far_apart(analysis),
         paper.beside_the_paper(analysis),
     ]
-    provenance = sentences.provenance(analysis)
-    written = {
-        table.name: replace(table, source=analysis.source, note=f"{provenance} {table.note}")
-        for table in ours
-        if table.rows
-    }
+    written = {table.name: table for table in ours if table.rows}
     if "paper" in written:
         written["departures"] = paper.departures()
     for name, table in written.items():

@@ -14,6 +14,14 @@ from .wording import count, minutes, percent, times, tokens
 _PAIR_COLUMNS = [Column("Arm"), Column("Suite"), Column("Task"), Column("Epoch", str)]
 
 
+def new_table(
+    analysis: Analysis, name: str, title: str, columns: list[Column], rows: list[Any], note: str
+) -> Table:
+    """A table that says which kind of number it holds."""
+    note = f"{sentences.provenance(analysis)} {note}"
+    return Table(name, title, columns, rows, note, analysis.source)
+
+
 def verdicts(analysis: Analysis) -> Table:
     def rows() -> Iterator[list[Any]]:
         for arm, comparison in analysis.comparisons.items():
@@ -40,7 +48,7 @@ def verdicts(analysis: Analysis) -> Table:
         "given with the estimate for those calls."
     )
     title = f"Each arm against {analysis.baseline}"
-    return Table("verdicts", title, [*columns, Column("Remark")], list(rows()), note)
+    return new_table(analysis, "verdicts", title, [*columns, Column("Remark")], list(rows()), note)
 
 
 def arms(analysis: Analysis) -> Table:
@@ -62,7 +70,7 @@ def arms(analysis: Analysis) -> Table:
         for arm, each in analysis.arms.items()
     ]
     note = "Means are over each arm's own scored tasks. A miss counts as the cutoff."
-    return Table("arms", "How the runs ended", columns, rows, note)
+    return new_table(analysis, "arms", "How the runs ended", columns, rows, note)
 
 
 def by_suite(analysis: Analysis) -> Table:
@@ -73,7 +81,9 @@ def by_suite(analysis: Analysis) -> Table:
     ]
     columns = [Column("Arm"), Column("Suite"), *_group_columns(analysis)]
     note = "A task's figure is its mean over epochs. A miss counts as the cutoff."
-    return Table("table1-suites", "Results by suite (the paper's Table 1)", columns, rows, note)
+    return new_table(
+        analysis, "table1-suites", "Results by suite (the paper's Table 1)", columns, rows, note
+    )
 
 
 def by_effort(analysis: Analysis, *, held_out: bool) -> Table:
@@ -98,12 +108,14 @@ def by_effort(analysis: Analysis, *, held_out: bool) -> Table:
             "so a task can be shared between groups."
         )
         title = "Results by held-out effort"
-        return Table("table2-effort-held-out", title, columns, rows, f"{effort} {note}")
+        return new_table(
+            analysis, "table2-effort-held-out", title, columns, rows, f"{effort} {note}"
+        )
     effort = (
         f"Effort is {analysis.baseline}'s tokens in the same runs, which flatters the top group."
     )
     title = "Results by effort (the paper's Table 2)"
-    return Table("table2-effort", title, columns, rows, f"{effort} {note}")
+    return new_table(analysis, "table2-effort", title, columns, rows, f"{effort} {note}")
 
 
 def matched_budgets(analysis: Analysis) -> Table:
@@ -126,7 +138,9 @@ def matched_budgets(analysis: Analysis) -> Table:
         f"The budgets are the median, the 90th percentile and the largest of {analysis.baseline}'s "
         "runs. These are plain counts, and each interval stands alone."
     )
-    return Table("matched-budgets", "Solved within the same token budget", columns, rows, note)
+    return new_table(
+        analysis, "matched-budgets", "Solved within the same token budget", columns, rows, note
+    )
 
 
 def left_out(analysis: Analysis) -> Table:
@@ -136,7 +150,9 @@ def left_out(analysis: Analysis) -> Table:
         for pair in comparison.left_out.itertuples(index=False)
     ]
     note = "Each is left out of that arm's comparison only."
-    return Table("left-out", "Pairs left out", [*_PAIR_COLUMNS, Column("Reason")], rows, note)
+    return new_table(
+        analysis, "left-out", "Pairs left out", [*_PAIR_COLUMNS, Column("Reason")], rows, note
+    )
 
 
 def far_apart(analysis: Analysis) -> Table:
@@ -146,7 +162,9 @@ def far_apart(analysis: Analysis) -> Table:
         for pair in comparison.far_apart.itertuples(index=False)
     ]
     columns = [*_PAIR_COLUMNS, Column("Hours apart", wording.significant)]
-    return Table("far-apart", "Pairs run far apart in time", columns, rows, "They are scored.")
+    return new_table(
+        analysis, "far-apart", "Pairs run far apart in time", columns, rows, "They are scored."
+    )
 
 
 def _group_columns(analysis: Analysis) -> list[Column]:

@@ -100,7 +100,7 @@ def _why_withheld(pairs: pd.DataFrame, key: str, timed: bool) -> str | None:
     if key == "time" and not any(pairs[f"{side}_solved"].any() for side in SIDES):
         return "neither arm solved a task"
     if np.isnan(_differences(_figures(pairs, measure), measure)).all():
-        return "the figures are zero or not recorded"
+        return "zero or not recorded"
     return None
 
 

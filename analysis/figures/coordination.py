@@ -6,10 +6,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
 from matplotlib.path import Path
 
-from ...graph.records import GOAL
+from ...graph.records import GOAL, ORIGIN
 from .. import dag
 from ..compare import Analysis
 from ..traces import Trace
+from ..wording import clip
 from .picture import (
     BLUE,
     CHARCOAL,
@@ -22,7 +23,7 @@ from .picture import (
     styled,
     time_unit,
 )
-from .sessions import FACT, STAR, START, run_title
+from .sessions import FACT, STAR, START, mark, run_title
 
 _BOX = (30, 13)
 _FONT_POINTS = 7
@@ -40,7 +41,7 @@ def graph_and_flow(analysis: Analysis, trace: Trace) -> Picture | None:
     figure = new_figure(analysis, height)
     left, right = figure.subplots(1, 2)
     left.set_axis_off()
-    left.set_title("Fact-intent graph")
+    left.set_title(f"Graph of {clip(trace.run.arm, 14)} on {clip(trace.run.task, 20)}")
     _flow(right, trace)
     handles = [
         *(Patch(facecolor=fill, edgecolor=GREY, label=kind) for kind, fill in _FILLS.items()),
@@ -65,6 +66,7 @@ def _graph(axes: Axes, layout: dag.Layout) -> None:
     """Draw in Graphviz's points, shrunk as little as the panel allows."""
     width, height = (pixels * 72 / axes.figure.dpi for pixels in axes.bbox.size)
     scale = min(1.15, width / (layout.width + 4), height / (layout.height + 4))
+    weight = max(scale, 0.35)
     middle_x, middle_y = layout.width / 2, layout.height / 2
     axes.set_xlim(middle_x - width / scale / 2, middle_x + width / scale / 2)
     axes.set_ylim(middle_y + height / scale / 2, middle_y - height / scale / 2)
@@ -73,7 +75,7 @@ def _graph(axes: Axes, layout: dag.Layout) -> None:
         curve = Path(edge.curve, [Path.MOVETO] + [Path.CURVE4] * (len(edge.curve) - 1))
         arrow = FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=6 * scale)
         arrow.set(
-            color=RED if edge.on_path else GREY, linewidth=(1.1 if edge.on_path else 0.5) * scale
+            color=RED if edge.on_path else GREY, linewidth=(1.1 if edge.on_path else 0.5) * weight
         )
         axes.add_artist(arrow).set_zorder(2 if edge.on_path else 1)
     for node in layout.nodes:
@@ -83,7 +85,7 @@ def _graph(axes: Axes, layout: dag.Layout) -> None:
             boxstyle=f"round,pad=0,rounding_size={6 if node.kind == 'fact' else 0.5}",
             facecolor=_FILLS[node.kind],
             edgecolor=RED if node.on_path else GREY,
-            linewidth=(1.2 if node.on_path else 0.6) * scale,
+            linewidth=(1.2 if node.on_path else 0.6) * weight,
             linestyle="--"
             if node.state in ("open", "held", "dropped") and not node.on_path
             else "-",
@@ -97,58 +99,38 @@ def _graph(axes: Axes, layout: dag.Layout) -> None:
 
 
 def _flow(axes: Axes, trace: Trace) -> None:
+    """A row for each intent. The origin shares the top row with the sessions that have none."""
     snapshot, timeline = trace.snapshot, trace.timeline
     unit, units = time_unit(timeline.seconds)
     path = dag.answer_path(snapshot)
     intents = [intent for intent in snapshot.intents if intent.to != GOAL]
-    row = {intent.id: number for number, intent in enumerate(intents, start=1)}
+    rows: dict[str | None, int] = {intent.id: n for n, intent in enumerate(intents, start=1)}
 
-    def clock(at: float) -> float:
-        return min(max(at - timeline.zero, 0), timeline.seconds) / unit
+    def spot(seconds: float, intent: str | None) -> dag.Point:
+        return min(max(seconds, 0), timeline.seconds) / unit, rows.get(intent, 0)
 
-    spans = [span for span in timeline.spans if span.intent in row]
-    starts = {span.intent: span.start / unit for span in reversed(spans)}
-    facts = {
-        fact.id: (clock(fact.created_at), row.get(fact.intent or "", 0))
-        for fact in snapshot.facts
-        if fact.id != GOAL
-    }
-    for on_path, colour in ((False, GREY), (True, RED)):
-        citations = [
-            (facts[source], (starts.get(intent.id, clock(intent.created_at)), row[intent.id]))
-            for intent in intents
-            if (intent.id in path) == on_path
-            for source in intent.sources
-        ]
-        axes.add_collection(
-            LineCollection(citations, colors=colour, linewidths=0.5 + 0.3 * on_path)
-        )
+    facts = {fact.id: spot(fact.created_at - timeline.zero, fact.intent) for fact in snapshot.facts}
+    del facts[GOAL]
+    starts = {span.intent: spot(span.start, span.intent) for span in reversed(timeline.spans)}
+    for intent in intents:
+        start = starts.get(intent.id) or spot(intent.created_at - timeline.zero, intent.id)
+        colour, width, layer = (RED, 0.8, 1.2) if intent.id in path else (GREY, 0.5, 1.1)
+        citations = [(facts[source], start) for source in intent.sources]
+        axes.add_collection(LineCollection(citations, colors=colour, lw=width, zorder=layer))
 
-    # Sessions with no intent, such as reviews, share the top row with the origin.
-    lanes = [row.get(span.intent or "", 0) for span in timeline.spans]
-    axes.hlines(
-        lanes,
-        [span.start / unit for span in timeline.spans],
-        [span.end / unit for span in timeline.spans],
-        colors=[
-            RED if span.intent in path else BLUE if span.intent else CHARCOAL
-            for span in timeline.spans
-        ],
-        linewidth=min(3.5, 150 / (len(row) + 1)),
-    )
-    shrink = min(1.0, 2 * _MOST_ROW_LABELS / (len(row) + _MOST_ROW_LABELS))
-    begun = [(span.start / unit, row[span.intent or ""]) for span in spans]
-    lane_of = dict(zip((span.session for span in timeline.spans), lanes, strict=True))
-    accepted = [
-        (a.at / unit, lane_of.get(a.session or "", 0)) for a in timeline.answers if a.accepted
-    ]
-    for spots, style in ((begun, START), (list(facts.values()), FACT), (accepted, STAR)):
-        size = style["markersize"] * (1 if style is STAR else shrink)
-        x, y = [x for x, _ in spots], [y for _, y in spots]
-        axes.plot(x, y, clip_on=False, **style | {"markersize": size})
+    bars = [(spot(span.start, span.intent), spot(span.end, span.intent)) for span in timeline.spans]
+    colours = [RED if s.intent in path else BLUE if s.intent else CHARCOAL for s in timeline.spans]
+    shrink = min(1.0, _MOST_ROW_LABELS / (len(rows) + 1))
+    axes.add_collection(LineCollection(bars, colors=colours, lw=3.5 * shrink))
 
-    planners = {span.role for span in timeline.spans if not span.intent}
-    names = [planners.pop()[:12] if len(planners) == 1 else "no intent", *row]
+    intent_of = {span.session: span.intent for span in timeline.spans}
+    accepted = [spot(a.at, intent_of.get(a.session or "")) for a in timeline.answers if a.accepted]
+    mark(axes, [start for intent, start in starts.items() if intent], START, scale=shrink**0.5)
+    mark(axes, list(facts.values()), FACT, scale=shrink**0.5)
+    mark(axes, accepted, STAR)
+
+    planners = sorted({span.role for span in timeline.spans if not span.intent})
+    names = [clip(", ".join(planners), 12) or ORIGIN, *(intent.id for intent in intents)]
     every = 1 + len(names) // _MOST_ROW_LABELS
     axes.set_yticks(range(0, len(names), every), names[::every], size=6.5)
     reach = timeline.seconds / unit

@@ -63,7 +63,7 @@ def by_effort(analysis: Analysis, comparison: Comparison) -> Picture | None:
     caption = (
         f"Each task's ratios by effort, for {comparison.arm} (the paper's Figure 6). In (a) and "
         "(b), the light and dark boxes span the 10th to 90th and the 25th to 75th percentiles. In "
-        "(c) and (d), shading shows where each suite's tasks cluster."
+        "(c) and (d), shading shows where each suite's tasks cluster. Effort is from the same runs."
     )
     return Picture("figure6-effort", caption, figure)
 
@@ -169,7 +169,7 @@ def _suites(analysis: Analysis, points: pd.DataFrame) -> list[tuple[pd.DataFrame
     """Each suite's points, with the look that the suite has in every panel."""
     crowded = len(points) > MANY_POINTS
     look = {"linestyle": "", "markersize": 2 if crowded else 4.5, "rasterized": crowded}
-    look |= {"markeredgewidth": 0 if crowded else 0.4, "markeredgecolor": "white"}
+    look |= {"mew": 0, "alpha": 0.15} if crowded else {"mew": 0.4, "mec": "white"}
     # From last to first, so that FrontierMath has circles and Cybench triangles, as in the paper.
     suites = sorted(analysis.runs["suite"].unique(), reverse=True)
     if len(suites) > _MOST_SUITES_TOLD_APART:
@@ -182,4 +182,5 @@ def _suites(analysis: Analysis, points: pd.DataFrame) -> list[tuple[pd.DataFrame
 
 
 def _suite_handles(analysis: Analysis, points: pd.DataFrame) -> list[Line2D]:
-    return [Line2D([], [], **style) for _, style in _suites(analysis, points)]
+    one_of_each = points.drop_duplicates("suite")
+    return [Line2D([], [], **style) for _, style in _suites(analysis, one_of_each)]

@@ -161,7 +161,7 @@ def frontier(analysis: Analysis) -> Picture | None:
     axes.set(xlabel=f"Mean {'cost' if priced else 'tokens'} a task", ylabel=f"Mean {units} a task")
     caption = (
         "The time-cost frontier. No other arm is both faster and cheaper than an arm on the line. "
-        "A miss counts as the cutoff."
+        "Means are over each arm's own scored tasks, and a miss counts as the cutoff."
     )
     return Picture("frontier", caption, figure)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import cycle
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
@@ -38,6 +39,13 @@ _CROSS = {"marker": "x", "markersize": 5, "color": RED, "ls": ""}
 _PALE = 0.35
 _MOST_LANES_LABELLED = 24
 _LABEL_SHARE_A_CHARACTER = 0.011
+
+
+def mark(
+    axes: Axes, spots: Sequence[tuple[float, float]], style: dict[str, Any], scale: float = 1
+) -> None:
+    sized: dict[str, Any] = style | {"markersize": style["markersize"] * scale}
+    axes.plot([x for x, _ in spots], [y for _, y in spots], clip_on=False, **sized)
 
 
 def run_title(trace: Trace) -> str:
@@ -121,7 +129,8 @@ def by_slot(analysis: Analysis, trace: Trace) -> Picture:
             if session in slot_of
         ]
         if spots:
-            handles += axes.plot(*zip(*spots, strict=True), label=name, clip_on=False, **style)
+            mark(axes, spots, style)
+            handles.append(Line2D([], [], label=name, **style))
     legend_above(figure, handles, columns=6)
 
     reach = timeline.seconds / unit

@@ -1,5 +1,7 @@
 """The paper's Figure 5: an arrow a task, from the baseline's time and tokens to the arm's."""
 
+import math
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -12,7 +14,6 @@ from .picture import (
     BLUE,
     CHARCOAL,
     GREY,
-    MANY_POINTS,
     ORANGE,
     Picture,
     legend_above,
@@ -24,6 +25,7 @@ from .picture import (
 )
 
 _MOST_LABELS = 30
+_MOST_ARROWS = 200
 
 
 @styled()
@@ -42,45 +44,38 @@ def arrows(analysis: Analysis, comparison: Comparison) -> Picture | None:
 
     arm, baseline, gain = short(comparison.arm), short(analysis.baseline), speedup(points)
     handles = [Line2D([], [], color=CHARCOAL, marker="o", mfc="white", ms=4, ls="", label=baseline)]
+    named = gain[gain > 1].nlargest(_MOST_LABELS).index
+    # Thousands of arrows would only show the colour that was drawn last.
+    every = math.ceil(len(points) / _MOST_ARROWS)
+    is_drawn = points.index.isin(points.index[::every].union(named))
     outcomes = {"faster": (gain > 1, BLUE), "slower": (gain < 1, ORANGE), "tied": (gain == 1, GREY)}
     for outcome, (members, colour) in outcomes.items():
         if members.any():
-            _draw(axes, points[members], colour)
+            ends = points.loc[members, ["arm_tokens", "arm_time"]].to_numpy()
+            shade_density(axes, ends[:, 0], ends[:, 1], colour)
+            _draw(axes, points[members & is_drawn], colour)
             label = f"{arm} {outcome} ({members.sum():,})"
             handles.append(Line2D([], [], color=colour, marker=">", markersize=4, label=label))
     legend_above(figure, handles, columns=4 if len(arm) < 12 else 2)
 
-    named = points.loc[gain[gain > 1].nlargest(_MOST_LABELS).index]
-    names = [wording.clip(task, 26) for task in named["task"]]
-    labels = zip(names, named["arm_tokens"], named["arm_time"], strict=True)
-    label_at_right(axes, list(labels), gap=1 / _MOST_LABELS)
+    labels = points.loc[named, ["task", "arm_tokens", "arm_time"]].itertuples(index=False)
+    label_at_right(
+        axes, [(wording.clip(task, 26), x, y) for task, x, y in labels], 1 / _MOST_LABELS
+    )
     which = "the tasks" if len(named) == (gain > 1).sum() else f"the {len(named)} best tasks"
     caption = (
         f"Time and tokens on each task (the paper's Figure 5). Arrows run from {analysis.baseline} "
         f"to {comparison.arm}. Labels name {which} on which {comparison.arm} finishes sooner, and "
-        "shading shows where the arrows end."
+        "shading shows where many arrows end."
     )
+    if every > 1:
+        caption += f" Of the unlabelled tasks, one in {every} is drawn."
     return Picture("figure5-tradeoffs", caption, figure)
 
 
 def _draw(axes: Axes, points: pd.DataFrame, colour: str) -> None:
-    start = points[["baseline_tokens", "baseline_time"]].to_numpy()
-    end = points[["arm_tokens", "arm_time"]].to_numpy()
-    shade_density(axes, end[:, 0], end[:, 1], colour)
-    crowded = len(points) > MANY_POINTS // 10
-    axes.quiver(
-        *start.T,
-        *(end - start).T,
-        angles="xy",
-        scale_units="xy",
-        scale=1,
-        color=colour,
-        alpha=0.25 if crowded else 0.9,
-        width=0.0018,
-        headwidth=6,
-        headlength=8,
-        headaxislength=7,
-        rasterized=crowded,
-    )
-    if not crowded:
-        axes.scatter(*start.T, s=11, color="white", ec=colour, lw=0.7, zorder=3)
+    start, end = (points[[f"{side}_tokens", f"{side}_time"]].to_numpy() for side in SIDES)
+    to_scale = {"angles": "xy", "scale_units": "xy", "scale": 1}
+    shape = {"width": 0.0018, "headwidth": 6, "headlength": 8, "headaxislength": 7}
+    axes.quiver(*start.T, *(end - start).T, color=colour, alpha=0.9, **to_scale, **shape)
+    axes.scatter(start[:, 0], start[:, 1], s=11, color="white", ec=colour, lw=0.7, zorder=3)
