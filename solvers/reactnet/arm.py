@@ -43,6 +43,6 @@ async def reactnet(
                 for agent in workflow.roles:
                     if workflow.is_active(agent, stage):
                         barrier.start_soon(agents.update, agent, stage)
-        aggregation = team.propose(AGGREGATE, agents.states.values())
-        await team.carry_out(aggregation, Job(role="aggregator"))
+        states = filter(None, map(agents.states.get, workflow.roles))
+        await team.carry_out(team.propose(AGGREGATE, states), Job(role="aggregator"))
     return "gave_up"
