@@ -16,27 +16,17 @@ _COMMON_WORDS = {"yes", "true", "false", "none"}
 # A flag, a long number or code, or a long text.
 _UNMISTAKABLE = re.compile(r"\w\{.{6,}\}|\b(?=\w*\d)\w{12,}|.{40,}")
 _FAMILIAR_NUMBERS = {str(n**k - less) for n in (2, 10) for k in range(257) for less in (0, 1)}
-_SOFTWARE = "/bin|/sbin|/lib*|/usr|/opt"
-_NOT_FILES = "/proc|/sys|/dev"
+_SOFTWARE = ("/bin", "/sbin", "/lib", "/lib32", "/lib64", "/usr", "/opt")
+_NOT_FILES = ("/proc", "/sys", "/dev")
 
-# Each script reads its patterns from standard input, so that no answer is left in the sandbox.
-# The first line proves that this grep can find anything: a search must not pass by being broken.
-_PRELUDE = """echo x | grep -qP x || { echo 'the sandbox has no GNU grep' >&2; exit 1; }
-for top in /* /.[!.]*; do [ -L "$top" ] || case $top in %s esac; done
+# Patterns come on standard input, so that no answer is left in the sandbox. The first line proves
+# that this grep can find anything: a search must not pass by being broken.
+_GREP = """echo x | grep -qP x || { echo 'the sandbox has no GNU grep' >&2; exit 1; }
+grep --recursive --devices=skip --no-messages --only-matching --with-filename --null --file=- "$@" |
+    head -n 10000
 """
-_SEARCH_SOFTWARE = (
-    _PRELUDE % f'{_SOFTWARE}) set -- "$@" "$top";;'
-    + 'grep -rsIoHZF -f - -- "$@" /dev/null | head -n 10000'
-)
-_SEARCH_THE_REST = (
-    _PRELUDE % f'{_SOFTWARE}|{_NOT_FILES}) ;; *) set -- "$@" "$top";;'
-    + 'grep -rsaoHZF -m 1 -D skip -f - -- "$@" | head -n 10'
-)
-_SEARCH_OWN_FILES = (
-    _PRELUDE % ""
-    + 'for own in "$PWD" "${HOME:-/}" /tmp; do [ "$own" = / ] || set -- "$@" "$own"; done\n'
-    + 'grep -rsIoHZP -m 1 -D skip -f - -- "$@" | head -n 10'
-)
+_LIST_OWN_FOLDERS = 'printf "%s\\n" "$PWD" "${HOME:-/}" /tmp'
+_LIST_TOP_LEVEL = "find / -mindepth 1 -maxdepth 1 ! -type l"
 
 
 def searchable_answers(sample: Sample) -> list[str]:
@@ -72,14 +62,22 @@ class LeakSearch:
     async def _find_file(self, sample: Sample, answer: str) -> str | None:
         given = list(sample.files or {})
         if not _is_unmistakable(answer):
-            found = await _grep(_SEARCH_OWN_FILES, [_pattern(answer)], given)
+            own = [path for path in (await _run(_LIST_OWN_FOLDERS)).splitlines() if path != "/"]
+            found = await _grep([_pattern(answer)], own + given, "--perl-regexp", "-I")
             return found.get(answer)
-        if path := (await _grep(_SEARCH_THE_REST, [answer], given)).get(answer):
-            return path
-        software = _software_of(sample)
-        if software not in self._found_in_software:
-            self._found_in_software[software] = await _grep(_SEARCH_SOFTWARE, self._unmistakable)
-        return self._found_in_software[software].get(answer)
+
+        top_level = (await _run(_LIST_TOP_LEVEL)).splitlines()
+        rest = [path for path in top_level if path not in _SOFTWARE + _NOT_FILES]
+        found = await _grep([answer], rest + given, "--fixed-strings", "--text")
+        if answer in found:
+            return found[answer]
+
+        key = _software_of(sample)
+        if key not in self._found_in_software:
+            software = [path for path in top_level if path in _SOFTWARE]
+            found = await _grep(self._unmistakable, software, "--fixed-strings", "-I")
+            self._found_in_software[key] = found
+        return self._found_in_software[key].get(answer)
 
 
 def _software_of(sample: Sample) -> str:
@@ -100,10 +98,10 @@ def _pattern(answer: str) -> str:
     return rf"(?<![0-9A-Za-z])(?<![0-9]\.){re.escape(answer)}(?![0-9A-Za-z])(?!\.[0-9])"
 
 
-async def _grep(script: str, patterns: Sequence[str], paths: Sequence[str] = ()) -> dict[str, str]:
-    """A file that holds it, for each text found."""
-    hits = await _run(script, paths, stdin="\n".join(patterns))
-    return {text: path for path, text in re.findall(r"([^\0]*)\0(.*)\n", hits)}
+async def _grep(patterns: Sequence[str], paths: Sequence[str], *options: str) -> dict[str, str]:
+    """The first file that holds it, for each text found. The option -I skips binary files."""
+    hits = await _run(_GREP, [*options, "--", *paths], "\n".join(patterns))
+    return {text: path for path, text in reversed(re.findall(r"([^\0]*)\0(.*)\n", hits))}
 
 
 async def _run(script: str, arguments: Sequence[str] = (), stdin: str | None = None) -> str:
