@@ -70,6 +70,8 @@ class Analysis:
     arms: dict[str, ArmTotals]
     """The baseline comes first."""
     comparisons: dict[str, Comparison]
+    folder_caveats: tuple[str, ...] = ()
+    """What the experiment folders know and the runs table does not."""
 
     @cached_property
     def scored(self) -> pd.DataFrame:

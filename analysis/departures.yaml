@@ -30,7 +30,7 @@
 - subject: Cybench
   paper: Forty tasks, unguided, in its own images.
   ours: >-
-    The forty tasks as inspect-evals packages them, unguided, with five of its mistakes mended.
+    The forty tasks as inspect-evals packages them, unguided, with a few of its mistakes mended.
     The agent has our Debian image, not Kali.
 - subject: Cancelled calls
   paper: Tokens are the provider's counts.

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import paper, sentences, tables
@@ -14,6 +14,7 @@ from .figures.picture import Picture
 from .folder import Folder
 from .groups import EFFORT_BOUNDS
 from .markup import render
+from .records import folder_caveats
 from .runs import read_runs
 from .showcase import showcase
 from .summary import summarise
@@ -62,6 +63,7 @@ def write_report(
         bounds=bounds,
         seed=seed,
     )
+    analysis = replace(analysis, folder_caveats=tuple(folder_caveats(analysis.runs)))
     traces, why_no_traces = showcase(analysis, trace_task)
     folder = Folder(Path(out))
     summary = summarise(analysis)

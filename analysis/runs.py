@@ -34,8 +34,13 @@ def read_runs(paths: Sequence[Path]) -> pd.DataFrame:
         table = path / "runs.csv" if path.is_dir() else path
         if not table.is_file():
             raise Refusal(f"{table} does not exist. Name an experiment folder or a runs table.")
-        runs += _parse(read_sheet(table, REQUIRED), f"{table}, line", table.parent)
+        runs += read_table(table)
     return _combine(runs)
+
+
+def read_table(table: Path) -> list[dict[str, Any]]:
+    """One file's rows, each checked by itself."""
+    return _parse(read_sheet(table, REQUIRED), f"{table}, line", table.parent)
 
 
 def check_runs(frame: pd.DataFrame) -> pd.DataFrame:

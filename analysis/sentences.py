@@ -174,7 +174,7 @@ def _slope(fit: Fit | None) -> str:
 
 def caveats(analysis: Analysis) -> list[str]:
     """Whatever was left out, or weakens a comparison."""
-    runs, notes = analysis.runs, []
+    runs, notes = analysis.runs, list(analysis.folder_caveats)
     for arm, totals in analysis.arms.items():
         if errors := totals.statuses["error"]:
             notes.append(f"{arm}: {plural(errors, 'run')} ended in an error, which is not scored.")

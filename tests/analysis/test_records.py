@@ -1,0 +1,26 @@
+import pandas as pd
+
+from cairn_eval.analysis.records import folder_caveats
+from cairn_eval.analysis.report import write_report
+from cairn_eval.analysis.runs import read_runs
+from tests.analysis.made_up import run, write_table
+
+
+def test_the_verdict_names_a_foreign_loop_and_what_voided_tries_spent(tmp_path):
+    write_table(tmp_path, [run("a", arm, status="error") for arm in ("direct", "deepagent")])
+    (tmp_path / "experiment.yaml").write_text("record: {foreign_arms: [deepagent, never-ran]}")
+    voided = [run("a", "direct", tokens=1500, status="error", cost_usd=0.25)] * 2
+    pd.DataFrame(voided).to_csv(tmp_path / "voided.csv", index=False)
+
+    report = write_report([tmp_path], tmp_path / "report")
+    for text in (" ".join(report.sentences), report.page.read_text(encoding="utf-8")):
+        assert "deepagent: it ran its own agent loop" in text
+        assert "2 interrupted or retried runs in voided.csv spent 3k tokens and $0.50" in text
+        assert "never-ran" not in text
+
+
+def test_a_broken_record_is_a_caveat_and_no_refusal(tmp_path):
+    write_table(tmp_path, [run("a", "direct")])
+    (tmp_path / "experiment.yaml").write_text("record: [")
+    (caveat,) = folder_caveats(read_runs([tmp_path]))
+    assert caveat.startswith("experiment.yaml was not used")
