@@ -1,6 +1,6 @@
 """A live experiment's control socket: changes go out, and a person's interventions come in.
 
-It shares the event loop with the measured runs, so no run ever waits for it. With nobody
+It shares the event loop with the measured runs, and no run ever waits for it. With nobody
 connected it does nothing. A watcher that stops reading stalls only its own task.
 """
 
@@ -27,30 +27,21 @@ SHORTEST_GAP_SECONDS = 0.05
 @asynccontextmanager
 async def control_socket(runner: Runner, note: Callable[[str], None]) -> AsyncIterator[None]:
     """Listen in the runner's folder. If that can hold no socket, say so and go on without."""
-    connections: set[asyncio.Task[None]] = set()
-
-    def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        task = asyncio.create_task(_serve(runner, reader, writer))
-        connections.add(task)
-        task.add_done_callback(connections.discard)
-
-    with ExitStack() as opened:
+    with closing(_Connections(runner)) as connections, ExitStack() as opened:
         try:
             listener = opened.enter_context(socket.socket(socket.AF_UNIX))
             file = _bind(listener, runner.folder.path)
             opened.callback(file.unlink, missing_ok=True)
-            server = await asyncio.start_unix_server(accept, sock=listener, limit=MAX_LINE_BYTES)
+            server = await asyncio.start_unix_server(
+                connections.accept, sock=listener, limit=MAX_LINE_BYTES
+            )
             opened.callback(server.close)
         except OSError as error:
             note(
                 f"{runner.folder.path} can't hold a control socket ({error.strerror}). "
                 "`cairn view` will show the runs, but can't step in."
             )
-        try:
-            yield
-        finally:
-            for task in connections:
-                task.cancel()
+        yield
 
 
 def _bind(listener: socket.socket, folder: Path) -> Path:
@@ -62,58 +53,70 @@ def _bind(listener: socket.socket, folder: Path) -> Path:
     return file
 
 
-async def _serve(
-    runner: Runner, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-) -> None:
-    with closing(writer), suppress(OSError, ValueError):
-        match json.loads(await reader.readline()):
-            case {"run": str(name)}:
-                writer.write(line({"refusal": _step_in(runner, name, await reader.readline())}))
-            case {}:
-                while True:
-                    writer.write(line(_pulse(runner)))
-                    await _next_change(runner)
-                    await writer.drain()
+class _Connections:
+    """Runs are known to the other end by the names of their graph files."""
 
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._assisted: set[str] = set()
 
-def _step_in(runner: Runner, name: str, request: bytes) -> str | None:
-    """Returns the refusal, if there is one."""
-    run = _under_way(runner).get(name)
-    if run is None:
-        return "This run is not under way."
-    try:
-        # What the arm starts in response inherits the context, and needs the run's sandbox.
-        run.context.run(intervene, run, read_intervention(request))
-    except (Refusal, GraphError) as refusal:
-        return str(refusal)
-    return None
+    def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        task = asyncio.create_task(self._serve(reader, writer))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
 
-def _under_way(runner: Runner) -> dict[str, Run]:
-    """By the name of their graph file."""
-    runs = runner.live.values()
-    return {r.store.path.name: r for r in runs if r.sessions_started and r.end_reason is None}
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer), suppress(OSError, ValueError):
+            match json.loads(await reader.readline()):
+                case {"run": str(name)}:
+                    writer.write(line({"refusal": self._step_in(name, await reader.readline())}))
+                case {}:
+                    while True:
+                        writer.write(line(self._pulse()))
+                        await self._next_change()
+                        await writer.drain()
 
+    def _step_in(self, name: str, request: bytes) -> str | None:
+        """Returns the refusal, if there is one."""
+        run = self._under_way().get(name)
+        if run is None:
+            return "This run is not under way."
+        try:
+            # What the arm starts in response inherits the context, and needs the run's sandbox.
+            run.context.run(intervene, run, read_intervention(request))
+        except (Refusal, GraphError) as refusal:
+            return str(refusal)
+        self._assisted.add(name)
+        return None
 
-def _pulse(runner: Runner) -> dict[str, Any]:
-    live = {
-        name: {
-            "seconds": run.clock.seconds,
-            "tokens": run.usage.total_tokens,
-            "cost": run.usage.cost_usd,
-            "outage": run.health.outage,
-            "heeds": sorted(run.heeds),
+    def _pulse(self) -> dict[str, Any]:
+        live = {
+            name: {
+                "seconds": run.clock.seconds,
+                "tokens": run.usage.total_tokens,
+                "cost": run.usage.cost_usd,
+                "outage": run.health.outage,
+                "assisted": name in self._assisted,
+                "heeds": sorted(run.heeds),
+            }
+            for name, run in self._under_way().items()
         }
-        for name, run in _under_way(runner).items()
-    }
-    return {"live": live, "waiting": len(runner.queue)}
+        return {"live": live, "waiting": len(self._runner.queue)}
 
+    def _under_way(self) -> dict[str, Run]:
+        runs = self._runner.live.values()
+        return {r.store.path.name: r for r in runs if r.sessions_started and r.end_reason is None}
 
-async def _next_change(runner: Runner) -> None:
-    changed = asyncio.Event()
-    with ExitStack() as subscriptions, suppress(TimeoutError):
-        for run in runner.live.values():
-            subscriptions.callback(run.graph.subscribe(lambda change: changed.set()))
-        async with asyncio.timeout(LONGEST_GAP_SECONDS):
-            await asyncio.sleep(SHORTEST_GAP_SECONDS)
-            await changed.wait()
+    async def _next_change(self) -> None:
+        changed = asyncio.Event()
+        with ExitStack() as subscriptions, suppress(TimeoutError):
+            for run in self._runner.live.values():
+                subscriptions.callback(run.graph.subscribe(lambda change: changed.set()))
+            async with asyncio.timeout(LONGEST_GAP_SECONDS):
+                await asyncio.sleep(SHORTEST_GAP_SECONDS)
+                await changed.wait()

@@ -1,6 +1,7 @@
 """What the page shows of one run, read from its graph file. Times are on the run's clock."""
 
 import json
+import re
 import threading
 from functools import lru_cache
 from itertools import accumulate
@@ -61,7 +62,9 @@ def drawing(file: Path) -> str:
     if len(snapshot.facts) + len(snapshot.intents) > MOST_NODES_DRAWN:
         raise Invalid(f"More than {MOST_NODES_DRAWN:,} nodes are not drawn", "Search finds any.")
     with _graphviz:  # It is not thread-safe.
-        return dag.svg(snapshot)
+        svg = dag.svg(snapshot)
+    # The report sizes it with an inline style, which the page's policy forbids.
+    return re.sub(r' style="[^"]*"', "", svg, count=1)
 
 
 def transcript(file: Path, session: str, after: int) -> list[dict[str, Any]]:

@@ -26,8 +26,9 @@ export class Account {
     return this.sessions.find((each) => each.session === id);
   }
 
-  /** The session that worked on a node, or else the one that made it. */
+  /** The session that worked on a node, or else the one that made it. Any was given the task. */
   sessionBehind(node) {
+    if (node.id === "origin") return this.sessions[0];
     const last = this.sessionsOn(node.id).at(-1);
     return last ?? this.session(node.session ?? node.creator);
   }

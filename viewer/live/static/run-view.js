@@ -14,7 +14,7 @@ import { Transcript } from "./transcript.js";
 
 addEventListener("keydown", (event) => {
   const search = document.querySelector("[type=search]");
-  if (!search || event.target.closest("dialog")) return;
+  if (!search || document.querySelector("dialog[open]")) return;
   if (event.key === "/" && event.target !== search) {
     event.preventDefault();
     search.select();
@@ -47,13 +47,11 @@ export class RunView {
   }
 
   async update(experiment) {
-    const run = experiment.run(this.#file);
+    const run = (this.#run = experiment.run(this.#file));
+    const runs = new Set([...experiment.runsOf(run.pair), run]); // A voided try is not in its pair.
+    fill(this.#part(".arms"), [...runs].map((each) => tab(each, each === run)));
     const earlier = this.#account;
     const account = await Account.of(run, earlier);
-    const assisted = account.log.some((event) => event.kind === "intervention");
-    this.#run = { ...run, assisted };
-    const others = experiment.runsOf(run.pair).map((each) => (each === run ? this.#run : each));
-    fill(this.#part(".arms"), (others.includes(this.#run) ? others : [this.#run, ...others]).map((each) => tab(each, this.#file)));
     if (account === earlier) return;
     this.#account = account;
     this.#replay.seconds = account.seconds;
@@ -74,8 +72,8 @@ export class RunView {
 
   #find(query) {
     this.#search.value = query;
-    if (this.#selected) location.hash = hrefTo();
-    else this.#draw();
+    location.hash = hrefTo();
+    this.select();
   }
 
   #found() {
@@ -164,10 +162,10 @@ export class RunView {
   }
 }
 
-const tab = (run, shown) =>
+const tab = (run, current) =>
   html(
     "a.arm",
-    { href: run.link, "aria-current": run.file === shown && "page" },
+    { href: run.link, "aria-current": current && "page" },
     html("span.standing", {}, html("strong", {}, run.arm), status(run)),
     figures(run),
   );

@@ -88,6 +88,7 @@ export function steer(root, file, selectedNode) {
       refusal.textContent = error.message;
     }
     confirm.disabled = false;
+    if (dialog.open) confirm.focus();
   };
 }
 

@@ -18,7 +18,7 @@ export class Transcript {
   constructor(file, session) {
     this.#file = file;
     this.session = session;
-    this.root = html("div", {}, html("h3", {}, `Transcript of ${session}`));
+    this.root = html("div", {}, html("h3", {}, "Transcript", html("span.count", {}, session)));
   }
 
   async update({ version, zero, seconds }) {
