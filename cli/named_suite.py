@@ -14,5 +14,5 @@ def load_named_suite(
 ) -> tuple[Task, list[Sample]]:
     own = dict(args.suite_args) | ({"problems": args.problems} if args.problems else {})
     entry = SuiteEntry.of({"name": args.suite, "tasks": tasks, "args": own})
-    task = load_suite(entry.name, tasks=entry.tasks, sandbox=args.sandbox, **entry.args)
+    task = load_suite(entry.name, entry.args, tasks=entry.tasks, sandbox=args.sandbox)
     return task, select(task, entry.tasks)

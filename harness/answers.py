@@ -1,10 +1,12 @@
 """A run's attempts, and the checking of each."""
 
+import math
 from collections.abc import Awaitable, Callable, Sequence
 from copy import copy
 from typing import TYPE_CHECKING
 
 import anyio
+from anyio.lowlevel import checkpoint
 from inspect_ai import Task
 from inspect_ai.model import ChatMessageAssistant, ModelOutput
 from inspect_ai.scorer import Score, value_to_float
@@ -15,6 +17,9 @@ from .models.meter import unmetered
 if TYPE_CHECKING:
     from .run import Run
     from .session import Session
+
+CHECK_SECONDS = 1800
+"""A checker that takes longer has failed."""
 
 Checker = Callable[[TaskState], Awaitable[Sequence[Score]]]
 
@@ -36,10 +41,14 @@ class Answers:
         limit = self._run.limits.attempts
         return None if limit is None else limit - self.attempts
 
+    @property
+    def being_checked(self) -> bool:
+        return bool(self._checking)
+
     async def submit(self, answer: str, session: "Session") -> str:
         """Check `answer`, and say all that a session may hear of the result."""
-        if self.left == 0:
-            # Other sessions hold the last attempts, and their verdicts will end the run.
+        if self.left == 0 or self._run.capped:
+            # The verdicts on other sessions' answers will end the run.
             await anyio.sleep_forever()
         self.attempts += 1
         checked = anyio.Event()
@@ -48,8 +57,7 @@ class Answers:
         # must not take a right answer with it.
         self._run.start_soon(self._check, answer, session, checked)
         await checked.wait()
-        if self.accepted_from is not None:
-            return "accepted"
+        await checkpoint()  # If that ended the run, the session stops here.
         return "incorrect" if self.left is None else f"incorrect, {self.left} left"
 
     async def settled(self) -> None:
@@ -62,11 +70,13 @@ class Answers:
         state.messages = [*session.messages, ChatMessageAssistant(content=answer)]
         state.output = ModelOutput.from_content(str(state.model), answer)
         try:
-            with unmetered():
+            with unmetered(), anyio.fail_after(CHECK_SECONDS):
                 accepted = reaches(await self._checker(state), self._run.limits.threshold)
         except Exception as error:
             self._run.end("checker", error)
             return
+        if self._run.clock.seconds > self._run.limits.cutoff:  # The checker blocked the cutoff.
+            self._run.end("cutoff")
         if self._run.end_reason is not None:
             return
         self.last = answer
@@ -102,4 +112,7 @@ def reaches(scores: Sequence[Score], threshold: float) -> bool:
             case value:
                 values.append(value)
     as_float = value_to_float()
-    return bool(values) and all(v is not None and as_float(v) >= threshold for v in values)
+    numbers = [math.nan if value is None else as_float(value) for value in values]
+    if not numbers or any(map(math.isnan, numbers)):
+        raise ValueError("the checker gave no score")
+    return min(numbers) >= threshold

@@ -13,6 +13,7 @@ from inspect_ai.scorer import score
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from pydantic import create_model
 
+from .inspect_private import on_request
 from .limits import Limits
 from .models.connect import warm
 from .run import Policy, Run
@@ -37,6 +38,8 @@ class Arm:
     """Whether it is an Inspect agent with a loop of its own."""
 
     async def __call__(self, state: TaskState, generate: Generate) -> TaskState:
+        if on_request.get():  # As a task's own solver, it gives way to the arms of `cairn run`.
+            return state
         require_isolation()
         await warm(get_model())
         with tempfile.TemporaryDirectory() as folder:

@@ -5,7 +5,7 @@ import os
 import runpy
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,13 +33,23 @@ def short_name(name: str) -> str:
     return name.lower() if name.lower() in (*SUITE_NAMES, *ARM_NAMES) else name
 
 
+def source_file(name: str) -> Path | None:
+    """The user's Python file that the suite or arm `name` is in, if any."""
+    return _file_and_name(name)[0]
+
+
 def load_suite(
-    name: str, /, *, tasks: Sequence[str] | None = None, sandbox: str | None = None, **args: Any
+    name: str,
+    args: Mapping[str, Any] | None = None,
+    *,
+    tasks: Sequence[str] | None = None,
+    sandbox: str | None = None,
 ) -> Task:
     """The suite `name`: ours, an installed Inspect task, `FILE.py[@NAME]` or a file of problems.
 
-    `tasks` and `sandbox` go to those of our suites that take them. The rest are its own arguments.
+    `args` are its own arguments. `tasks` and `sandbox` go to those of our suites that take them.
     """
+    args = dict(args or {})
     if Path(name).suffix.lower() in PROBLEM_FILES:
         name, args = "problems", args | {"problems": name}
     if factory := _ours("task", name):

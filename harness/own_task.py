@@ -49,7 +49,7 @@ def _is_inspects_submit(tool: ToolDef) -> bool:
 
 
 def _renamed(message: ChatMessage, submit: str) -> ChatMessage:
-    if not isinstance(message.content, str):
+    if message.role != "system" or not isinstance(message.content, str):
         return message
     return message.model_copy(
         update={"content": message.content.replace(f"{submit}()", "submit_answer()")}

@@ -58,6 +58,8 @@ class Run:
         """The task tools, which every session gets."""
         self.usage = Usage()
         self.on_spending: Callable[[Usage], None] = lambda usage: None
+        self.capped = False
+        """Whether a cap has been reached, so that no session may call the model again."""
         self.sessions_started = 0
         self.latest_session: Session | None = None
         self.working: dict[str, Session] = {}
@@ -116,9 +118,9 @@ class Run:
         self.usage += usage
         tokens, dollars = self.limits.run_tokens, self.limits.run_dollars
         if tokens and self.usage.spent_tokens >= tokens:
-            self.end("token_cap")
+            self._end_at_cap("token_cap")
         if dollars and (self.usage.cost_usd or 0) >= dollars:
-            self.end("cost_cap")
+            self._end_at_cap("cost_cap")
         self.on_spending(usage)
 
     def end(self, reason: str, error: BaseException | None = None) -> None:
@@ -165,6 +167,19 @@ class Run:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
             self.end(_reason_for(error), error)
+
+    def _end_at_cap(self, reason: str) -> None:
+        """An answer that another session submitted within the cap still gets its verdict."""
+
+        async def end_when_checked() -> None:
+            await self.answers.settled()
+            self.end(reason)
+
+        if not self.answers.being_checked:
+            self.end(reason)
+        elif not self.capped and self.end_reason is None:
+            self.start_soon(end_when_checked)
+        self.capped = True
 
     def _miss(self, reason: str) -> None:
         """End the run unsolved, unless that is the provider's doing."""

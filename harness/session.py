@@ -24,6 +24,7 @@ from inspect_ai.util import SandboxUnavailableError, sandbox
 from ..graph.records import Claim
 from .models.conversation import Conversation
 from .models.faults import SessionFailure
+from .models.meter import metered, unmetered
 from .models.usage import Usage
 from .sandboxes.shell import Shell
 from .templates import Prompts
@@ -199,41 +200,46 @@ class Session:
             self.record_message(message)
         token = _current.set(self)
         try:
-            with self._scope:
+            # A session that another's tool starts must not be counted as that tool's call too.
+            with self._scope, unmetered():
                 yield
             if self._scope.cancel_called:
-                self.ending = "dropped"
                 await self.shell.kill()
         finally:
             _current.reset(token)
-            self.ending = self.ending or "run_ended"
+            self.ending = "dropped" if self._scope.cancel_called else self.ending or "run_ended"
             self.record("session_ended", tokens=self.usage.total_tokens, reason=self.ending)
 
     async def _phase(self, prompt: str, tools: Sequence[ToolDef], budget: Budget) -> None:
-        offered = [
-            ToolInfo(
-                name=t.name, description=t.description, parameters=t.parameters, options=t.options
-            )
-            for t in tools
-        ]
         last_token = self.usage.total_tokens + budget.tokens
-        nudges = 0
         if prompt:
             self._say(ChatMessageUser(content=prompt))
-        with anyio.move_on_after(budget.seconds):
-            while self.ending is None and self.usage.total_tokens < last_token:
-                while self._news:
-                    self._say(ChatMessageUser(content=self._news.pop(0)))
-                reply = await self._conversation.reply(offered)
-                self.record_message(reply)
-                if reply.tool_calls:
-                    nudges = 0
-                    await self._answer(reply, reply.tool_calls, tools)
-                elif nudges < NUDGES:
-                    nudges += 1
-                    self._say(ChatMessageUser(content=nudge()))
-                else:
-                    self.ending = "gave_up"
+        while True:
+            with anyio.move_on_after(budget.seconds) as time_allowed:
+                await self._turns(tools, last_token)
+            # A budget that the provider's outage used up is given again, or the same outage would
+            # merely delay Direct but make other arms give up their work.
+            if not (time_allowed.cancelled_caught and self.run.health.outage):
+                return
+
+    async def _turns(self, tools: Sequence[ToolDef], last_token: float) -> None:
+        offered = [_info(tool) for tool in tools]
+        nudges = 0
+        while self.ending is None and self.usage.total_tokens < last_token:
+            if self.run.capped:
+                await anyio.sleep_forever()
+            while self._news:
+                self._say(ChatMessageUser(content=self._news.pop(0)))
+            reply = await self._conversation.reply(offered)
+            self.record_message(reply)
+            if reply.tool_calls:
+                nudges = 0
+                await self._answer(reply, reply.tool_calls, tools)
+            elif nudges < NUDGES:
+                nudges += 1
+                self._say(ChatMessageUser(content=nudge()))
+            else:
+                self.ending = "gave_up"
 
     async def _answer(
         self, reply: ChatMessageAssistant, calls: list[ToolCall], tools: Sequence[ToolDef]
@@ -246,7 +252,8 @@ class Session:
             while waiting and self.ending is None:
                 started = time.monotonic()
                 one_call = reply.model_copy(update={"tool_calls": waiting[:1]})
-                (result, *more), _ = await execute_tools([*earlier, one_call], tools)
+                with metered(on_call=self.spend, health=self.run.health):  # A tool may call models.
+                    (result, *more), _ = await execute_tools([*earlier, one_call], tools)
                 call = waiting.pop(0)
                 self.record("tool_call", function=call.function, seconds=time.monotonic() - started)
                 self._say(result)
@@ -258,18 +265,34 @@ class Session:
                     raise SandboxUnavailableError(error.message)
         finally:
             for call in waiting:
-                error = ToolCallError("cancelled", "Stopped before this call had a result.")
-                self._say(
-                    ChatMessageTool(
-                        content="", tool_call_id=call.id, function=call.function, error=error
-                    )
-                )
+                accepted = self.run.answers.accepted_from is self and call is waiting[0]
+                self._say(_result_of_stopped(call, accepted))
             for message in follow_ups:
                 self._say(message)
 
     def _say(self, message: ChatMessage) -> None:
         self.messages.append(message)
         self.record_message(message)
+
+
+def _info(tool: ToolDef) -> ToolInfo:
+    return ToolInfo(
+        name=tool.name,
+        description=tool.description,
+        parameters=tool.parameters,
+        options=tool.options,
+    )
+
+
+def _result_of_stopped(call: ToolCall, accepted: bool) -> ChatMessageTool:
+    """Acceptance stops every session, even the one that is waiting to hear of it."""
+    stopped = ToolCallError("cancelled", "Stopped before this call had a result.")
+    return ChatMessageTool(
+        content="accepted" if accepted else "",
+        tool_call_id=call.id,
+        function=call.function,
+        error=None if accepted else stopped,
+    )
 
 
 def _opening(run: "Run", instructions: str) -> list[ChatMessage]:

@@ -26,7 +26,9 @@ async def bash(command: str, timeout: int = COMMAND_SECONDS) -> str:
     """
     if timeout <= 0:
         raise ToolError("timeout must be a positive number of seconds.")
-    result = await current_session().shell.run(command, timeout=timeout, max_bytes=OUTPUT_BYTES)
+    session = current_session()
+    longest = min(timeout, 2 * session.run.limits.cutoff)
+    result = await session.shell.run(command, timeout=longest, max_bytes=OUTPUT_BYTES)
     if result.timed_out:
         return f"{result.output}\n[killed after {timeout} s]".lstrip("\n")
     if result.exit_code:

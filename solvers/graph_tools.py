@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import cache
 from typing import Any
+from uuid import uuid4
 
 import anyio
 from inspect_ai.tool import ToolDef, ToolError, ToolParams
 
-from ..graph.errors import GraphError, StorageError
+from ..graph.errors import ClaimEnded, GraphError, StorageError
 from ..graph.tools import TOOLS, GraphTool
 from ..harness.session import Session, current_session
 
 LEASE_SECONDS = 600
+NOT_ACCEPTED = "The project was completed, but submit_answer has accepted no answer."
 _ENDS_SESSION = {"finish_intent", "finish_reason", "complete_project"}
 
 
@@ -29,7 +31,7 @@ async def claimed(session: Session) -> AsyncIterator[None]:
     heart = anyio.CancelScope()
 
     async def beat() -> None:
-        with heart:
+        with heart, suppress(ClaimEnded):
             while True:
                 await anyio.sleep(LEASE_SECONDS / 4)
                 graph.heartbeat(claim)
@@ -59,6 +61,8 @@ def graph_tool(name: str, max_intents: int | None = None) -> ToolDef:
         session = current_session()
         if name == "create_intent" and session.calls[name] == max_intents:
             raise ToolError(f"A review may create {max_intents} intents. Call finish_reason.")
+        if name == "complete_project":
+            await session.run.answers.settled()  # An answer may be with the checker now.
         return json.dumps(_call(session, tool, kwargs), ensure_ascii=False)
 
     parameters = ToolParams.model_validate(tool.arguments.model_json_schema())
@@ -79,9 +83,11 @@ def refusals_told() -> Iterator[None]:
 def _call(session: Session, tool: GraphTool, arguments: dict[str, Any]) -> dict[str, Any]:
     assert session.claim, "graph tools need `claimed(session)`"
     # Not the tool call's id, which some providers repeat.
-    key = f"{session.id}-{session.calls.total() + 1}" if tool.writes else None
+    key = uuid4().hex[:12] if tool.writes else None
     with refusals_told():
         result = session.run.graph.call(session.claim, tool.name, arguments, key)
+    if tool.name == "complete_project":
+        session.run.graph.reopen(NOT_ACCEPTED, "checker")  # Only the checker ends a run as solved.
     if tool.name in _ENDS_SESSION:
         session.finish()
     return result

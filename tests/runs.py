@@ -7,6 +7,7 @@ from pathlib import Path
 from uuid import uuid4
 
 import psutil
+import pytest
 from inspect_ai.model import (
     ChatMessageAssistant,
     ModelOutput,
@@ -16,6 +17,7 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolCall
 
 from cairn_eval.graph.store import Store
+from cairn_eval.harness.answers import checker_of
 from cairn_eval.harness.experiment.launch import Observer, launch
 from cairn_eval.harness.experiment.plan import make_plan
 from cairn_eval.harness.experiment.settings import Experiment
@@ -136,3 +138,17 @@ def sleeper():
         return sum(process.info["cmdline"] == ["sleep", seconds] for process in processes)
 
     return f"sleep {seconds}", count
+
+
+@pytest.fixture
+def slow_checker(monkeypatch):
+    """Makes every check take a second more, as FrontierMath's do."""
+
+    def slowed(task):
+        async def check(state):
+            await asyncio.sleep(1)
+            return await checker_of(task)(state)
+
+        return check
+
+    monkeypatch.setattr("cairn_eval.harness.experiment.runner.checker_of", slowed)

@@ -55,7 +55,7 @@ class Plan:
 
     @property
     def source(self) -> str:
-        return "simulated" if self.model.startswith("sim/") else "measured"
+        return "simulated" if self.model.startswith(("sim/", "mockllm/")) else "measured"
 
 
 def make_plan(experiment: Experiment) -> Plan:
@@ -135,7 +135,7 @@ def _with_cpus(experiment: Experiment) -> Experiment:
 def _resolve_arm(entry: ArmEntry, experiment: Experiment) -> tuple[ArmEntry, Arm]:
     loaded = load_arm(entry.name, **entry.settings)
     slots = entry.slots or experiment.slots
-    label = entry.label or short_name(entry.name) + (f"-{entry.slots}" if entry.slots else "")
+    label = entry.label_for(short_name(entry.name))
     arm = replace(loaded, limits=experiment.limits.model_copy(update={"slots": slots}))
     return entry.model_copy(update={"label": label, "settings": arm.settings}), arm
 
@@ -148,7 +148,7 @@ def _resolve_suites(experiment: Experiment) -> list[tuple[SuiteEntry, Suite]]:
         args = entry.args | ({"problems": experiment.problems} if experiment.problems else {})
         kind = experiment.sandbox or entry.sandbox
         wanted = (experiment.tasks if alone else None) or entry.tasks
-        task = load_suite(entry.name, tasks=wanted, sandbox=kind, **args)
+        task = load_suite(entry.name, args, tasks=wanted, sandbox=kind)
         chosen = select(task, wanted)
         known |= {str(sample.id).lower(): sample.id for sample in chosen}
         if experiment.tasks and not alone:  # Each suite takes those of the tasks that are its own.

@@ -1,15 +1,18 @@
 """`experiment.yaml`: what ran, and whether more runs would be comparable with it."""
 
 import json
+import os
 import platform
 from collections.abc import Mapping
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import yaml
+from inspect_ai.dataset import Sample
 
-from ..catalog import short_name
+from ..catalog import short_name, source_file
 from ..errors import Refusal
 from ..templates import prompt_hashes
 from .plan import Plan
@@ -107,13 +110,33 @@ def _fixed(plan: Plan) -> dict[str, str]:
         for id, sample in suite.samples.items():
             assert sample.sandbox
             fixed[f"suite {name}: sandbox"] = sample.sandbox.type
-            text = sample.input if isinstance(sample.input, str) else [m.text for m in sample.input]
-            fixed[f"task {name}/{id}"] = _digest([text, sample.target, list(sample.files or ())])
+            fixed[f"task {name}/{id}"] = _sample_digest(sample)
+    for entry in (*experiment.arms, *experiment.suites):
+        if file := source_file(entry.name):
+            fixed[f"the code in {file.name}"] = _digest(file.read_text(encoding="utf-8"))
     if experiment.shard:
         # Pairs are dealt to shards in turn, so another list of tasks would deal them anew.
         fixed["the sharded list of tasks"] = _digest([entry.tasks for entry in experiment.suites])
     fixed |= {f"prompt {name}": digest for name, digest in prompt_hashes().items()}
     return {key: _text(value) for key, value in fixed.items()}
+
+
+def _sample_digest(sample: Sample) -> str:
+    text = sample.input if isinstance(sample.input, str) else [m.text for m in sample.input]
+    given = {**(sample.files or {}), "the set-up script": sample.setup or ""}
+    files = {name: _content(value) for name, value in given.items()}
+    return _digest([text, sample.target, sample.metadata, files])
+
+
+def _content(value: str) -> str:
+    """A sample's file is given as its text, or as a path, which may differ between hosts."""
+    if not os.path.exists(value):  # noqa: PTH110 (Path.exists raises on long text)
+        return value
+    hashed = sha256()
+    for file in sorted(filter(Path.is_file, [Path(value), *Path(value).rglob("*")])):
+        with file.open("rb") as stream:
+            hashed.update(file_digest(stream, "sha256").digest())
+    return hashed.hexdigest()
 
 
 def _common_settings(experiment: Experiment) -> dict[str, Any]:

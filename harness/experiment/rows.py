@@ -43,6 +43,9 @@ def read_run(file: Path) -> Row | None:
                 workers -= event.role != "reasoner"
             case "answer":
                 row["attempts"] += 1
+                if event.detail["accepted"]:  # It stands even if we die while cleaning up.
+                    row |= {"status": "solved", "end_reason": "accepted"}
+                    row["seconds"] = event.at - start.at
             case "intervention":
                 row["assisted"] = True
             case "run_ended":

@@ -65,6 +65,10 @@ class ArmEntry(Settings):
             raise ValueError(f"{key} is the same for every arm, so set it for the experiment")
         return settings
 
+    def label_for(self, name: str) -> str:
+        """Its label, which is by default `name` with any slot count of its own."""
+        return self.label or (f"{name}-{self.slots}" if self.slots else name)
+
 
 class SuiteEntry(Settings):
     name: str
@@ -124,7 +128,9 @@ class Experiment(Limits):
     @field_validator("model_args", "generate")
     @classmethod
     def _no_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if re.search(r"api.?key'|authorization'", repr(values), re.IGNORECASE):
+        if re.search(
+            r"(api.?key|authorization|secret\w*|password|[_']token)':", repr(values), re.IGNORECASE
+        ):
             raise ValueError(
                 "these are recorded with the results, so give the key in the provider's "
                 "environment variable instead"
@@ -170,7 +176,7 @@ def with_overrides(
     changes["model_args"] = experiment.model_args | given.model_args
     if "arms" in changes:
         # `--arms` picks among the file's arms by label, which keeps their settings.
-        own = {entry.label or entry.name: entry for entry in experiment.arms}
+        own = {entry.label_for(entry.name): entry for entry in experiment.arms}
         changes["arms"] = tuple(own.get(entry.name, entry) for entry in given.arms)
     args = SuiteEntry.of({"name": "any", "args": suite_args}).args
     changes["suites"] = tuple(

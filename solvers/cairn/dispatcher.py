@@ -85,12 +85,6 @@ class Dispatcher:
         self._failed_reviews = 0 if ending == "finished" else self._failed_reviews + 1
         if self._failed_reviews >= TRIES:
             self._given_up_revision = revision
-        if self._graph.status == "completed":
-            # Only the checker ends a run as solved, and an answer may be with it now.
-            await self._run.answers.settled()
-            self._graph.reopen(
-                "The project was completed, but submit_answer has accepted no answer.", "checker"
-            )
         busy = self._had_work or self._graph.unfinished_intents()
         self._empty_reviews = 0 if busy else self._empty_reviews + 1
         self._reviewing = False

@@ -30,6 +30,7 @@ def oracle():
         Args:
             question: What to ask.
         """
+        await get_model().generate("A tool's tokens are its arm's.")
         return await sandbox().read_file("prepared")
     return execute
 
@@ -50,7 +51,7 @@ def graded():
 @task
 def mine():
     return Task(
-        dataset=[Sample("Ask the oracle.", files={{"given": "some text"}})],
+        dataset=[Sample("Ask why form.submit() fails.", files={{"given": "some text"}})],
         setup=prepare(),
         solver={solver},
         scorer=graded(),
@@ -84,17 +85,32 @@ def test_a_task_keeps_its_set_up_prompts_and_tools(tmp_path, solver):
 
     def script(request, session):
         requests.append(request)
-        return replies(request, session)
+        return replies(request, session) if request.tools else "Noted."
 
     result = run(tmp_path / "out", script, suites=own_task(tmp_path, solver))
 
     names = [tool.name for tool in requests[0].tools]
     assert names == ["bash", "read", "write", "edit", "oracle", "submit_answer"]
     assert [requests[0].text.count(part) for part in ("Be wise.", "Configured.")] == [1, 1]
-    assert "submit()" not in requests[0].text
+    assert requests[0].text.count("submit()") == requests[0].task.count("form.submit()") == 1
     assert (result.results("oracle"), result.results("read")) == (["half"], ["some text"])
     assert (*result.ending, result.row["attempts"]) == ("solved", "accepted", "2")
-    assert result.row["total_tokens"] == "300"
+    assert result.row["total_tokens"] == "400"
+
+
+def test_a_task_whose_solver_is_an_arm_can_be_paired(tmp_path):
+    suite = own_task(tmp_path, "__import__('cairn_eval.solvers.cairn.arm', fromlist='.').cairn()")
+
+    result = run(tmp_path / "out", in_turn(call("submit_answer", answer="full")), suites=suite)
+
+    assert (result.row["status"], result.row["sessions"]) == ("solved", "1")
+
+
+def test_a_task_whose_code_has_changed_cannot_be_added_to_its_folder(tmp_path):
+    run(tmp_path / "out", suites=own_task(tmp_path))
+
+    with pytest.raises(Refusal, match="the code in mine"):
+        run(tmp_path / "out", suites=own_task(tmp_path, "react()"), epochs=2)
 
 
 def test_a_threshold_accepts_less_than_a_full_score(tmp_path):

@@ -10,7 +10,7 @@ from cairn_eval.harness.answers import reaches
 from cairn_eval.harness.arm import arm
 from cairn_eval.simulation.request import call
 from cairn_eval.tasks.smoke.families import generate
-from tests.runs import in_turn, run, sleeper, turn, until
+from tests.runs import in_turn, run, sleeper, slow_checker, turn, until  # noqa: F401
 
 RIGHT = call("submit_answer", answer=generate("power").answer)
 WRONG = call("submit_answer", answer="0")
@@ -30,7 +30,7 @@ async def crowd(run):
 def test_a_session_hears_only_that_an_answer_is_incorrect_and_how_many_are_left(tmp_path):
     result = run(tmp_path, in_turn(WRONG, WRONG, RIGHT), attempts=3)
 
-    assert result.results("submit_answer")[:2] == ["incorrect, 2 left", "incorrect, 1 left"]
+    assert result.results("submit_answer") == ["incorrect, 2 left", "incorrect, 1 left", "accepted"]
     assert (*result.ending, result.row["attempts"]) == ("solved", "accepted", "3")
 
 
@@ -91,6 +91,19 @@ def test_a_run_ends_at_its_token_cap(tmp_path):
     assert (*result.ending, result.row["total_tokens"]) == ("unsolved", "token_cap", "500")
 
 
+def test_an_answer_submitted_within_the_cap_gets_its_verdict(tmp_path, slow_checker):
+    async def script(request, session):
+        if session.id == "s001":
+            return RIGHT
+        await until(lambda: session.run.answers.attempts)
+        return call("bash", command="true")
+
+    result = run(tmp_path, script, arms="crowd", run_tokens=150)
+
+    assert result.ending == ("solved", "accepted")
+    assert int(result.row["total_tokens"]) <= 600
+
+
 def test_a_run_ends_at_its_dollar_cap(tmp_path):
     result = run(
         tmp_path,
@@ -143,9 +156,13 @@ def test_the_watchdog_ends_work_that_outlives_its_cutoff(tmp_path, monkeypatch, 
         (["C", "I"], 1, False),
         ([{"a": 1, "b": 0}], 1, False),
         ([[1, 1]], 1, True),
-        ([float("nan")], 1, False),
-        ([], 1, False),
     ],
 )
 def test_acceptance_needs_every_score_to_reach_the_threshold(values, threshold, accepted):
     assert reaches([Score(value=value) for value in values], threshold) is accepted
+
+
+@pytest.mark.parametrize("scores", [[], [Score(value=float("nan"))], [Score(value={"a": None})]])
+def test_no_score_is_a_failure_of_the_checker_and_no_verdict(scores):
+    with pytest.raises(ValueError, match="no score"):
+        reaches(scores, 1)

@@ -7,7 +7,7 @@ from tests.runs import in_turn, run
 def test_bash_reports_output_exit_codes_timeouts_and_keeps_background_jobs(tmp_path):
     commands = [
         call("bash", command="echo out; echo err >&2; exit 3"),
-        call("bash", command="true"),
+        call("bash", command="true", timeout=10**400),
         call("bash", command="echo begun; sleep 600", timeout=1),
         call("bash", command="sleep 600 & echo $! > job"),
         call("bash", command="kill -0 $(cat job) && echo alive"),

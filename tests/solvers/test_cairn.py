@@ -5,7 +5,7 @@ import pytest
 from cairn_eval.simulation.request import call
 from cairn_eval.solvers.cairn.dispatcher import EMPTY_REVIEWS, TRIES
 from cairn_eval.tasks.smoke.families import generate
-from tests.runs import FAIL, run, sleeper, turn, until
+from tests.runs import FAIL, run, sleeper, slow_checker, turn, until  # noqa: F401
 
 DONE = call("finish_reason", description="Covered.", outcome="planned")
 
@@ -179,6 +179,37 @@ def test_a_completion_without_an_accepted_answer_is_reopened_with_feedback(tmp_p
     assert graph.project.status == "active"
     assert "accepted no answer" in graph.facts[-1].description
     assert sum(bool(each.reopened_at) for each in graph.intents) == EMPTY_REVIEWS
+
+
+def test_a_completion_waits_for_the_answer_that_is_being_checked(tmp_path, slow_checker):
+    async def script(request, session):
+        if session.intent == "i001":
+            return call("submit_answer", answer=generate("power").answer)
+        if session.role == "worker":
+            await until(lambda: session.run.answers.attempts)
+            await asyncio.sleep(0.3)
+            return FAIL
+        if turn(request) == 0:
+            return [intent("a"), intent("b"), intent("c")]
+        await until(lambda: session.run.answers.attempts)
+        return call("complete_project", sources=["origin"], description="It has been submitted.")
+
+    result = run(tmp_path, script, arms="cairn", slots=3)
+
+    assert result.ending == ("solved", "accepted") and not result.causes
+
+
+def test_an_answer_is_joined_to_a_graph_with_more_facts_than_an_intent_may_cite(tmp_path):
+    def script(request, session):
+        graph = session.run.graph
+        with session.run.store.transaction():
+            for _ in range(1001):
+                graph.conclude(graph.add_intent(["origin"], "Look.", "test").id, "Found.", "test")
+        return call("submit_answer", answer=generate("power").answer)
+
+    result = run(tmp_path, script, arms="cairn")
+
+    assert (result.row["status"], result.graph().project.status) == ("solved", "completed")
 
 
 def test_a_review_can_be_limited_to_some_intents(tmp_path):

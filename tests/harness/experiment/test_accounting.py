@@ -89,10 +89,13 @@ def test_a_lasting_outage_is_an_error_that_is_tried_three_times_and_keeps_one_ro
     assert "Something broke" in result.causes[0]
 
 
-def test_an_outage_that_outlasts_cairns_reviews_is_no_miss_either(against):
-    arms = [{"name": "cairn", "review_budget": 0.2, "conclusion_budget": 0.1}]
-    with Ledger(reply, faults=1, kinds=["server_error"]) as ledger:
-        assert against(ledger, arms=arms).ending == ("error", "provider")
+def test_an_outage_longer_than_cairns_budgets_delays_it_as_it_does_direct(against):
+    arms = [{"name": "cairn", "review_budget": 1, "conclusion_budget": 0.1}]
+    with Ledger(reply, script=["rate_limit"] * 8, retry_after="1") as ledger:
+        result = against(ledger, arms=arms)
+
+    assert result.ending == ("solved", "accepted") and not result.causes
+    assert result.events("session_ended")[0].detail["reason"] == "finished"
 
 
 def test_a_bad_key_stops_the_experiment_at_once_and_reaches_no_file(against, tmp_path):

@@ -6,7 +6,7 @@ import pytest
 
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.experiment.plan import make_plan
-from cairn_eval.harness.experiment.settings import Experiment, read_experiment
+from cairn_eval.harness.experiment.settings import Experiment, read_experiment, with_overrides
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
@@ -58,6 +58,18 @@ def test_one_arm_can_appear_several_times(tmp_path):
     assert (arms["cairn-3"].limits.slots, arms["cairn-3"].settings["worker_budget"]) == (3, 600)
 
 
+def test_the_arms_flag_picks_among_a_files_arms_by_label():
+    listed = Experiment.of({"model": "sim", "arms": ["cairn", {"name": "cairn", "slots": 3}]})
+
+    picked = make_plan(with_overrides(listed, {"arms": "cairn-3,direct,cairn"}, {})).arms
+
+    assert {label: arm.limits.slots for label, arm in picked.items()} == {
+        "cairn-3": 3,
+        "direct": 6,
+        "cairn": 6,
+    }
+
+
 def test_a_file_as_people_type_it_means_the_same(tmp_path):
     clean = from_file(
         tmp_path,
@@ -92,6 +104,7 @@ def test_a_file_as_people_type_it_means_the_same(tmp_path):
         ("shard: 9/9", "gets no pair"),
         ("epochs: 99999", "one experiment may have 100,000"),
         ("model_args: {api_key: secret}", "environment variable"),
+        ("model_args: {azure_ad_token: secret}", "environment variable"),
         ("base_url: https://me:secret@localhost/v1", "no password"),
         ("format: 2", "format 2.*upgrade"),
         (f"parallel: {len(os.sched_getaffinity(0)) + 1}", "oversubscribe"),
