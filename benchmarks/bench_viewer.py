@@ -15,7 +15,7 @@ from cairn_eval.harness.experiment.interventions import AddIntent, DropIntent
 from tests.viewer.live.browser import chromium, opened
 from tests.viewer.live.folders import ENDLESS, experimenting, made_up, viewing
 
-# Each is done 21 times, with `n` counting, and timed until the frame that shows it is drawn.
+# Each is done 21 times, with `n` counting, and timed until two frames on: 33 ms at the least.
 GESTURES = {
     "zoom": "$('.canvas').dispatchEvent(new WheelEvent('wheel', {deltaY: n % 4 < 2 ? -99 : 99}))",
     "step the replay": "enter('[type=range]', 45 * n)",

@@ -64,7 +64,7 @@ def test_a_refused_intervention_changes_nothing_and_marks_nothing(tmp_path):
 
     result = run(tmp_path, script)
     assert (result.row["status"], result.row["assisted"]) == ("solved", "false")
-    for refusal, cause in zip(refusals, ["drop, hint, stop", "i999", "blank"], strict=True):
+    for refusal, cause in zip(refusals, ["drop, hint, stop", "not found", "blank"], strict=True):
         assert cause in refusal
     assert result.graph().hints == ()
 

@@ -32,7 +32,8 @@ def viewing(folder, *options):
 @contextmanager
 def experimenting(folder, tasks, latency=2):
     command = f"run smoke --model sim --arms cairn --tasks {tasks} -M latency={latency} --no-report"
-    with subprocess.Popen([*CAIRN, *command.split(), "--out", folder]) as process:
+    arguments = [*CAIRN, *command.split(), "--out", folder]
+    with subprocess.Popen(arguments, stdout=subprocess.DEVNULL) as process:
         try:
             yield process
         finally:

@@ -1,10 +1,12 @@
 """The viewer's routes, and what it makes of folders in every state."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import httpx
 import pytest
@@ -15,6 +17,7 @@ from cairn_eval.graph.store import Store
 from cairn_eval.viewer.live import run_file
 from cairn_eval.viewer.live.folder import listing
 from tests.viewer.live.folders import made_up, viewing
+from tests.viewer.server import running
 
 RUN = "/runs/cairn.sqlite"
 
@@ -120,6 +123,32 @@ def test_a_file_is_left_alone_until_readers_can_no_longer_block_its_run(tmp_path
         with closing(sqlite3.connect(tmp_path / "graphs/cairn.sqlite")) as connection:
             connection.execute(f"PRAGMA journal_mode = {mode}")
         assert [row["file"] for row in listing(tmp_path)["tries"]] == files
+
+
+def test_with_no_socket_the_page_hears_of_writes_and_the_viewer_still_stops_cleanly(
+    tmp_path, capfd
+):
+    with (
+        Store(tmp_path / "graphs/run.sqlite") as store,
+        viewing(tmp_path) as server,
+        server.http.stream("GET", "/changes") as stream,
+    ):
+        heard = (json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:"))
+        first = next(heard)
+        store.events.append("run_started")
+        assert not first["connected"]
+        assert any(pulse["version"] != first["version"] for pulse in heard)
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+    assert len(capfd.readouterr().err.splitlines()) == 1
+
+
+def test_the_browser_is_opened_without_the_token_on_its_command_line(tmp_path):
+    desktop = os.environ | {"DISPLAY": ":0", "BROWSER": "echo"}
+    with running("view", tmp_path, "--wait", env=desktop) as server:
+        argument = server.process.stdout.readline().strip()
+        assert server.token not in argument
+        assert server.url in Path(argument.removeprefix("file://")).read_text()
 
 
 def test_the_command_refuses_what_is_no_experiment_and_says_what_to_do(tmp_path, capsys):

@@ -55,7 +55,11 @@ def test_a_person_watches_steers_and_replays_a_live_run(browser, tmp_path):
             expect(page.locator("dialog .refusal")).to_contain_text("f999")
             page.keyboard.press("Escape")
 
+            page.get_by_role("button", name="Zoom in").click()
+            before = node(page, "i001").bounding_box()
             step_in(page, "Add a hint", content="Mind the second trail.")
+            expect(node(page, "i003")).to_be_attached()  # The reasoner has planned anew.
+            assert node(page, "i001").bounding_box() == pytest.approx(before, abs=1)
             page.get_by_role("link", name="Close").click()
             expect(page.locator(".details")).to_contain_text("Mind the second trail.")
             step_in(page, "Ask for a review")
@@ -115,6 +119,8 @@ def test_a_finished_run_can_be_audited_by_keyboard_and_its_text_stays_text(brows
         expect(page.locator(".said.assistant pre").first).to_have_text(HOSTILE)
         expect(page.locator(".node:not(.dimmed)")).to_have_count(2)
 
+        page.keyboard.press("Tab")
+        expect(page.get_by_role("button", name="Zoom out")).to_be_focused()
         page.keyboard.press("/")
         page.keyboard.type("is:dropped")
         expect(page.locator(".node:not(.dimmed)")).to_have_id("dag-i002")
@@ -136,6 +142,11 @@ def test_any_of_a_thousand_nodes_can_be_found_read_and_moved_about(browser, tmp_
     made_up(tmp_path, intents=500, slots=6)
     with viewing(tmp_path) as viewer, opened(browser, f"{viewer.url}/#run=cairn.sqlite") as page:
         expect(page.locator(".node")).to_have_count(1002)
+        expect(node(page, "goal")).to_be_in_viewport()
+        expect(node(page, "origin")).not_to_be_in_viewport()
+        page.get_by_role("button", name="Fit").click()
+        expect(node(page, "origin")).to_be_in_viewport()
+
         page.get_by_role("searchbox").fill("f321")
         page.keyboard.press("Enter")
         found = node(page, "f321")

@@ -1,9 +1,10 @@
-// Pan and zoom. It keeps the whole drawing in view until a person moves it.
+// Pan and zoom. It frames a growing drawing by itself until a person moves it.
 
 const MARGIN = 36;
 const LARGEST_FIT = 1.25;
 const LARGEST = 3;
-const LEGIBLE = 0.7;
+const LEGIBLE = 0.85;
+const ILLEGIBLE = 0.35;
 const DRAG_PIXELS = 4;
 
 export class Camera {
@@ -12,42 +13,51 @@ export class Camera {
   #x = 0;
   #y = 0;
   #scale = 1;
-  #fitting = true;
+  /** What places the drawing when it or the canvas changes. Null once a person has moved it. */
+  #framing = this.#frameNews;
 
   constructor(canvas) {
     this.#canvas = canvas;
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     canvas.onpointerdown = (event) => this.#drag(event);
-    new ResizeObserver(() => this.#fitting && this.fit()).observe(canvas);
+    new ResizeObserver(() => this.#framing?.()).observe(canvas);
   }
 
   /** Show a new layout, in which the node `anchor`, or else one near the middle, stays put. */
   show(drawing, anchor) {
-    const kept = this.#fitting ? null : (anchor ?? this.#middleNode());
-    const before = kept && place(kept);
+    const kept = this.#framing ? null : (anchor ?? this.#middleNode());
     this.#canvas.replaceChildren(drawing);
     this.#drawing = drawing;
-    if (!kept) return this.fit();
-    const after = place(drawing.getElementById(kept.id));
+    if (!kept) return this.#framing();
+    const [before, after] = [kept, drawing.getElementById(kept.id)].map(place);
     this.pan((before.x - after.x) * this.#scale, (before.y - after.y) * this.#scale);
   }
 
   fit() {
     if (!this.#drawing) return;
-    this.#scale = this.#fittingScale();
-    this.#x = (this.#canvas.clientWidth - this.#drawing.width.baseVal.value * this.#scale) / 2;
-    this.#y = (this.#canvas.clientHeight - this.#drawing.height.baseVal.value * this.#scale) / 2;
-    this.pan(0, 0);
-    this.#fitting = true;
+    const { width, height } = this.#drawing;
+    this.#centre({ x: width.baseVal.value / 2, y: height.baseVal.value / 2 }, this.#fittingScale());
+    this.#framing = this.fit;
+  }
+
+  /** All of the drawing while that can be read, and after that its newest intent. */
+  #frameNews() {
+    if (!this.#drawing) return;
+    if (this.#fittingScale() > ILLEGIBLE) this.fit();
+    else {
+      this.#centre(place(this.#drawing.lastElementChild), LEGIBLE);
+      this.pan(this.#middle().x / 2, 0);
+    }
+    this.#framing = this.#frameNews;
   }
 
   pan(dx, dy) {
     if (!this.#drawing) return;
-    this.#fitting = false;
+    this.#framing = null;
     this.#x += dx;
     this.#y += dy;
     this.#drawing.style.transform = `translate(${this.#x}px, ${this.#y}px) scale(${this.#scale})`;
-    this.#canvas.classList.toggle("distant", this.#scale < 0.3);
+    this.#canvas.classList.toggle("distant", this.#scale < ILLEGIBLE);
   }
 
   /** About a point of the canvas, by default its middle. */
@@ -64,9 +74,14 @@ export class Camera {
     const middle = this.#middle();
     const { x, y } = this.#offset(node);
     const inView = Math.abs(x) < middle.x - MARGIN && Math.abs(y) < middle.y - MARGIN;
-    if (inView && this.#scale > LEGIBLE / 2) return;
-    this.pan(-x, -y);
-    this.zoom(Math.max(1, LEGIBLE / this.#scale));
+    if (inView && this.#scale > ILLEGIBLE) return;
+    this.#centre(place(node), Math.max(this.#scale, LEGIBLE));
+  }
+
+  #centre({ x, y }, scale) {
+    const middle = this.#middle();
+    this.#scale = scale;
+    this.pan(middle.x - x * scale - this.#x, middle.y - y * scale - this.#y);
   }
 
   #fittingScale() {

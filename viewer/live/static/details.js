@@ -21,7 +21,11 @@ export function aboutRun(account) {
   return [
     html("h2", {}, "This run"),
     html("p.quiet", {}, "Pick a node or a session to read its text, provenance and transcript."),
-    list("Unfinished intents", unfinished.sort((a, b) => b.priority - a.priority), nodeItem),
+    list(
+      "Unfinished intents",
+      unfinished.sort((a, b) => b.priority - a.priority),
+      nodeItem,
+    ),
     list("Answers, reviews and interventions", happenings, ({ at, id, title, text }) =>
       item(id, title, duration(at), text),
     ),
@@ -31,7 +35,8 @@ export function aboutRun(account) {
 
 export const aboutSearch = (found) => [
   html("h2", {}, "Search"),
-  list("Found", found, nodeItem) || html("p.quiet", {}, "No fact or intent has all of these words."),
+  list("Found", found, nodeItem) ||
+    html("p.quiet", {}, "No fact or intent has all of these words."),
 ];
 
 export function aboutNode(account, node, run) {
@@ -61,7 +66,8 @@ export function aboutNode(account, node, run) {
   return [
     heading(`${node.kind === "fact" ? "Fact" : "Intent"} ${node.id}`, node.state),
     html("p.text", {}, node.description),
-    ["open", "held"].includes(node.state) && html("p.actions", {}, buttons(run, "priority", "drop")),
+    ["open", "held"].includes(node.state) &&
+      html("p.actions", {}, buttons(run, "priority", "drop")),
     facts({ ...provenance, "Rests on": ancestors && plural(ancestors, "node") }),
     list("Sessions", sessions, sessionItem),
   ];
@@ -89,7 +95,8 @@ function told({ kind, session, detail }) {
     const title = detail.accepted ? "Accepted answer" : "Incorrect answer";
     return { id: session, title, text: detail.answer };
   }
-  if (kind === "session_failed") return { id: session, title: `${session} failed`, text: detail.error };
+  if (kind === "session_failed")
+    return { id: session, title: `${session} failed`, text: detail.error };
   const deed = {
     hint: "added a hint",
     intent: `added ${detail.intent}`,
@@ -143,7 +150,16 @@ const item = (id, title, aside, text) =>
   );
 
 const nodeItem = ({ id, kind, state, priority, description }) =>
-  item(id, id, kind === "fact" ? kind : `${state}, priority ${priority}`, description.slice(0, 300));
+  item(
+    id,
+    id,
+    kind === "fact" ? kind : `${state}, priority ${priority}`,
+    description.slice(0, 300),
+  );
 
 const sessionItem = ({ session, role, intent, reason, tokens: spent }) =>
-  item(session, `${session} ${role} ${intent ?? ""}`, `${words(reason ?? "working")}, ${tokens(spent)}`);
+  item(
+    session,
+    `${session} ${role} ${intent ?? ""}`,
+    `${words(reason ?? "working")}, ${tokens(spent)}`,
+  );

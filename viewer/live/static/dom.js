@@ -1,15 +1,17 @@
 // Builds and updates elements. A string only ever becomes a text node, never markup.
 
-const builder = (namespace) => (selector, attributes = {}, ...children) => {
-  const [tag, ...classes] = selector.split(".");
-  const element = document.createElementNS(namespace, tag);
-  if (classes.length) element.setAttribute("class", classes.join(" "));
-  for (const [name, value] of Object.entries(attributes)) {
-    if (isShown(value)) element.setAttribute(name, value);
-  }
-  for (const child of children.flat(Infinity).filter(isShown)) element.append(child);
-  return element;
-};
+const builder =
+  (namespace) =>
+  (selector, attributes = {}, ...children) => {
+    const [tag, ...classes] = selector.split(".");
+    const element = document.createElementNS(namespace, tag);
+    if (classes.length) element.setAttribute("class", classes.join(" "));
+    for (const [name, value] of Object.entries(attributes)) {
+      if (isShown(value)) element.setAttribute(name, value);
+    }
+    for (const child of children.flat(Infinity).filter(isShown)) element.append(child);
+    return element;
+  };
 
 const isShown = (value) => value !== null && value !== undefined && value !== false;
 

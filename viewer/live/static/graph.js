@@ -22,7 +22,9 @@ export class Graph {
   constructor(frame) {
     this.#canvas = frame.querySelector(".canvas");
     this.#camera = new Camera(this.#canvas);
-    this.#canvas.onkeydown = (event) => this.#press(event) && event.preventDefault();
+    this.#canvas.onkeydown = (event) => {
+      if (this.#press(event)) event.preventDefault();
+    };
     frame.onclick = ({ target }) => {
       const node = target.closest(".node");
       if (node) location.hash = hrefTo(node.dataset.id);
@@ -37,7 +39,10 @@ export class Graph {
       const drawing = await readDrawing(file);
       this.#camera.show(drawing, this.#nodes.get(this.#selected));
       this.#nodes = new Map([...drawing.querySelectorAll(".node")].map((g) => [g.dataset.id, g]));
-      this.#edges = [...drawing.querySelectorAll(".edge")].map((path) => [path, ...path.id.split("-").slice(1)]);
+      this.#edges = [...drawing.querySelectorAll(".edge")].map((path) => [
+        path,
+        ...path.id.split("-").slice(1),
+      ]);
       [this.#shape, this.problem] = [account.shape, ""];
     } catch (error) {
       this.problem = error.message;
@@ -54,12 +59,22 @@ export class Graph {
       if (!node) continue; // The drawing may be a moment ahead.
       const state = account.stateAt(node, moment);
       if (state === "future") future.add(id);
-      if (setLook(element, `node ${node.kind} ${state}`, { dimmed: dimmed(id), selected: id === selected })) {
-        element.querySelector(".name").textContent = NAMED_STATES.includes(state) ? `${id} · ${state}` : id;
+      if (
+        setLook(element, `node ${node.kind} ${state}`, {
+          dimmed: dimmed(id),
+          selected: id === selected,
+        })
+      ) {
+        element.querySelector(".name").textContent = NAMED_STATES.includes(state)
+          ? `${id} · ${state}`
+          : id;
       }
     }
     for (const [path, ...ends] of this.#edges) {
-      setLook(path, "edge", { dimmed: ends.some(dimmed), future: ends.some((id) => future.has(id)) });
+      setLook(path, "edge", {
+        dimmed: ends.some(dimmed),
+        future: ends.some((id) => future.has(id)),
+      });
     }
     this.#canvas.classList.toggle("narrowed", lit !== null);
     if (this.#selected !== selected && this.#nodes.has(selected)) {

@@ -55,7 +55,10 @@ async function follow(latest) {
 }
 
 function showProblems(texts) {
-  fill(document.querySelector("#problems"), texts.map((text) => html("p", {}, text)));
+  fill(
+    document.querySelector("#problems"),
+    texts.map((text) => html("p", {}, text)),
+  );
 }
 
 function complain(error) {

@@ -26,7 +26,11 @@ export class PairView {
       this.root,
       html("h1", {}, experiment.pairs.get(this.#name).task),
       html("p.quiet", {}, "Every arm's sessions, slot by slot, on one time scale."),
-      html("div.side-by-side", {}, runs.map((run) => arm(run, this.#accounts.get(run.file), longest))),
+      html(
+        "div.side-by-side",
+        {},
+        runs.map((run) => arm(run, this.#accounts.get(run.file), longest)),
+      ),
     );
   }
 }
@@ -42,7 +46,13 @@ function arm(run, account, longest) {
   return html(
     "section.card",
     {},
-    html("header", {}, html("h2", {}, html("a", { href: run.link }, run.arm)), status(run), figures(run)),
+    html(
+      "header",
+      {},
+      html("h2", {}, html("a", { href: run.link }, run.arm)),
+      status(run),
+      figures(run),
+    ),
     html("p.quiet", {}, counts?.join(" · ") ?? "This run left no graph file."),
     account && timeline(account, { seconds: longest, linkTo }),
   );

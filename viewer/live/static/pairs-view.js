@@ -25,14 +25,22 @@ function overview({ pairs, arms, tries, voided }) {
   const runsOf = (arm) => all.flatMap((pair) => pair.runs.get(arm) ?? []);
   return [
     html("h1", {}, plural(pairs.size, "pair")),
-    html("p.quiet", {}, `Spent in all: ${spending(tries)}. Open a task to see its arms side by side.`),
+    html(
+      "p.quiet",
+      {},
+      `Spent in all: ${spending(tries)}. Open a task to see its arms side by side.`,
+    ),
     table(
       ["Task", ...arms.map((arm) => [arm, html("small", {}, totals(runsOf(arm)))])],
       all.map((pair) => [task(pair), arms.map((arm) => cell(pair.runs.get(arm), pair))]),
     ),
     voided.length > 0 && [
       html("h2", {}, "Voided tries"),
-      html("p.quiet", {}, "Interrupted, or failed on our side and made again. They are not scored."),
+      html(
+        "p.quiet",
+        {},
+        "Interrupted, or failed on our side and made again. They are not scored.",
+      ),
       table(
         ["Task", "Arm", "Try"],
         voided.map((run) => [task(run), html("td", {}, run.arm), cell(run)]),
@@ -48,8 +56,20 @@ const table = (headings, rows) =>
     html(
       "table",
       {},
-      html("thead", {}, html("tr", {}, headings.map((each) => html("th", { scope: "col" }, each)))),
-      html("tbody", {}, rows.map((cells) => html("tr", {}, cells))),
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          headings.map((each) => html("th", { scope: "col" }, each)),
+        ),
+      ),
+      html(
+        "tbody",
+        {},
+        rows.map((cells) => html("tr", {}, cells)),
+      ),
     ),
   );
 

@@ -9,7 +9,7 @@ import { Replay } from "./replay.js";
 import { hrefTo } from "./route.js";
 import { figures, status } from "./standing.js";
 import { buttons, steer } from "./steering.js";
-import { timeline } from "./timeline.js";
+import { roleKey, timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
 
 addEventListener("keydown", (event) => {
@@ -39,7 +39,9 @@ export class RunView {
     this.#complain = complain;
     steer(this.root, file, () => this.#account.nodes.get(this.#selected));
     this.#search.oninput = () => this.#find(this.#search.value);
-    this.#search.onkeydown = ({ key }) => key === "Enter" && this.#nextFound();
+    this.#search.onkeydown = ({ key }) => {
+      if (key === "Enter") this.#nextFound();
+    };
     this.#part(".shortcuts").onclick = ({ target }) => {
       const { query } = target.dataset;
       if (query) this.#find(this.#search.value === query ? "" : query);
@@ -49,7 +51,10 @@ export class RunView {
   async update(experiment) {
     const run = (this.#run = experiment.run(this.#file));
     const runs = new Set([...experiment.runsOf(run.pair), run]); // A voided try is not in its pair.
-    fill(this.#part(".arms"), [...runs].map((each) => tab(each, each === run)));
+    fill(
+      this.#part(".arms"),
+      [...runs].map((each) => tab(each, each === run)),
+    );
     const earlier = this.#account;
     const account = await Account.of(run, earlier);
     if (account === earlier) return;
@@ -107,8 +112,14 @@ export class RunView {
     const pressed = String(this.#search.value === "is:dropped");
     fill(
       this.#part(".shortcuts"),
-      account.parents("goal").length > 0 && html("a.button", { href: hrefTo("goal") }, "Path to the answer"),
-      dropped > 0 && html("button", { "data-query": "is:dropped", "aria-pressed": pressed }, `${dropped} dropped`),
+      account.parents("goal").length > 0 &&
+        html("a.button", { href: hrefTo("goal") }, "Path to the answer"),
+      dropped > 0 &&
+        html(
+          "button",
+          { "data-query": "is:dropped", "aria-pressed": pressed },
+          `${dropped} dropped`,
+        ),
     );
     fill(this.#part(".steering"), buttons(this.#run, "hint", "intent", "review", "stop"));
   }
@@ -138,13 +149,18 @@ export class RunView {
     const selected = this.#selection().session?.session;
     const clock = duration(Math.min(moment, seconds));
     const facts = account.facts.filter((fact) => fact.intent && fact.created_at <= moment);
+    fill(this.#part(".roles"), roleKey(account));
     fill(this.#part(".slots"), timeline(account, { seconds, moment, selected, linkTo: hrefTo }));
     fill(
       this.#part(".readout"),
       html("b", {}, moment === Infinity ? clock : `${clock} of ${duration(seconds)}`),
       html("span", {}, tokens(account.tokensAt(moment))),
       html("span", {}, plural(facts.length, "fact")),
-      html("span", {}, `${account.workingAt(moment).length} of ${plural(account.slots, "slot")} busy`),
+      html(
+        "span",
+        {},
+        `${account.workingAt(moment).length} of ${plural(account.slots, "slot")} busy`,
+      ),
     );
     this.#part("[type=range]").ariaValueText = clock;
     this.#transcript?.showUpTo(moment);
@@ -157,7 +173,9 @@ export class RunView {
     const lit = node ? account.ancestry(node.id) : found && new Set(found.map(({ id }) => id));
     const selected = node?.id ?? session?.intent;
     this.#graph.mark(account, { moment: this.#replay.moment, selected, lit });
-    const remark = account.intents.length ? "" : "This run has made no intents. Its work is in the transcripts.";
+    const remark = account.intents.length
+      ? ""
+      : "This run has made no intents. Its work is in the transcripts.";
     this.#part(".remark").textContent = this.#graph.problem || remark;
   }
 }

@@ -1,6 +1,7 @@
 // Talks to `cairn view`. Paths are relative, which keeps the token in them.
 
-const GONE = "The viewer does not answer. Start `cairn view` again, and open the URL that it prints.";
+const GONE =
+  "The viewer does not answer. Start `cairn view` again, and open the URL that it prints.";
 
 // The drawing is the only markup that the page takes in. The server has escaped all text in it.
 const asIs = { createHTML: (markup) => markup };

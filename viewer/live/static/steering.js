@@ -6,7 +6,12 @@ import { intervene } from "./server.js";
 const field = (label, tag, attributes) => html("label", {}, label, html(tag, attributes));
 const text = (label, name) => field(label, "textarea", { name, required: "", rows: 4 });
 const priority = (value) =>
-  field("Priority: higher starts first", "input", { name: "priority", type: "number", required: "", value });
+  field("Priority: higher starts first", "input", {
+    name: "priority",
+    type: "number",
+    required: "",
+    value,
+  });
 
 /** `fields` is given the selected node, if there is one. */
 const ACTIONS = {
@@ -32,7 +37,8 @@ const ACTIONS = {
   },
   stop: {
     label: "Stop the run",
-    fields: () => html("p", {}, "It ends now, as unsolved. The experiment goes on to its next run."),
+    fields: () =>
+      html("p", {}, "It ends now, as unsolved. The experiment goes on to its next run."),
   },
   priority: {
     label: "Change priority",
@@ -65,7 +71,12 @@ export const buttons = (run, ...actions) =>
 /** Make the buttons inside `root` work. */
 export function steer(root, file, selectedNode) {
   const [dialog, form, title, fields, refusal, confirm] = [
-    "dialog", "form", "dialog h2", ".fields", "dialog .refusal", "[type=submit]",
+    "dialog",
+    "form",
+    "dialog h2",
+    ".fields",
+    "dialog .refusal",
+    "[type=submit]",
   ].map((selector) => root.querySelector(selector));
   let action;
 

@@ -7,8 +7,7 @@ const LANE = 20;
 const AXIS = 20;
 const STEPS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 const MOST_TICKS = 8;
-const NARROWEST_LABELLED = 0.03;
-const ROLES = ["reasoner", "worker", "direct"];
+const CHARACTERS_ACROSS = 140;
 
 /** The scale runs to `seconds`. What comes after `moment` is veiled. */
 export function timeline(account, { seconds, linkTo, moment = Infinity, selected }) {
@@ -20,15 +19,22 @@ export function timeline(account, { seconds, linkTo, moment = Infinity, selected
   const span = (session) => {
     const { session: id, role, intent, start, end, reason } = session;
     const name = [role, intent].filter(Boolean).join(" ");
+    const room = (CHARACTERS_ACROSS * (end - start)) / scale;
+    const label = [name, intent].find((text) => text && text.length < room);
     const spent = `${duration(end - start)}, ${tokens(session.tokens)}`;
-    const look = [ROLES.includes(role) && role, reason, id === selected && "selected"];
-    const box = { x: x(start), y: AXIS + LANE * session.slot + 2, width: x(end - start), height: LANE - 4 };
+    const look = [colourOf(role), reason, id === selected && "selected"];
+    const box = {
+      x: x(start),
+      y: AXIS + LANE * session.slot + 2,
+      width: x(end - start),
+      height: LANE - 4,
+    };
     return svg(
       ["a.span", ...look.filter(Boolean)].join("."),
       { href: linkTo(id), "data-id": id, tabindex: -1 },
       svg("title", {}, `${id} ${name}: ${spent}, ${words(reason ?? "working")}`),
       svg("rect", { ...box, rx: 3 }),
-      end - start > NARROWEST_LABELLED * scale && svg("svg", box, svg("text", { x: 5, y: 12 }, name)),
+      label && svg("svg", box, svg("text", { x: 5, y: 12 }, label)),
     );
   };
 
@@ -51,7 +57,11 @@ export function timeline(account, { seconds, linkTo, moment = Infinity, selected
   return html(
     "div.timeline",
     {},
-    html("div.lanes", {}, slots.map((slot) => html("span", {}, `slot ${slot + 1}`))),
+    html(
+      "div.lanes",
+      {},
+      slots.map((slot) => html("span", {}, `slot ${slot + 1}`)),
+    ),
     svg(
       "svg",
       { height, role: "group", "aria-label": "Sessions by slot" },
@@ -59,12 +69,25 @@ export function timeline(account, { seconds, linkTo, moment = Infinity, selected
       svg("g", {}, account.sessions.map(span)),
       svg("g", {}, account.log.map(mark)),
       moment < scale && [
-        svg("rect.veil", { x: x(moment), y: AXIS - 6, width: x(scale - moment), height: height - AXIS + 6 }),
+        svg("rect.veil", {
+          x: x(moment),
+          y: AXIS - 6,
+          width: x(scale - moment),
+          height: height - AXIS + 6,
+        }),
         svg("line.cursor", { x1: x(moment), x2: x(moment), y1: 0, y2: height }),
       ],
     ),
   );
 }
+
+/** Says which colour is which role, for the bars that are too short to. */
+export const roleKey = (account) =>
+  [...new Set(account.sessions.map(({ role }) => role))].map((role) =>
+    html(`span.role.${colourOf(role)}`, {}, role),
+  );
+
+const colourOf = (role) => (["reasoner", "worker", "direct"].includes(role) ? role : "other");
 
 function ticks(seconds) {
   const step = STEPS.find((each) => seconds / each <= MOST_TICKS) ?? seconds / MOST_TICKS;

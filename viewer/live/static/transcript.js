@@ -24,7 +24,9 @@ export class Transcript {
   async update({ version, zero, seconds }) {
     if (this.#version === version) return;
     this.#version = version;
-    for (const event of await readTranscript(this.#file, this.session, this.#last)) {
+    const events = await readTranscript(this.#file, this.session, this.#last);
+    const following = events.length > 0 && isScrolledToEnd(this.root.closest(".panel"));
+    for (const event of events) {
       if (event.seq <= this.#last) continue; // Two updates overlapped.
       this.#last = event.seq;
       const at = Math.min(event.at - zero, seconds);
@@ -32,6 +34,7 @@ export class Transcript {
       element.hidden = at > this.#moment;
       this.#said.push({ at, element });
     }
+    if (following) this.root.scrollIntoView({ block: "end" });
   }
 
   showUpTo(moment) {
@@ -40,10 +43,15 @@ export class Transcript {
   }
 }
 
+const isScrolledToEnd = (panel) =>
+  panel?.scrollTop > 0 && panel.scrollHeight - panel.scrollTop - panel.clientHeight < 80;
+
 function message({ kind, detail, calls }, at) {
   const role = kind === "message" ? detail.role : kind;
   const verdict = detail.accepted ? "answer accepted" : "answer incorrect";
-  const name = { tool: `${detail.function} result`, answer: verdict, session_failed: "failure" }[role];
+  const name = { tool: `${detail.function} result`, answer: verdict, session_failed: "failure" }[
+    role
+  ];
   const text = detail.text ?? detail.answer ?? "";
   const folded = role === "system" || (role !== "assistant" && text.length > FOLDED_CHARACTERS);
   return html(
