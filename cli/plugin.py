@@ -11,6 +11,7 @@ for _module in (
     "harness.local.provider",
     "harness.sandboxes.bwrap",
     "harness.sandboxes.docker",
+    "harness.sandboxes.k8s",
     "simulation.provider",
     "solvers.direct",
     "solvers.cairn.arm",

@@ -70,7 +70,7 @@ async def obtain_image(
 
     recipe = repr((options, base_id))
     if (key := f"{recipe}{context}{dockerfile}") not in _tags:
-        digest = await anyio.to_thread.run_sync(_digest, recipe, context, dockerfile)
+        digest = await anyio.to_thread.run_sync(build_digest, recipe, context, dockerfile)
         _tags[key] = f"cairn-built:{digest}"
     if network := os.environ.get("CAIRN_BUILD_NETWORK"):
         options.append(f"--network={network}")
@@ -108,15 +108,15 @@ def _find(name: str) -> dict[str, Any] | None:
         return None
 
 
-def _digest(recipe: str, context: Path, dockerfile: Path) -> str:
-    """A hash of all that goes into a build."""
+def build_digest(recipe: str, context: Path, dockerfile: Path, mode_bits: int = ~0) -> str:
+    """A hash of all that goes into a build. Of each file's mode, only `mode_bits` count."""
     ignore = context / ".dockerignore"
     lines = ignore.read_text(errors="replace").splitlines() if ignore.exists() else []
     patterns = [line.strip() for line in lines if line.strip() and not line.startswith("#")]
     digest = hashlib.sha256(recipe.encode() + dockerfile.read_bytes())
     for name in sorted(exclude_paths(str(context), [*patterns, "**/__pycache__"])):
         path = context / name
-        digest.update(repr((name, path.lstat().st_mode)).encode())
+        digest.update(repr((name, path.lstat().st_mode & mode_bits)).encode())
         if path.is_symlink():
             digest.update(bytes(path.readlink()))
         elif path.is_file():

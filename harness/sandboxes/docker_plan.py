@@ -16,7 +16,7 @@ from .quota import Quota
 
 # As process 1 this can't be killed from inside, and it reaps orphans.
 _IDLE = ["/bin/sh", "-c", "while :; do sleep 999999 & wait; done"]
-_USUAL_IDLES = [_IDLE, ["tail", "-f", "/dev/null"], ["sleep", "infinity"]]
+USUAL_IDLES = [_IDLE, ["tail", "-f", "/dev/null"], ["sleep", "infinity"]]
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,8 @@ class Plan:
     """The engine's record of each service's image."""
 
     @classmethod
-    async def of(
-        cls, config: DockerConfig, metadata: Mapping[str, Any], progress: Progress
-    ) -> Self:
-        """Read and check the configuration, then pull or build its images."""
+    def read(cls, config: DockerConfig, metadata: Mapping[str, Any]) -> Self:
+        """The plan with no images yet. It needs no engine."""
         base = base_image(config.base_image)
         if config.compose:
             compose = read_compose(config.compose, metadata)
@@ -40,12 +38,19 @@ class Plan:
             compose = Compose(services={"default": _lone_service(config, base)})
         is_file = isinstance(config.compose, str | Path)
         folder = Path(str(config.compose)).absolute().parent if is_file else Path.cwd()
-        plan = cls(compose, folder, config.quota, {})
-        for name, service in compose.services.items():
+        return cls(compose, folder, config.quota, {})
+
+    @classmethod
+    async def of(
+        cls, config: DockerConfig, metadata: Mapping[str, Any], progress: Progress
+    ) -> Self:
+        """Read and check the configuration, then pull or build its images."""
+        plan, base = cls.read(config, metadata), base_image(config.base_image)
+        for name, service in plan.compose.services.items():
             for mount in service.volumes:
                 plan._check_mount(name, mount)
-        for name, service in compose.services.items():
-            plan.images[name] = await obtain_image(service, folder, base, progress)
+        for name, service in plan.compose.services.items():
+            plan.images[name] = await obtain_image(service, plan.folder, base, progress)
         return plan
 
     def networks_of(self, name: str) -> dict[str, list[str]]:
@@ -73,7 +78,7 @@ class Plan:
         """Whether this is the agent's service, with a command that only keeps it up."""
         service, of_image = self.compose.services[name], self.images[name]["Config"].get("Cmd")
         command = service.command or (of_image if service.entrypoint is None else None)
-        return name == self.compose.agent and command in _USUAL_IDLES
+        return name == self.compose.agent and command in USUAL_IDLES
 
     def working_dir(self, name: str) -> str:
         of_image = self.images[name]["Config"].get("WorkingDir")
