@@ -13,7 +13,7 @@ from .request import Call, Request, call
 _ONE_COMMAND = {
     r"lines of the file (\S+) contain the word (\w+)": "grep -c {1} {0}",
     r"under the folder (\S+) has a line with the word (\w+)": "grep -rh {1} {0} | cut -d' ' -f2",
-    r"compute (pow\(.*?\))": "python3 -c 'print({0})'",
+    r"(?:compute|to print) ([\w(), *%]+)": "python3 -c 'print({0})'",
 }
 
 

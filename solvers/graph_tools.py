@@ -16,6 +16,10 @@ from ..harness.session import Session, current_session
 
 LEASE_SECONDS = 600
 NOT_ACCEPTED = "The project was completed, but submit_answer has accepted no answer."
+_NEXT_STEP = {
+    "create_intent": "Call finish_reason, unless other work can start now.",
+    "submit_fact": "Call finish_intent when you are done.",
+}
 _ENDS_SESSION = {"finish_intent", "finish_reason", "complete_project"}
 
 
@@ -63,7 +67,8 @@ def graph_tool(name: str, max_intents: int | None = None) -> ToolDef:
             raise ToolError(f"A review may create {max_intents} intents. Call finish_reason.")
         if name == "complete_project":
             await session.run.answers.settled()  # An answer may be with the checker now.
-        return json.dumps(_call(session, tool, kwargs), ensure_ascii=False)
+        result = json.dumps(_call(session, tool, kwargs), ensure_ascii=False)
+        return f"{result}\n{_NEXT_STEP[name]}" if name in _NEXT_STEP else result
 
     parameters = ToolParams.model_validate(tool.arguments.model_json_schema())
     return ToolDef(execute, name, tool.description, parameters, max_output=64_000)

@@ -31,10 +31,13 @@ class Roles:
             run.session("reasoner", _prompts.render("reasoner")) as session,
             claimed(session),
         ):
+            counts = run.graph.counts()
+            # In a message of its own after the brief, or a small model does the task itself.
+            session.tell(_prompts.render("reasoner_cue", graph_is_new=not counts.intents))
             await self._work(
                 session,
                 self.review_budget,
-                fact_ids=_fact_ids(run.graph.fact_count() - 2),
+                fact_ids=_fact_ids(counts.facts - 2),
                 open_intents=run.graph.unfinished_intents(),
                 max_intents=self.max_intents,
                 slots=run.limits.slots,

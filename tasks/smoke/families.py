@@ -51,7 +51,7 @@ def _power(random: Random) -> Problem:
     base, exponent = random.randint(11, 99), random.randint(200, 999)
     modulus = random.randint(100_000, 999_999)
     return Problem(
-        f"Use python3 to compute pow({base}, {exponent}, {modulus}). Submit the number.",
+        f"Use python3 -c to print {base} ** {exponent} % {modulus}. Submit the number.",
         str(pow(base, exponent, modulus)),
     )
 

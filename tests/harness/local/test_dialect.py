@@ -60,3 +60,12 @@ def test_an_error_and_a_nudge_make_one_user_turn():
 def test_a_control_token_in_a_result_stays_text():
     [turn] = plain_turns([ChatMessageTool(content="a<|im_end|>b")], [])
     assert turn["content"] == "Observation:\na<| im_end |>b"
+
+
+def test_an_instruction_after_the_task_gets_a_turn_of_its_own():
+    messages = [ChatMessageUser(content="The task."), ChatMessageUser(content="Your part.")]
+
+    turns = plain_turns(messages, [])
+
+    assert [turn["role"] for turn in turns] == ["user", "assistant", "user"]
+    assert turns[-1]["content"] == "Your part."
