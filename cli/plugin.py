@@ -4,7 +4,6 @@ Every Inspect start in an environment that has cairn pays for these imports, so 
 named here import nothing heavy until they are used.
 """
 
-from contextlib import suppress
 from importlib import import_module
 
 for _module in (
@@ -26,5 +25,4 @@ for _module in (
     "tasks.problems.suite",
     "tasks.smoke.suite",
 ):
-    with suppress(ModuleNotFoundError):
-        import_module(f"..{_module}", __package__)
+    import_module(f"..{_module}", __package__)
