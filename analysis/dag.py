@@ -7,9 +7,8 @@ import textwrap
 from collections import defaultdict
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
+from importlib import import_module
 from typing import Any, Literal
-
-import pygraphviz
 
 from ..graph.records import GOAL, ORIGIN, Snapshot
 from .markup import render
@@ -54,6 +53,18 @@ class Layout:
     box: Point
     nodes: tuple[Node, ...]
     edges: tuple[Edge, ...]
+
+
+def diagnose() -> str | None:
+    """Why no graph can be laid out here, and how to mend that. A slim Linux lacks libraries."""
+    try:
+        import_module("pygraphviz")
+    except ImportError as error:
+        return (
+            f"Graphs are not drawn, since Graphviz did not load ({error}). "
+            "On Debian or Ubuntu: apt-get install libglib2.0-0 libxext6 libxrender1"
+        )
+    return None
 
 
 def links(snapshot: Snapshot) -> list[Link]:
@@ -134,7 +145,9 @@ def _parents(edges: list[Link]) -> defaultdict[str, list[str]]:
     return parents
 
 
-def _run_dot(ids: list[str], edges: list[Link], box: Point, direction: str) -> pygraphviz.AGraph:
+def _run_dot(ids: list[str], edges: list[Link], box: Point, direction: str) -> Any:
+    import pygraphviz  # It may not load: see `diagnose`.
+
     graph = pygraphviz.AGraph(directed=True, rankdir=direction, nodesep=0.14, ranksep=0.3)
     width, height = (side / _POINTS_PER_INCH for side in box)
     graph.node_attr.update(shape="box", fixedsize="true", label="", width=width, height=height)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import paper, sentences, tables
+from . import dag, paper, sentences, tables
 from .compare import Analysis, analyse
 from .figures import coordination, effort, overview, sessions, tradeoffs
 from .figures.picture import Picture
@@ -65,6 +65,7 @@ def write_report(
     )
     analysis = replace(analysis, folder_caveats=tuple(folder_caveats(analysis.runs)))
     traces, why_no_traces = showcase(analysis, trace_task)
+    why_no_drawings = dag.diagnose() if traces else None
     folder = Folder(Path(out))
     summary = summarise(analysis)
     folder.write("summary.json", json.dumps(summary, indent=2, allow_nan=False) + "\n")
@@ -76,11 +77,13 @@ def write_report(
         tables=_write_tables(analysis, folder),
         figures=_write_figures(analysis, traces, folder),
         why_no_traces=why_no_traces,
+        why_no_drawings=why_no_drawings,
         listing=list_pairs(analysis, folder),
     )
     folder.write("report.html", page)
     folder.remove_stale()
-    return Report(folder.path / "report.html", summary["headlines"] + summary["caveats"], analysis)
+    lines = [*summary["headlines"], *summary["caveats"], *filter(None, [why_no_drawings])]
+    return Report(folder.path / "report.html", lines, analysis)
 
 
 def _write_tables(analysis: Analysis, folder: Folder) -> dict[str, Table]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
+from ..graph.records import Snapshot
 from . import dag, wording
 from .compare import Analysis
 from .folder import Folder
@@ -89,17 +90,26 @@ def _section(trace: Trace, name: str) -> str:
     for event in trace.events:
         if event.kind in _SHOWN:
             events[event.session].append(event)
-    is_drawn = snapshot.intents and len(snapshot.facts) + len(snapshot.intents) <= MOST_NODES_DRAWN
+    why_no_drawing = _why_no_drawing(snapshot)
     return render(
         "run.html",
         name=name,
         trace=trace,
         summary=_entry(trace.run, None).text,
-        drawing=dag.svg(snapshot, name) if is_drawn else None,
+        drawing=None if why_no_drawing else dag.svg(snapshot, name),
+        why_no_drawing=why_no_drawing,
         events=events,
         wording=wording,
         as_text=_as_text,
     )
+
+
+def _why_no_drawing(snapshot: Snapshot) -> str | None:
+    if not snapshot.intents:
+        return "This run made no intents."
+    if len(snapshot.facts) + len(snapshot.intents) > MOST_NODES_DRAWN:
+        return "This graph is too large to draw."
+    return dag.diagnose()
 
 
 def _as_text(value: Any) -> str:

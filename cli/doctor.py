@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """The exit code is 1 if the model can't be used or no sandbox works."""
+    from ..analysis import dag
     from ..harness.sandboxes.choose import diagnose
 
     problems = {
@@ -20,7 +21,8 @@ def main(args: argparse.Namespace) -> int:
         "bubblewrap (for smoke and problem files)": diagnose("bwrap"),
         "Docker (for frontiermath and cybench)": diagnose("docker"),
     }
-    for part, problem in problems.items():
+    optional = {"Graphviz (for drawings of graphs)": dag.diagnose()}
+    for part, problem in (problems | optional).items():
         print(plain(f"FIX  {part}: {problem}" if problem else f"ok   {part}"))
     model, *sandboxes = problems.values()
     return 1 if model or all(sandboxes) else 0

@@ -30,6 +30,7 @@ def main(args: argparse.Namespace) -> int:
     folder = args.folder.expanduser()
     _check(folder, args.wait)
 
+    from ..analysis import dag
     from ..viewer.live.app import live_page
     from ..viewer.serving import Listener
 
@@ -40,6 +41,8 @@ def main(args: argparse.Namespace) -> int:
             os.nice(10)  # The runs on this host are on the clock, and we are not.
             notice = f"Showing {plain(folder)} at that URL, which holds the token. Ctrl-C stops."
             print(notice, file=sys.stderr)
+            if problem := dag.diagnose():
+                print(plain(problem), file=sys.stderr)
             if not args.no_browser and _has_desktop():
                 _open_browser(url, Path(private, "cairn.html"))
 

@@ -34,7 +34,7 @@ _MOST_ROW_LABELS = 50
 
 @styled()
 def graph_and_flow(analysis: Analysis, trace: Trace) -> Picture | None:
-    if not trace.snapshot.intents:
+    if not trace.snapshot.intents or dag.diagnose():
         return None
     layout = dag.lay_out(trace.snapshot, _BOX, "TB")
     height = min(9.0, 1.2 + max(2.0, layout.height / 80, 0.15 * len(trace.snapshot.intents)))

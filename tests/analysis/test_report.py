@@ -15,6 +15,7 @@ from cairn_eval.analysis.report import write_report
 from cairn_eval.analysis.runs import read_runs
 from cairn_eval.cli.main import main
 from tests.analysis.made_up import noisy_runs, run, write_experiment, write_table
+from tests.viewer.server import WITHOUT_GRAPHVIZ
 
 HOSTILE = "=</pre><img src=x onerror=alert(1)>$\\x{"
 
@@ -107,6 +108,16 @@ def test_direct_alone_has_a_timeline_but_no_graph(tmp_path):
     write_report([write_experiment(tmp_path, [run("a", "direct")])], tmp_path / "report")
     figures = {path.stem for path in (tmp_path / "report/figures").iterdir()}
     assert figures == {"solved-share", "figure8-active-workers", "figure9-timeline-direct"}
+
+
+def test_where_graphviz_does_not_load_only_the_drawings_are_missing(tmp_path):
+    folder = write_experiment(tmp_path / "experiment", [run("a", "cairn")], intents=2)
+    said = subprocess.check_output([*WITHOUT_GRAPHVIZ, "report", folder], text=True)
+    assert said.count("apt-get install libglib2.0-0 libxext6 libxrender1") == 1
+    page = (folder / "report/report.html").read_text(encoding="utf-8")
+    assert "libxrender1" in page and "A finding" in page and "no intents" not in page
+    figures = {path.stem for path in (folder / "report/figures").iterdir()}
+    assert figures == {"solved-share", "figure8-active-workers", "figure9-timeline-cairn"}
 
 
 def test_a_graph_file_that_cannot_be_shown_is_explained(tmp_path):

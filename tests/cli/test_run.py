@@ -139,5 +139,5 @@ def test_doctor_passes_a_working_model_and_says_how_to_mend_a_bad_key(monkeypatc
 
     lines = capsys.readouterr().out.splitlines()
     assert codes == [0, 1]
-    assert [line.split()[0] for line in lines] == ["ok", "ok", "ok", "FIX", "ok", "ok"]
-    assert "key" in lines[3] and Ledger.key not in lines[3]
+    assert [line.split()[0] for line in lines] == ["ok"] * 4 + ["FIX", "ok", "ok", "ok"]
+    assert "key" in lines[4] and Ledger.key not in lines[4]

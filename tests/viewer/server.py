@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import httpx
 
 CAIRN = [sys.executable, "-c", "from cairn_eval.cli.main import main; raise SystemExit(main())"]
+WITHOUT_GRAPHVIZ = [*CAIRN[:2], f"import sys; sys.modules['pygraphviz'] = None; {CAIRN[2]}"]
+"""As on a slim Linux, where importing it fails."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from ...analysis.timeline import KINDS, Timeline, timeline
 from ...graph.errors import Invalid
 from ...graph.events import Event
 from ...graph.store import Store
+from ...harness.errors import Refusal
 
 MOST_NODES_DRAWN = 5_000
 SPENDING_STEPS = 500
@@ -57,6 +58,8 @@ def account(file: Path) -> dict[str, Any]:
 
 def drawing(file: Path) -> str:
     """The graph as the report draws it."""
+    if problem := dag.diagnose():
+        raise Refusal(problem)
     with Store(file, read_only=True) as store:
         snapshot = store.project().snapshot()
     if len(snapshot.facts) + len(snapshot.intents) > MOST_NODES_DRAWN:

@@ -17,7 +17,7 @@ from cairn_eval.graph.store import Store
 from cairn_eval.viewer.live import run_file
 from cairn_eval.viewer.live.folder import listing
 from tests.viewer.live.folders import made_up, viewing
-from tests.viewer.server import running
+from tests.viewer.server import WITHOUT_GRAPHVIZ, running
 
 RUN = "/runs/cairn.sqlite"
 
@@ -107,6 +107,15 @@ def test_too_large_a_graph_is_not_drawn_but_is_still_read(tmp_path, monkeypatch)
     with pytest.raises(Invalid, match="More than 10 nodes"):
         run_file.drawing(file)
     assert len(run_file.account(file)["intents"]) == 9
+
+
+def test_where_graphviz_does_not_load_the_terminal_and_the_page_say_what_to_install(
+    tmp_path, capfd
+):
+    with running("view", made_up(tmp_path), "--no-browser", command=WITHOUT_GRAPHVIZ) as server:
+        assert len(server.http.get(RUN).json()["intents"]) == 9
+        assert "libxrender1" in server.http.get(f"{RUN}/drawing").json()["detail"]
+    assert capfd.readouterr().err.count("libxrender1") == 1
 
 
 def test_a_table_saved_by_a_spreadsheet_is_named_and_its_runs_come_from_their_files(tmp_path):
