@@ -32,7 +32,7 @@ constraints: $(UV)
 		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt
 
 $(UV):
-	$(PYTHON) -m pip install --quiet --root-user-action ignore --target .tools uv
+	PIP_ROOT_USER_ACTION=ignore $(PYTHON) -m pip install --quiet --target .tools uv
 
 .venv/installed: pyproject.toml constraints.txt | $(UV)
 	$(UV) venv --quiet --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" .venv
