@@ -101,7 +101,8 @@ def analyse(
         raise Refusal(f"The seed is {seed}. It must be 0 or more.")
     if not bounds or min(bounds) <= 0 or list(bounds) != sorted(set(bounds)):
         raise Refusal("Effort bounds must be positive and rising, such as 100000,1000000.")
-    runs = _one_population(runs if "where" in runs else check_runs(runs), model)
+    is_checked = {"where", "folder", "started"} <= set(runs.columns)
+    runs = _one_population(runs if is_checked else check_runs(runs), model)
     runs = score(runs, include_assisted=include_assisted)
     names = sorted(runs["arm"].unique())
     baseline = _choose_baseline(names, baseline)

@@ -1,6 +1,7 @@
 """Reads runs tables and checks every cell once, so that the statistics can trust them."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -49,17 +50,19 @@ def check_runs(frame: pd.DataFrame) -> pd.DataFrame:
     if missing := [name for name in REQUIRED if name not in names]:
         raise Refusal(f"The runs table has no column named {', '.join(missing)}.")
     rows = [
-        Row(number, dict(zip(names, map(_as_cell, values), strict=True)))
+        Row(number, dict(zip(names, map(_as_cell, names, values), strict=True)))
         for number, values in enumerate(frame.itertuples(index=False))
     ]
     return _combine(_parse(rows, "row", Path()))
 
 
-def _as_cell(value: Any) -> str:
+def _as_cell(column: str, value: Any) -> str:
     if pd.isna(value):
         return ""
+    if not isinstance(value, float):
+        return str(value).strip()
     # An exponent keeps 12.345 from looking like twelve thousand.
-    return f"{value:.17e}" if isinstance(value, float) else str(value).strip()
+    return f"{value:.17e}" if column in _NUMBERS else str(value).removesuffix(".0")
 
 
 def _parse(rows: Sequence[Row], place: str, folder: Path) -> list[dict[str, Any]]:
@@ -108,7 +111,7 @@ def _name(cells: dict[str, str], column: str) -> str:
         raise ValueError(f"{column} is missing")
     if len(cells[column]) > _LONGEST_NAME:
         raise ValueError(f"{column} is longer than {_LONGEST_NAME} characters")
-    return cells[column]
+    return unicodedata.normalize("NFC", cells[column])
 
 
 def _choice(cells: dict[str, str], column: str, choices: Sequence[str]) -> str:

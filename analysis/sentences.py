@@ -1,6 +1,6 @@
 """The analysis in plain sentences: verdicts, the trend with effort, and what to beware of."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from . import wording
 from .compare import Analysis, Comparison
@@ -73,22 +73,35 @@ def overall(analysis: Analysis, comparison: Comparison) -> str:
             f"{comparison.arm} against {analysis.baseline}: no verdict, "
             "since no pair has two runs that can be scored."
         )
+    outcomes = {key: verdict.outcome for key, verdict in comparison.verdicts.items()}
+    parts = _clauses({key: outcomes[key] for key in MEASURES if not MEASURES[key].restates})
+    if not analysis.timed:
+        parts.append("no verdict on time for the embedded model")
+    tasks = plural(len(comparison.same_run.points), "task")
+    sentence = f"{comparison.arm} against {analysis.baseline}, on {tasks}: {'; '.join(parts)}."
+    overturned = {
+        measure.restates: outcomes[key]
+        for key, measure in MEASURES.items()
+        if measure.restates and outcomes[key] != outcomes[measure.restates]
+    }
+    if overturned:
+        return f"{sentence} But with cancelled calls counted: {'; '.join(_clauses(overturned))}."
+    return sentence
+
+
+def _clauses(outcomes: Mapping[str, str]) -> list[str]:
+    """A clause for each kind of outcome that these measures had."""
     by_outcome: dict[str, list[str]] = {}
-    for key, measure in MEASURES.items():
-        if not measure.restates:
-            outcome = comparison.verdicts[key].outcome
-            claim = {"lower": measure.lower, "higher": measure.higher}.get(outcome)
-            by_outcome.setdefault("claim" if claim else outcome, []).append(claim or measure.name)
+    for key, outcome in outcomes.items():
+        measure = MEASURES[key]
+        claim = {"lower": measure.lower, "higher": measure.higher}.get(outcome)
+        by_outcome.setdefault("claim" if claim else outcome, []).append(claim or measure.name)
     openings = {"claim": "it", "same": "about the same in", "inconclusive": "inconclusive on"}
-    parts = [
+    return [
         f"{opening} {_and(by_outcome[outcome])}"
         for outcome, opening in openings.items()
         if outcome in by_outcome
     ]
-    if not analysis.timed:
-        parts.append("no verdict on time for the embedded model")
-    tasks = plural(len(comparison.same_run.points), "task")
-    return f"{comparison.arm} against {analysis.baseline}, on {tasks}: {'; '.join(parts)}."
 
 
 def distinct_verdicts(comparison: Comparison) -> Iterator[tuple[Measure, Verdict]]:
@@ -195,6 +208,12 @@ def caveats(analysis: Analysis) -> list[str]:
             f"{plural(late, 'run')} solved after the cutoff, and so slower than a miss. "
             "Give the real one in cutoff_seconds."
         )
+    timeouts = runs[runs["status"] == "timeout"]
+    if early := int((timeouts["elapsed"] < 0.9 * timeouts["cutoff_seconds"]).sum()):
+        notes.append(
+            f"{plural(early, 'run')} timed out well before the cutoff that a miss counts as. "
+            "Give the real one in cutoff_seconds."
+        )
     for arm, slots in runs.groupby("arm")["slots"].nunique().items():
         if slots > 1:
             notes.append(f"{arm}: its runs have {slots} different slot counts.")
@@ -204,7 +223,11 @@ def caveats(analysis: Analysis) -> list[str]:
 def _pair_caveats(comparison: Comparison) -> Iterator[str]:
     pairs = comparison.pairs
     has_zero = (pairs[["baseline_tokens", "arm_tokens"]] == 0).any(axis="columns")
+    both_missed = pairs["baseline_solved"] + pairs["arm_solved"] == 0
     counts = {
+        "missed by both arms; such ties at the cutoff make the times look alike": (
+            comparison.verdicts["time"].outcome == "same" and both_missed.sum()
+        ),
         "left out for an error, an assisted run or a missing run": len(comparison.left_out),
         "run far apart in time, so the provider's speed may differ": len(comparison.far_apart),
         "with a different cutoff in each run": (
@@ -215,6 +238,12 @@ def _pair_caveats(comparison: Comparison) -> Iterator[str]:
     for what, number in counts.items():
         if number:
             yield f"{plural(number, 'pair')} {what}."
+    priced, tasks = comparison.verdicts["cost"].tasks, len(comparison.same_run.points)
+    if 0 < priced < tasks:
+        yield (
+            f"the verdict on cost rests on {priced} of {tasks} tasks. "
+            "In the rest a cost is zero or not recorded."
+        )
 
 
 def _split_caveats(comparison: Comparison) -> Iterator[str]:

@@ -106,6 +106,10 @@ def test_different_sources_and_models_are_never_pooled(column, values):
         summary(rows)
 
 
+def test_a_data_frame_is_checked_whatever_its_other_columns_are_called():
+    assert summary([run("a", "direct", where="lab")])["baseline"] == "direct"
+
+
 def test_one_model_can_be_picked_from_a_table():
     rows = [run("a", "direct", model=model) for model in ("a/x", "b/y")]
     assert summary(rows, model="b/y")["arms"]["direct"]["runs"] == 1

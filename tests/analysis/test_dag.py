@@ -37,6 +37,11 @@ def test_the_svg_has_stable_ids_and_classes_and_keeps_text_as_text(graph):
     assert root.find(".//*[@id='g-f001']/{*}title").text.startswith(HOSTILE[:-1])
 
 
+def test_graphviz_measures_no_text_and_so_prints_no_warning_about_fonts(graph, capfd):
+    dag.svg(graph.snapshot())
+    assert capfd.readouterr() == ("", "")
+
+
 @pytest.mark.parametrize("intents", [0, 110])
 @pytest.mark.parametrize(("direction", "axis"), [("LR", "x"), ("TB", "y")])
 def test_every_edge_runs_forwards_and_no_boxes_overlap(graph, intents, direction, axis):

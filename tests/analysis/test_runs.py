@@ -80,3 +80,14 @@ def test_a_data_frame_keeps_its_numbers_and_is_checked_too():
     assert checked.loc[0, ["seconds", "total_tokens"]].tolist() == [12.345, 123.456]
     with pytest.raises(Refusal, match=r"row 1: seconds .* is negative"):
         check_runs(pd.DataFrame([run("a", "direct"), run("b", "direct", -1)]))
+
+
+def test_floats_in_a_data_frames_other_columns_read_as_they_were_typed():
+    rows = [run(1.1, "direct", assisted=1), run(2, "direct", assisted=None)]
+    checked = check_runs(pd.DataFrame(rows))
+    assert checked[["task", "assisted"]].to_numpy().tolist() == [["1.1", True], ["2", False]]
+
+
+def test_an_accent_typed_in_two_ways_names_one_task():
+    rows = [run("caf\u00e9", "direct"), run("cafe\u0301", "cairn")]
+    assert check_runs(pd.DataFrame(rows))["task"].nunique() == 1

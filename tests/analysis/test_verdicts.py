@@ -61,11 +61,34 @@ def test_an_inconclusive_verdict_names_the_tasks_or_epochs_that_would_settle_it(
 
 def test_cancelled_calls_can_overturn_a_saving():
     rows = [run(n, "cairn", tokens=800, cancelled_tokens_estimate=700) for n in range(12)]
-    result = verdicts(against_direct(rows, cost_usd=lambda runs: runs["total_tokens"] / 1000))
+    analysis = against_direct(rows, cost_usd=lambda runs: runs["total_tokens"] / 1000)
+    assert headlines(analysis)[1].endswith(
+        "But with cancelled calls counted: it uses more tokens and costs more."
+    )
+    result = verdicts(analysis)
     for measure in ("tokens", "cost"):
         plain, full = result[measure], result[f"{measure}_with_cancelled"]
         assert (plain.outcome, plain.estimate) == ("lower", pytest.approx(0.8))
         assert (full.outcome, full.estimate) == ("higher", pytest.approx(1.5))
+
+
+def test_times_that_are_alike_because_both_arms_missed_say_so():
+    rows = [run(n, arm, status="unsolved") for n in range(11) for arm in ("direct", "cairn")]
+    analysis = analyse(pd.DataFrame([*rows, run(11, "direct", 60), run(11, "cairn", 50)]))
+    assert verdicts(analysis)["time"].outcome == "same"
+    assert "11 pairs missed by both arms" in caveats(analysis)[0]
+
+
+def test_a_verdict_on_cost_that_rests_on_some_tasks_says_so():
+    rows = [run(n, "cairn") for n in range(12)]
+    analysis = against_direct(rows, cost_usd=lambda runs: runs["task"] // 9)
+    assert "rests on 3 of 12 tasks" in caveats(analysis)[0]
+
+
+def test_a_timeout_long_before_the_cutoff_asks_for_the_real_one():
+    rows = [run("a", "cairn", 600, status="timeout")]
+    assert "1 run timed out well before the cutoff" in caveats(against_direct(rows))[0]
+    assert caveats(against_direct(rows, cutoff_seconds=600)) == []
 
 
 def test_the_embedded_model_gets_no_verdict_on_time():
