@@ -40,7 +40,7 @@ def verdict(equal: bool) -> Score:
 
 
 async def compare_exactly(value: str, reference: str, *, seconds: int = PROOF_SECONDS) -> Score:
-    """Compare two integers or SymPy expressions. What is not proved in `seconds` is incorrect."""
+    """Compare two integers or SymPy expressions. What `seconds` of CPU don't prove is incorrect."""
     if len(value) > MAX_CHARACTERS:
         return incorrect(f"the value is over {MAX_CHARACTERS:,} characters long")
     if not value:
@@ -55,12 +55,14 @@ async def compare_exactly(value: str, reference: str, *, seconds: int = PROOF_SE
     prover = await anyio.run_process(
         [sys.executable, "-P", _PROVER], input=request.encode(), check=False
     )
+    if -prover.returncode in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):
+        raise RuntimeError("The process that compares answers was killed from outside.")
     match prover.stdout.decode().split(maxsplit=2):
         case ["ready", "inexact", reason]:
             return incorrect(reason.strip())
         case ["ready", outcome]:
             return verdict(outcome == "equal")
-        case ["ready"] if prover.returncode == -signal.SIGALRM:
+        case ["ready"] if prover.returncode == -signal.SIGPROF:
             return incorrect(f"it could not be proved equal to the reference in {seconds} s")
         case ["ready"]:
             return incorrect("it could not be proved equal to the reference")

@@ -35,7 +35,7 @@ _FUNCTIONS = {name: getattr(sympy.functions, name) for name in sympy.functions._
     "abs": sympy.Abs,
     "Integer": operator.pos,
     "S": operator.pos,
-    "Rational": operator.truediv,
+    "Rational": lambda numerator, denominator=1: numerator / denominator,
     "CRootOf": sympy.CRootOf,
     "Matrix": sympy.ImmutableMatrix,
 }
@@ -134,8 +134,9 @@ def _serve() -> None:
     with suppress(ValueError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
     # With no handler the kernel ends the process, even inside C code or if the harness has died.
-    signal.signal(signal.SIGALRM, signal.SIG_DFL)
-    signal.alarm(request["seconds"])
+    # It counts CPU time, or a host kept busy by an arm's many sessions would change the verdict.
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_PROF, request["seconds"])
     reference = parse(request["reference"])
     print("ready", flush=True)
     try:

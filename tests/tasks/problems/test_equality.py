@@ -1,4 +1,5 @@
 import os
+import signal
 
 import anyio
 import psutil
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from inspect_ai.scorer import CORRECT, INCORRECT
 
 from cairn_eval.tasks.problems.equality import canonical_integer, compare_exactly
+from cairn_eval.tasks.problems.expressions import MEMORY_BYTES
 
 pytestmark = pytest.mark.anyio
 
@@ -65,6 +67,37 @@ async def test_a_proof_leaves_the_event_loop_free_and_dies_when_cancelled():
         while provers():
             await anyio.sleep(0.01)
     assert not provers()
+
+
+async def busy_prover():
+    """The prover, once it has read the reference and begun on the endless value."""
+    with anyio.fail_after(120):
+        while not any(each.rlimit(psutil.RLIMIT_AS)[0] == MEMORY_BYTES for each in provers()):
+            await anyio.sleep(0.01)
+    await anyio.sleep(0.2)
+    return provers()[0]
+
+
+async def test_waiting_for_a_busy_host_does_not_use_up_the_time_for_a_proof():
+    async with anyio.create_task_group() as group:
+        group.start_soon(lambda: compare_exactly(ENDLESS, "pi", seconds=3))
+        prover = await busy_prover()
+        prover.suspend()
+        await anyio.sleep(3.5)
+        prover.resume()
+        await anyio.sleep(0.2)
+        assert provers()
+        group.cancel_scope.cancel()
+
+
+async def test_a_prover_killed_from_outside_is_our_failure():
+    async def kill():
+        (await busy_prover()).send_signal(signal.SIGKILL)
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(kill)
+        with pytest.raises(RuntimeError, match="killed from outside"):
+            await compare_exactly(ENDLESS, "pi", seconds=600)
 
 
 async def test_a_broken_reference_is_our_failure_and_not_a_wrong_answer():

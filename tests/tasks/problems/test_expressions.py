@@ -18,6 +18,7 @@ BMO = "sqrt(3)/36 + sqrt(3)/6 * exp(-20*sqrt(3) - 1/6)"
         ("1/2", "cos(pi/7) - cos(2*pi/7) + cos(3*pi/7)"),
         ("CRootOf(x**5 - x - 1, 0)**5 - 1", "CRootOf(y**5 - y - 1, 0)"),
         ("log(6)", "ln(2) + ln(3)"),
+        ("3/4", "Rational(3) / 4"),
         ("cosh(1)", "(E + 1/E)/2"),
         ("GoldenRatio", "(1 + sqrt(5))/2"),
         ("(x + 1)^2", "x**2 + 2*x + 1"),
