@@ -8,7 +8,7 @@ from inspect_ai.model import ChatMessageAssistant, ModelName, ModelOutput
 from inspect_ai.scorer import Target
 from inspect_ai.solver import TaskState
 
-from .answers import reaches
+from .answers import checker_of, reaches
 
 NO_MODEL = "none/none"
 
@@ -37,7 +37,6 @@ async def grade(task: Task, sample: Sample, submission: str) -> Verdict:
 
 async def check(task: Task, state: TaskState) -> Verdict:
     """The verdict on the submission in `state.output`. Only a full score is acceptance."""
-    results = [await scorer(state, state.target) for scorer in task.scorer or []]
-    scores = [score for score in results if score is not None]
+    scores = await checker_of(task)(state)
     reasons = [score.explanation for score in scores if score.explanation]
     return Verdict(accepted=reaches(scores, 1.0), reason="; ".join(reasons))

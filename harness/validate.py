@@ -19,7 +19,8 @@ from inspect_ai.util import SandboxEnvironmentSpec, registry_create
 from .errors import Refusal
 from .grade import NO_MODEL, check
 from .leaks import LeakSearch, searchable_answers
-from .sandboxes.choose import isolate, prepare
+from .own_task import set_up
+from .sandboxes.choose import isolate_sample, prepare
 from .sandboxes.quota import Quota
 
 
@@ -70,12 +71,10 @@ def validate(
     for sample in samples:
         started = monotonic()
         try:
-            spec = isolate(sample.sandbox or task.sandbox, kind=kind, quota=Quota())
-            if refusal := obstacle(spec):
+            isolated = isolate_sample(sample, task, kind, Quota())
+            if refusal := obstacle(isolated.sandbox):
                 raise refusal
-            status, detail = _run_in_sandbox(
-                task, sample.model_copy(update={"sandbox": spec}), leaks
-            )
+            status, detail = _run_in_sandbox(task, isolated, leaks)
         except Exception as error:
             status, detail = Status.ERROR, str(error) or repr(error)
         yield Finding(str(sample.id), status, detail, monotonic() - started)
@@ -89,6 +88,7 @@ def _run_in_sandbox(task: Task, sample: Sample, leaks: LeakSearch) -> tuple[Stat
     def checks() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             nonlocal outcome
+            state = await set_up(task.solver, state, generate)
             outcome = await _examine(task, sample, leaks, state, generate)
             return state
 

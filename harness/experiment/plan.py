@@ -15,7 +15,7 @@ from ..arm import Arm
 from ..catalog import load_arm, load_suite, select, short_name
 from ..errors import Refusal
 from ..models.connect import full_name
-from ..sandboxes.choose import isolate
+from ..sandboxes.choose import isolate_sample
 from ..sandboxes.quota import Quota
 from ..settings import unknown
 from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
@@ -154,7 +154,7 @@ def _resolve_suites(experiment: Experiment) -> list[tuple[SuiteEntry, Suite]]:
         if experiment.tasks and not alone:  # Each suite takes those of the tasks that are its own.
             listed = {id.lower() for id in experiment.tasks}
             chosen = [sample for sample in chosen if str(sample.id).lower() in listed]
-        samples = {str(sample.id): _isolated(sample, task, kind, quota) for sample in chosen}
+        samples = {str(sample.id): isolate_sample(sample, task, kind, quota) for sample in chosen}
         if samples:
             changes = {"tasks": tuple(samples), "sandbox": kind, "args": args}
             resolved.append((entry.model_copy(update=changes), Suite(task, samples)))
@@ -162,12 +162,6 @@ def _resolve_suites(experiment: Experiment) -> list[tuple[SuiteEntry, Suite]]:
         if id.lower() not in known:
             raise Refusal(unknown("task", id, known))
     return resolved
-
-
-def _isolated(sample: Sample, task: Task, kind: str | None, quota: Quota) -> Sample:
-    own = sample.sandbox if sample.sandbox and sample.sandbox.config else None
-    spec = isolate(own or task.sandbox or sample.sandbox, kind=kind, quota=quota)
-    return sample.model_copy(update={"sandbox": spec})
 
 
 def _refuse_repeats(kind: str, names: list[str], remedy: str) -> None:

@@ -55,6 +55,7 @@ _sandboxes_on_core: Counter[int] = Counter()
 class BwrapSandbox(ProcessSandbox):
     def __init__(self, quota: Quota, python: Path) -> None:
         super().__init__()
+        self.quota = quota
         # Ties fall at random, or every harness on a machine would take the same cores.
         allowed = sorted(
             os.sched_getaffinity(0), key=lambda core: (_sandboxes_on_core[core], os.urandom(4))
@@ -77,7 +78,7 @@ class BwrapSandbox(ProcessSandbox):
         _sandboxes_on_core.update(self._cores)
 
     @classmethod
-    async def open(cls, config: BwrapConfig, progress: Progress = silent) -> Self:
+    async def open(cls, config: BwrapConfig, progress: Progress) -> Self:
         sandbox = cls(config.quota, await python_environment(config.python_packages, progress))
         ready = False
         try:
@@ -123,7 +124,7 @@ class BwrapSandbox(ProcessSandbox):
     async def sample_init(
         cls, task_name: str, config: Any, metadata: dict[str, str]
     ) -> dict[str, SandboxEnvironment]:
-        return {"default": await cls.open(_checked(config))}
+        return {"default": await cls.open(_checked(config), to_stderr)}
 
     @classmethod
     def config_deserialize(cls, config: dict[str, Any]) -> BaseModel:

@@ -1,20 +1,28 @@
 """From the sandbox that a task asks for to an isolated one that runs here.
 
-Each kind is the module of that name beside this one. It has `Provider`, its Inspect class,
-`adopt(spec, quota)`, `async prepare(config, progress)` and `async check()`. The last two refuse
-when the kind cannot work here.
+Each kind is the module of that name beside this one. It has `Provider`, its Inspect class, whose
+sandboxes have a `quota`, and `adopt(spec, quota)`, `async prepare(config, progress)` and
+`async check()`. The last two refuse when the kind cannot work here.
 """
 
 import sys
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
 
 import anyio
-from inspect_ai.util import SandboxEnvironment, SandboxEnvironmentSpec, sandbox
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
+from inspect_ai.util import (
+    SandboxEnvironment,
+    SandboxEnvironmentSpec,
+    SandboxUnavailableError,
+    background,
+    sandbox,
+)
 
 from ..errors import Refusal
 from .installer import Progress
@@ -30,6 +38,13 @@ def isolate(
     spec = spec or SandboxEnvironmentSpec("local")
     nearest = kind_of(spec)
     return _module(kind or nearest).adopt(spec, quota)
+
+
+def isolate_sample(sample: Sample, task: Task, kind: str | None, quota: Quota) -> Sample:
+    """`sample` with our sandbox. As in Inspect, its own wins only if it has a configuration."""
+    own = sample.sandbox if sample.sandbox and sample.sandbox.config else None
+    spec = isolate(own or task.sandbox or sample.sandbox, kind=kind, quota=quota)
+    return sample.model_copy(update={"sandbox": spec})
 
 
 def kind_of(spec: SandboxEnvironmentSpec) -> str:
@@ -54,20 +69,30 @@ async def fresh_sandbox(spec: SandboxEnvironmentSpec) -> AsyncIterator[SandboxEn
     """A new sandbox, apart from the sample's own and removed afterwards. It needs no eval."""
     provider: type[SandboxEnvironment] = _module(kind_of(spec)).Provider
     environments = await provider.sample_init("fresh", spec.config, {})
+
+    async def remove() -> None:
+        # What a lost engine keeps is swept later, and is no reason to lose the caller's result.
+        with anyio.CancelScope(shield=True), suppress(SandboxUnavailableError):
+            await provider.sample_cleanup("fresh", spec.config, environments, False)
+
     try:
         yield next(iter(environments.values()))
     finally:
-        with anyio.CancelScope(shield=True):
-            await provider.sample_cleanup("fresh", spec.config, environments, False)
+        try:
+            background(remove)  # Off the run's clock. The sample's end waits for it.
+        except RuntimeError:  # No sample is running.
+            await remove()
+
+
+def current_quota() -> Quota:
+    """The quota of the running sample's sandbox. With none of ours, the default."""
+    return getattr(_current_sandbox(), "quota", Quota())
 
 
 def require_isolation() -> None:
     """Refuse a sample whose commands would run on the host, as plain `inspect eval` allows."""
-    try:
-        provider = type(sandbox().as_type(SandboxEnvironment)).__name__
-    except ProcessLookupError:
-        provider = None
-    if provider in (None, "LocalSandboxEnvironment"):
+    current = _current_sandbox()
+    if current is None or type(current).__name__ == "LocalSandboxEnvironment":
         raise Refusal(
             "Agents work only in an isolated sandbox, and this task has none. "
             "Add `--sandbox cairn-bwrap` or `--sandbox cairn-docker`."
@@ -82,6 +107,13 @@ def diagnose(kind: str) -> str | None:
     except Refusal as refusal:
         return str(refusal)
     return None
+
+
+def _current_sandbox() -> SandboxEnvironment | None:
+    try:
+        return sandbox().as_type(SandboxEnvironment)
+    except ProcessLookupError:
+        return None
 
 
 def _module(kind: str) -> ModuleType:

@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from ..errors import Refusal
 from .configs import DockerConfig
 from .environment import ProcessSandbox
-from .installer import Progress, silent, to_stderr
+from .installer import Progress, to_stderr
 from .quota import Quota
 
 NAME = "cairn-docker"
@@ -39,7 +39,7 @@ class Provider(ProcessSandbox):
         from .docker_plan import Plan
         from .docker_stack import Stack
 
-        stack = Stack(await Plan.of(DockerConfig.of(config), metadata, silent))
+        stack = Stack(await Plan.of(DockerConfig.of(config), metadata, to_stderr))
         try:
             await stack.create()
             return dict(await start_containers(stack))

@@ -25,6 +25,7 @@ class Container(ProcessSandbox):
         super().__init__()
         self._stack, self._service = stack, service
         self._name = stack.containers[service]
+        self.quota = stack.plan.quota
         self.working_dir = stack.plan.working_dir(service)
         # Root can kill any user's processes, unless its capabilities have been dropped.
         self.control_user = None if stack.plan.compose.services[service].cap_drop else "0"

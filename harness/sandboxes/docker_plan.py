@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..errors import Refusal
-from .compose import Build, Compose, Healthcheck, Limits, Mount, Service, Ulimit, read_compose
+from .compose import Build, Compose, Healthcheck, Mount, Service, Ulimit, read_compose
 from .configs import DockerConfig
 from .docker_engine import engine
 from .docker_images import base_image, build_with, obtain_image
@@ -97,6 +97,18 @@ class Plan:
             return None
         return (["/bin/sh", "-c", *words] if kind == "CMD-SHELL" else words), check
 
+    def quota_of(self, name: str) -> tuple[float, int, int]:
+        """CPUs, bytes and processes: the quota for the agent, and where another states none."""
+        service, quota = self.compose.services[name], self.quota
+        if name == self.compose.agent:
+            return quota.cpus, quota.memory_bytes, quota.pids
+        stated = service.deploy.resources.limits
+        return (
+            service.cpus or stated.cpus or quota.cpus,
+            service.mem_limit or stated.memory or quota.memory_bytes,
+            service.pids_limit or stated.pids or quota.pids,
+        )
+
     def container(self, name: str, sandbox: str, labels: dict[str, str]) -> dict[str, Any]:
         """The body of the Engine API's request to create the service's container."""
         service, is_agent = self.compose.services[name], name == self.compose.agent
@@ -117,7 +129,7 @@ class Plan:
             # We run the check ourselves, since the engine first waits a whole interval.
             "Healthcheck": {"Test": ["NONE"]},
             "HostConfig": {
-                **self._limits(service, is_agent),
+                **self._limits(name),
                 "Init": service.init and not self.idles(name),
                 "RestartPolicy": {"Name": "unless-stopped" if self.restarts(name) else "no"},
                 "LogConfig": {"Type": "json-file", "Config": {"max-size": "1m"}},
@@ -136,22 +148,18 @@ class Plan:
             },
         }
 
-    def _limits(self, service: Service, is_agent: bool) -> dict[str, Any]:
-        """The agent gets the quota. So does each other service, where it states no limit."""
-        stated, short = Limits(), Limits()
-        if not is_agent:
-            stated = service.deploy.resources.limits
-            short = Limits(cpus=service.cpus, memory=service.mem_limit, pids=service.pids_limit)
-        memory = short.memory or stated.memory or self.quota.memory_bytes
+    def _limits(self, name: str) -> dict[str, Any]:
+        service = self.compose.services[name]
+        cpus, memory, pids = self.quota_of(name)
         ulimits = {
-            name: limit if isinstance(limit, Ulimit) else Ulimit(soft=limit, hard=limit)
-            for name, limit in service.ulimits.items()
+            kind: limit if isinstance(limit, Ulimit) else Ulimit(soft=limit, hard=limit)
+            for kind, limit in service.ulimits.items()
         }
         return {
-            "NanoCpus": int(min(short.cpus or stated.cpus or self.quota.cpus, engine().cpus) * 1e9),
+            "NanoCpus": int(min(cpus, engine().cpus) * 1e9),
             "Memory": memory,
             "MemorySwap": memory,
-            "PidsLimit": short.pids or stated.pids or self.quota.pids,
+            "PidsLimit": pids,
             "ShmSize": service.shm_size,
             "Ulimits": [{"Name": n, "Soft": u.soft, "Hard": u.hard} for n, u in ulimits.items()],
         }

@@ -27,7 +27,7 @@ from ..errors import Refusal
 from ..inspect_private import track_k8s_releases
 from . import k8s_cluster
 from .configs import DockerConfig
-from .installer import Progress, silent, to_stderr
+from .installer import Progress, to_stderr
 from .quota import Quota
 
 T = TypeVar("T")
@@ -45,8 +45,9 @@ cat /proc/self/limits >/dev/null || echo /proc/self/limits"""
 class Provider(SandboxEnvironment):
     """One service's pod."""
 
-    def __init__(self, pod: SandboxEnvironment) -> None:
+    def __init__(self, pod: SandboxEnvironment, quota: Quota) -> None:
         super().__init__()
+        self.quota = quota
         self._pod = pod
         self._loss: str | None = None
 
@@ -64,8 +65,10 @@ class Provider(SandboxEnvironment):
         chart = Chart.of(DockerConfig.of(config), metadata)
         namespace = await k8s_cluster.secure()
         name = f"cairn-{secrets.token_hex(6)}"
-        pods = await _install(chart.values(name, namespace, await images_of(chart, silent)))
-        services = {service: cls(pods[pod]) for service, pod in chart.pods.items()}
+        pods = await _install(chart.values(name, namespace, await images_of(chart, to_stderr)))
+        services = {
+            service: cls(pods[pod], chart.plan.quota) for service, pod in chart.pods.items()
+        }
         try:
             await k8s_cluster.require_policed([f"{name}-{pod}-0" for pod in pods])
             lacks = await services[chart.plan.compose.agent].exec(["sh", "-c", _LACKS])

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ..errors import Refusal
-from .compose import Healthcheck, Limits, Service
+from .compose import Healthcheck, Service
 from .configs import DockerConfig
 from .docker_images import base_image
 from .docker_plan import USUAL_IDLES, Plan
@@ -84,22 +84,16 @@ class Chart:
             "command": [_literal(word) for word in entrypoint] if entrypoint else None,
             "args": [_literal(word) for word in arguments or []],
             "additionalDnsRecords": sorted(aliases),
-            "resources": self._resources(service, is_agent),
+            "resources": self._resources(name),
             "securityContext": _security(service),
             "readinessProbe": _readiness(service.healthcheck),
             **_volumes(service),
         }
 
-    def _resources(self, service: Service, is_agent: bool) -> dict[str, Any]:
+    def _resources(self, name: str) -> dict[str, Any]:
         """As in Docker. All of it is reserved, so that a busy node slows no arm."""
-        stated, short, quota = Limits(), Limits(), self.plan.quota
-        if not is_agent:
-            stated = service.deploy.resources.limits
-            short = Limits(cpus=service.cpus, memory=service.mem_limit)
-        amounts = {
-            "cpu": f"{math.ceil((short.cpus or stated.cpus or quota.cpus) * 1000)}m",
-            "memory": str(short.memory or stated.memory or quota.memory_bytes),
-        }
+        cpus, memory, _ = self.plan.quota_of(name)
+        amounts = {"cpu": f"{math.ceil(cpus * 1000)}m", "memory": str(memory)}
         return {"requests": amounts, "limits": amounts}
 
 

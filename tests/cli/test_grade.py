@@ -1,6 +1,7 @@
 import pytest
 
 from cairn_eval.cli.main import main
+from cairn_eval.tasks.frontiermath import suite
 
 TASK = "fm-five-variable-asymptotics"
 
@@ -26,6 +27,14 @@ def submission(tmp_path):
 def test_the_exit_code_is_the_verdict(submission, capsys, content, code, output):
     assert main(["grade", "frontiermath", TASK, submission(content), "--sandbox", "bwrap"]) == code
     assert capsys.readouterr().out == output
+
+
+def test_a_first_check_says_what_it_installs(submission, capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("CAIRN_CACHE", str(tmp_path))
+    monkeypatch.setattr(suite, "LIBRARIES", {"mpmath": suite.LIBRARIES["mpmath"]})
+    code = submission(b"def answer(): return 214")
+    assert main(["grade", "frontiermath", TASK, code, "--sandbox", "bwrap"]) == 0
+    assert "Installing mpmath" in capsys.readouterr().err
 
 
 def test_a_file_of_problems_is_a_suite(submission, tmp_path):

@@ -2,7 +2,7 @@ import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, scorer
-from inspect_ai.solver import solver
+from inspect_ai.solver import generate, solver, system_message
 from inspect_ai.util import SandboxEnvironmentSpec
 
 from cairn_eval.harness.errors import Refusal
@@ -101,6 +101,18 @@ def test_a_leak_through_the_tasks_set_up_is_caught():
 
     [finding] = findings(sample(), setup=blurt())
     assert finding.detail == "The answer is in the prompt."
+
+
+def test_a_leak_through_the_prompts_of_the_tasks_own_solver_is_caught():
+    [finding] = findings(sample(target="214"), solver=[system_message("It is 214."), generate()])
+    assert finding.detail == "The answer is in the prompt."
+
+
+def test_a_sample_that_names_only_a_kind_of_sandbox_gets_the_tasks_as_in_a_run(tmp_path):
+    missing = ("docker", str(tmp_path / "gone.yaml"))
+    [finding] = findings(sample(target="214", sandbox="local"), sandbox=missing)
+    assert finding.status == Status.ERROR
+    assert "gone.yaml" in finding.detail
 
 
 def test_a_common_answer_raises_no_false_alarm():

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from inspect_ai.util import sandbox
 
-from cairn_eval.harness.sandboxes.choose import prepare
+from cairn_eval.harness.sandboxes.choose import fresh_sandbox, prepare
 from cairn_eval.harness.sandboxes.docker_labels import MACHINE, PROCESS, labels
 from tests.harness.sandboxes.samples import bash, compose_spec, in_sample, leftovers, spec_of
 
@@ -87,6 +87,18 @@ def test_a_sample_gets_its_files_and_no_host_variable_and_leaves_nothing(
     assert file == "given"
     assert "PATH=" in seen
     assert "secret" not in seen
+    assert not is_sleeping(seconds)
+    assert made_by(psutil.Process().pid) == []
+
+
+def test_a_sample_does_not_wait_for_its_checkers_sandbox_to_go_but_leaves_nothing(spec, seconds):
+    async def work():
+        async with fresh_sandbox(spec) as checker:
+            await checker.exec(["sh", "-c", f"sleep {seconds} >/dev/null 2>&1 &"])
+            await anyio.to_thread.run_sync(wait_until, lambda: is_sleeping(seconds))
+        return is_sleeping(seconds)
+
+    assert in_sample(spec_of("bwrap"), work)
     assert not is_sleeping(seconds)
     assert made_by(psutil.Process().pid) == []
 
