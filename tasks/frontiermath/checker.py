@@ -6,6 +6,7 @@ comparison happens out here.
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from inspect_ai.scorer import Score
@@ -54,12 +55,11 @@ async def check_submission(
 
 
 async def _value_of(code: str, spec: SandboxEnvironmentSpec, seconds: int) -> str:
-    async with fresh_sandbox(spec) as box:
-        try:
-            return await _call_answer(box, code, seconds)
-        except (SandboxUnavailableError, OutputLimitExceededError, TimeoutError):
-            pass
-    # Either the code brought its sandbox down or the engine did. Harmless code tells which.
+    for _ in range(2):  # One sandbox may be lost by chance.
+        async with fresh_sandbox(spec) as box:
+            with suppress(SandboxUnavailableError, OutputLimitExceededError, TimeoutError):
+                return await _call_answer(box, code, seconds)
+    # Either the code brings its sandbox down or the engine does. Harmless code tells which.
     async with fresh_sandbox(spec) as box:
         await _call_answer(box, "def answer(): return 0", seconds)
     raise _NoValue("it brought its sandbox down")

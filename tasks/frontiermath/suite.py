@@ -7,8 +7,9 @@ from inspect_ai.scorer import Score, Scorer, Target, accuracy, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import SandboxEnvironmentSpec
 
-from ...harness.sandboxes.choose import isolate
+from ...harness.sandboxes.choose import current_quota, isolate, prepare
 from ...harness.sandboxes.configs import BwrapConfig
+from ...harness.sandboxes.installer import to_stderr
 from ...harness.sandboxes.quota import Quota
 from ..problems.reader import read_problems
 from ..problems.samples import describe, to_sample
@@ -51,6 +52,7 @@ def frontiermath(*, problems: str | None = None, sandbox: str = "docker") -> Tas
     listed = read_problems(path, answer_types=list(_RETURNS))
     return Task(
         dataset=[to_sample(problem, _instructions(problem.answer_type)) for problem in listed],
+        setup=prepare_checker(sandbox),
         scorer=answer_function(sandbox),
         sandbox=sandbox_spec(sandbox),
         metadata=describe(path.name if problems else PUBLIC_NAME, listed),
@@ -60,12 +62,23 @@ def frontiermath(*, problems: str | None = None, sandbox: str = "docker") -> Tas
 @scorer(metrics=[accuracy()])
 def answer_function(sandbox: str) -> Scorer:
     """Accepts code whose `answer()` returns exactly the reference."""
-    spec = sandbox_spec(sandbox)
 
     async def score(state: TaskState, target: Target) -> Score:
+        spec = isolate(sandbox_spec(sandbox), kind=None, quota=current_quota())
         return await check_submission(state.output.completion, target.text, spec)
 
     return score
+
+
+@solver
+def prepare_checker(sandbox: str) -> Solver:
+    """Installs the checker's libraries before the clock starts, whatever sandbox the agent has."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        await prepare(sandbox_spec(sandbox), to_stderr)
+        return state
+
+    return solve
 
 
 @solver

@@ -1,6 +1,8 @@
 import re
+from contextlib import suppress
 
 import anyio
+import psutil
 import pytest
 from inspect_ai.scorer import CORRECT, INCORRECT
 from inspect_ai.util import SandboxEnvironmentSpec, SandboxUnavailableError
@@ -112,6 +114,29 @@ async def test_concurrent_checks_each_get_a_fresh_sandbox():
         for _ in range(6):
             group.start_soon(check)
     assert scores == [CORRECT] * 6
+
+
+async def test_a_right_answer_outlives_the_loss_of_its_sandbox():
+    before, victims = psutil.Process().children(), []
+
+    async def kill_the_first_sandbox():
+        def running():
+            ours = [child for child in psutil.Process().children() if child not in before]
+            return [b for b in ours if any(p.name() == "sleep" for p in b.children(recursive=True))]
+
+        while not victims:
+            await anyio.sleep(0.02)
+            with suppress(psutil.NoSuchProcess):
+                victims.extend(running())
+        victims[0].children()[0].kill()
+
+    code = returning("os.system('sleep 3') + 214", "import os")
+    async with anyio.create_task_group() as group:
+        group.start_soon(kill_the_first_sandbox)
+        score = await check_submission(code, "214", SANDBOX)
+        group.cancel_scope.cancel()
+    assert victims
+    assert score.value == CORRECT, score.explanation
 
 
 async def test_a_sandbox_that_cannot_start_is_our_failure(monkeypatch, tmp_path):

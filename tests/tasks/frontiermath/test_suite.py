@@ -1,11 +1,15 @@
 import pytest
+from inspect_ai import eval
+from inspect_ai.solver import solver
 
 from cairn_eval.harness.catalog import select
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.grade import grade
 from cairn_eval.harness.validate import Status, validate
+from cairn_eval.tasks.frontiermath import suite
 from cairn_eval.tasks.frontiermath.suite import frontiermath
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401
+from tests.harness.sandboxes.samples import in_sample, spec_of
 
 BMO = "fm-bmo-optimization"
 
@@ -41,6 +45,34 @@ async def test_every_promised_library_imports_in_the_sandbox():
     assert libraries in sample.input
     verdict = await grade(task, sample, f"import {libraries}\ndef answer(): return 214")
     assert verdict.accepted, verdict.reason
+
+
+@pytest.mark.parametrize(("memory_mb", "accepted"), [(128, False), (1024, True)])
+def test_a_submission_runs_under_its_runs_quota(memory_mb, accepted):
+    task = frontiermath(sandbox="bwrap")
+    [sample] = select(task, ["fm-five-variable-asymptotics"])
+    code = "import time\nx = b'x' * 2**28\ntime.sleep(3)\ndef answer(): return 214"
+    verdict = in_sample(spec_of("bwrap", memory_mb=memory_mb), lambda: grade(task, sample, code))
+    assert verdict.accepted == accepted, verdict.reason
+
+
+def test_the_checkers_libraries_are_installed_before_the_solver_starts(monkeypatch, tmp_path):
+    """Plain `inspect eval` can give the agent another sandbox than the checker's."""
+    monkeypatch.setenv("CAIRN_CACHE", str(tmp_path))
+    monkeypatch.setattr(suite, "LIBRARIES", {"mpmath": suite.LIBRARIES["mpmath"]})
+    installed = []
+
+    @solver
+    def looks():
+        async def solve(state, generate):
+            installed.extend(tmp_path.glob("python/*/lib/*/site-packages/mpmath"))
+            return state
+
+        return solve
+
+    options = {"model": "none", "display": "none", "log_dir": str(tmp_path), "limit": 1}
+    eval(frontiermath(sandbox="bwrap"), solver=looks(), sandbox=spec_of("bwrap"), **options)
+    assert installed
 
 
 def test_a_set_of_ones_own_validates_and_is_recorded(tmp_path):
