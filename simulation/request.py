@@ -31,6 +31,9 @@ class Request:
     def offers(self, tool: str) -> bool:
         return any(offered.name == tool for offered in self.tools)
 
+    def takes(self, tool: str, argument: str) -> bool:
+        return any(t.name == tool and argument in t.parameters.properties for t in self.tools)
+
     @cached_property
     def task(self) -> str:
         return next(message.text for message in self.messages if message.role == "user")

@@ -30,13 +30,16 @@ def reasoner(skill: Skill) -> list[Call]:
     under_way = _under_way(request)
     if COMBINE in under_way:
         return [done]
+    facts = sorted(set(re.findall(r"\b(f\d+)\b[^\n]*Part_\d+=", request.text)))
     if skill.missing:
         uncovered = sorted(set(skill.missing) - set(assigned(under_way)))
-        return [*(_create_intent(request, ["origin"], assignment(p)) for p in uncovered), done]
+        intents = [_create_intent(request, ["origin"], assignment(part)) for part in uncovered]
+        if len(skill.parts) > 1 and request.takes("create_intent", "last"):
+            intents.append(_create_intent(request, facts or ["origin"], COMBINE, last=True))
+        return [*intents, done]
     if len(skill.parts) == 1:
         return [skill.submit()] if request.offers("submit_answer") else [done]
-    facts = re.findall(r"\b(f\d+)\b[^\n]*Part_\d+=", request.text)
-    return [_create_intent(request, sorted(set(facts)), COMBINE), done]
+    return [_create_intent(request, facts, COMBINE), done]
 
 
 def worker(skill: Skill) -> list[Call]:
@@ -72,15 +75,14 @@ def _under_way(request: Request) -> str:
     briefs = "\n".join(request.briefs)
     intents = dict(re.findall(r"^- (i\d+) \(from (.*)", briefs, re.MULTILINE))
     for arguments, result in request.exchanges("create_intent"):
-        intents[re.findall(r"i\d+", result)[0]] = arguments["description"]
+        intents |= dict.fromkeys(re.findall(r"i\d+", result)[:1], arguments["description"])
     ended = set(re.findall(r"^- (i\d+) (?:concluded|dropped):", briefs, re.MULTILINE))
     return "\n".join(text for id, text in intents.items() if id not in ended)
 
 
-def _create_intent(request: Request, sources: list[str], description: str) -> Call:
-    (tool,) = (tool for tool in request.tools if tool.name == "create_intent")
-    expected = {"expected": "A number."} if "expected" in tool.parameters.properties else {}
-    return call("create_intent", sources=sources, description=description, **expected)
+def _create_intent(request: Request, sources: list[str], description: str, **more: bool) -> Call:
+    expected = {"expected": "A number."} if request.takes("create_intent", "expected") else {}
+    return call("create_intent", sources=sources, description=description, **expected, **more)
 
 
 def _read_snapshot(skill: Skill) -> list[Call]:

@@ -26,6 +26,7 @@ async def adaptive(
     focused_workers: bool = True,
     continuing_reasoner: bool = True,
     paced_reviews: bool = True,
+    plan_ahead: bool = True,
     refuse_duplicates: bool = True,
     intent_tokens: CountOrUnlimited = 500_000,
     worker_budget: Seconds = WORKER_SECONDS,
@@ -43,6 +44,7 @@ async def adaptive(
         focused_workers: Show a worker the facts that its intent cites, and not the whole graph.
         continuing_reasoner: Keep the reasoner's conversation, and feed it only what changed.
         paced_reviews: Let results gather before a review, and waiting intents go first.
+        plan_ahead: Let a review order the step that follows the open work, and save the next one.
         refuse_duplicates: Refuse an intent that repeats another.
         intent_tokens: What one worker may spend before it must report.
         worker_budget: How long one worker may work.
@@ -58,7 +60,12 @@ async def adaptive(
         facts = opening.publish(first) if carry_findings else []
         if keep_working and opening.kept_part:
             workers.take_on(first, opening.kept_part, facts)
-    reasoner = Reasoner(team, continuing=continuing_reasoner, refuse_duplicates=refuse_duplicates)
+    reasoner = Reasoner(
+        team,
+        continuing=continuing_reasoner,
+        refuse_duplicates=refuse_duplicates,
+        plan_ahead=plan_ahead,
+    )
     if not paced_reviews:
         return await Dispatcher(run, reasoner.review, workers.explore).dispatch()
     paced = PacedReviews(run, reasoner.review)

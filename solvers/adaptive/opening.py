@@ -8,6 +8,8 @@ from ...harness.templates import Prompts
 from ..reporting import checked
 from ..team import CONCLUSION_SECONDS, Team
 
+UNNAMED_PART = "Go on with what you were doing."
+
 _prompts = Prompts(__file__)
 
 
@@ -38,6 +40,8 @@ class Opening:
             if self.wants_team and not self.kept_part:
                 hand_over = Conclusion(_prompts.render("hand_over"), CONCLUSION_SECONDS)
                 await session.work(tools=[split], budget=Budget(tokens=0), conclusion=hand_over)
+                if session.ending != "failed":  # A slow hand-over must not cost the conversation.
+                    self.kept_part = self.kept_part or UNNAMED_PART
         return session
 
     def publish(self, session: Session) -> list[Fact]:

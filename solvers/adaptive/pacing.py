@@ -18,6 +18,7 @@ class PacedReviews:
         self._run, self._review = run, review
         self._asked = False
         self._patience = 0.0
+        self._wait = anyio.CancelScope()
         self._changed = anyio.Event()
         run.graph.subscribe(self._on_change)
 
@@ -25,8 +26,8 @@ class PacedReviews:
         return not self._asked
 
     async def review(self) -> Ending | None:
-        with anyio.move_on_after(self._patience):
-            while self.can_wait() and self._all_work_is_running():
+        with anyio.move_on_after(self._patience) as self._wait:
+            while self.can_wait() and self._all_work_has_slots():
                 await self._changed.wait()
         self._asked, started = False, self._run.clock.seconds
         ending = await self._review()
@@ -35,10 +36,13 @@ class PacedReviews:
         self._patience = min(2 * (self._run.clock.seconds - started), LONGEST_WAIT)
         return ending
 
-    def _all_work_is_running(self) -> bool:
-        return {intent.state for intent in self._run.graph.unfinished_intents()} == {"held"}
+    def _all_work_has_slots(self) -> bool:
+        """The waiting review holds a slot too."""
+        return 0 < len(self._run.graph.unfinished_intents()) < self._run.limits.slots
 
     def _on_change(self, change: Change) -> None:
         self._asked |= change.kind in ("hint", "review_requested")
+        if change.kind == "intent":  # The step planned for these results gets a wait of its own.
+            self._wait.deadline = anyio.current_time() + self._patience
         self._changed.set()
         self._changed = anyio.Event()

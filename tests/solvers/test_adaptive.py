@@ -15,8 +15,9 @@ def adaptive(**settings):
     return [{"name": "adaptive", **settings}]
 
 
-def intent(description, sources=("origin",)):
-    return call("create_intent", sources=list(sources), description=description, expected="A word.")
+def intent(description, sources=("origin",), **more):
+    arguments = {"sources": list(sources), "description": description, "expected": "A word."}
+    return call("create_intent", **arguments, **more)
 
 
 def roles(result):
@@ -57,6 +58,21 @@ def test_past_the_threshold_its_findings_become_a_fact_and_it_keeps_working(tmp_
     assert kept.sources == (findings.id,) and "part_2" in kept.description
     # It had read the first of that trail's two notes, and does not read it again.
     assert len([e for e in result.events("tool_call") if e.detail["function"] == "bash"]) == 6
+    assert result.ending == SOLVED
+
+
+def test_a_first_session_that_hands_nothing_over_still_keeps_working(tmp_path):
+    def script(request, session):
+        if session.id == "s001":
+            return call("bash", command="echo red") if turn(request) == 0 else "No."
+        if session.role == "reasoner" and not session.run.graph.intent("i001").to:
+            return DONE
+        if session.intent == "i001":
+            return call("report", result=request.results("bash")[0])
+
+    result = run(tmp_path, script, arms=adaptive(split_tokens=100))
+
+    assert result.graph().facts[2].description == "red"
     assert result.ending == SOLVED
 
 
@@ -125,7 +141,8 @@ def test_the_reasoner_is_fed_only_what_changed(tmp_path, continuing):
         if session.id == "s001":
             return SPLIT._replace(arguments=SPLIT.arguments | {"my_part": "result of part_1"})
 
-    first, *_, last = first_requests(tmp_path, script, continuing_reasoner=continuing)["reasoner"]
+    settings = {"continuing_reasoner": continuing, "plan_ahead": False}
+    first, *_, last = first_requests(tmp_path, script, **settings)["reasoner"]
 
     assert last.text.count("The door is red.") == 1
     assert ("The door is red." in last.briefs[-1]) is not continuing
@@ -189,7 +206,7 @@ def test_either_half_of_the_hand_over_can_be_switched_off(tmp_path, setting, int
 
 @pytest.mark.parametrize("paced", [True, False])
 def test_waiting_intents_go_before_a_review(tmp_path, paced):
-    arms = adaptive(start_direct=False, paced_reviews=paced)
+    arms = adaptive(start_direct=False, paced_reviews=paced, plan_ahead=False)
 
     result = run(tmp_path, arms=arms, tasks="branches-3x1", slots=1)
 
@@ -203,6 +220,51 @@ def test_results_that_come_close_together_share_a_review(tmp_path):
         if session.intent == "i002":
             await until(lambda: session.run.graph.intent("i001").to)
 
-    result = run(tmp_path, script, arms=adaptive(start_direct=False), tasks="branches-2x1")
+    arms = adaptive(start_direct=False, plan_ahead=False)
+    result = run(tmp_path, script, arms=arms, tasks="branches-2x1")
 
     assert roles(result) == ["reasoner", "worker", "worker", "reasoner", "worker"]
+
+
+def test_a_step_planned_ahead_gets_the_results_and_saves_a_review(tmp_path):
+    arms = [
+        *adaptive(start_direct=False, plan_ahead=False, label="reviewed"),
+        *adaptive(start_direct=False, label="ahead"),
+    ]
+
+    result = run(tmp_path, arms=arms, tasks="branches-2x1", slots=1, epochs=2)
+
+    assert [row["status"] for row in result.rows] == ["solved"] * 4
+    sessions = {(row["arm"], row["sessions"]) for row in result.rows}
+    assert sessions == {("reviewed", "5"), ("ahead", "4")}
+
+
+def test_the_last_intent_waits_even_for_those_created_after_it(tmp_path):
+    def script(request, session):
+        if session.id == "s001":
+            unknown, second = intent("Sum.", ["f009"], last=True), intent("Again.", last=True)
+            return [unknown, intent("Sum.", last=True), second, intent("Knock."), DONE]
+
+    result = run(tmp_path, script, arms=adaptive(start_direct=False), slots=1)
+
+    unknown, _, second, *_ = result.results("create_intent")
+    assert "f009" in unknown and "Only one" in second
+    knock, last, *_ = result.graph().intents
+    assert last.description.startswith("Sum.") and last.sources == (knock.to,)
+
+
+def test_a_review_withdraws_the_last_intent_and_is_told_so(tmp_path):
+    async def script(request, session):
+        if session.id == "s001":
+            return [intent("Knock."), intent("Sum.", last=True), DONE]
+        if session.intent == "i001":
+            session.run.graph.request_review()
+            await until(lambda: len(session.run.graph.snapshot().intents) > 1)
+        if session.intent == "i002":
+            await until(lambda: session.run.graph.intent("i001").to)
+
+    result = run(tmp_path, script, arms=adaptive(start_direct=False))
+
+    told = [e.detail["text"] for e in result.events("message") if e.role == "reasoner"]
+    assert any("if you still want it: Sum." in text for text in told)
+    assert not any(each.description.startswith("Sum.") for each in result.graph().intents)
