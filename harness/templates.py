@@ -1,5 +1,6 @@
 """Prompts are Jinja files, in a `prompts` folder beside the module that uses them."""
 
+from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
 
@@ -25,10 +26,11 @@ class Prompts:
         return self._template(f"{name}.jinja").render(fields).strip()
 
 
-def prompt_hashes() -> dict[str, str]:
-    """A short hash of every prompt that ships with cairn, for an experiment's record."""
+def prompt_hashes(arms: Collection[str]) -> dict[str, str]:
+    """A short hash of the prompts that all arms share, and of those in the folders of `arms`."""
+    folders = ["harness", "solvers", *(f"solvers/{arm}" for arm in arms)]
     return {
         path.relative_to(_PACKAGE).as_posix(): sha256(path.read_bytes()).hexdigest()[:12]
-        for layer in ("harness", "solvers")
-        for path in sorted((_PACKAGE / layer).rglob("prompts/*.jinja"))
+        for folder in folders
+        for path in sorted((_PACKAGE / folder / "prompts").glob("*.jinja"))
     }

@@ -41,7 +41,7 @@ def describe(plan: Plan) -> dict[str, Any]:
 def default_folder_name(plan: Plan) -> str:
     """The same for the same command, so that running it again goes on where it stopped."""
     experiment = plan.experiment
-    settings = _common_settings(experiment), experiment.slots, prompt_hashes()
+    settings = _common_settings(experiment), experiment.slots
     suites = [entry.model_dump(exclude={"tasks"}) for entry in experiment.suites]
     return f"{'-'.join(plan.suites)}-{plan.model.split('/')[-1]}-{_digest([settings, suites])[:6]}"
 
@@ -117,7 +117,8 @@ def _fixed(plan: Plan) -> dict[str, str]:
     if experiment.shard:
         # Pairs are dealt to shards in turn, so another list of tasks would deal them anew.
         fixed["the sharded list of tasks"] = _digest([entry.tasks for entry in experiment.suites])
-    fixed |= {f"prompt {name}": digest for name, digest in prompt_hashes().items()}
+    prompts = prompt_hashes([short_name(entry.name) for entry in experiment.arms])
+    fixed |= {f"prompt {name}": digest for name, digest in prompts.items()}
     return {key: _text(value) for key, value in fixed.items()}
 
 
