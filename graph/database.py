@@ -6,7 +6,7 @@ import sqlite3
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -62,7 +62,7 @@ class Database:
         self._read_only = read_only
         self._lock = threading.RLock()
         self._writing = _Writing()
-        self._writers: list[sqlite3.Connection] = []
+        self._opened = ExitStack()
         self._idle_readers: list[sqlite3.Connection] = []
         self._closed = False
         if read_only and not path.is_file():
@@ -70,9 +70,12 @@ class Database:
         if not read_only:
             path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            self._writer = self._connect_writer(synchronous="FULL")
+            self._writer = self._opened.enter_context(closing(self._connect()))
+            self._writer.execute("PRAGMA temp_store = MEMORY")
             self._prepare()
-            self._appender = self._connect_writer(synchronous="NORMAL")
+            # A commit survives a kill without waiting for the disk, which would stall a run's
+            # every session. A power cut may lose the last few, but leaves the file whole.
+            self._writer.execute("PRAGMA synchronous = NORMAL")
         except sqlite3.DatabaseError as error:
             self.close()
             raise StorageError(f"Cannot open {path} as a graph file: {error}") from error
@@ -103,7 +106,7 @@ class Database:
 
     @contextmanager
     def write(self, project: str = "") -> Iterator[Transaction]:
-        """All or nothing, and on disk when it ends. Inside another write, a part of that one."""
+        """All or nothing. Inside another write, a part of that one."""
         if outer := self._writing.transaction:
             announced = len(outer.changes)
             self._writer.execute("SAVEPOINT part")
@@ -130,11 +133,10 @@ class Database:
         self._publish(transaction.changes)
 
     def append(self, statement: str, values: tuple[Any, ...]) -> int:
-        """Insert a row without waiting for the disk: it survives a kill, if not a power cut."""
+        """Insert a row by itself, or as part of this thread's write."""
         with self._lock:
-            connection = self._writer if self._writing.transaction else self._appender
             try:
-                return connection.execute(statement, values).lastrowid or 0
+                return self._writer.execute(statement, values).lastrowid or 0
             except sqlite3.DatabaseError as error:
                 raise self._failure(error) from error
 
@@ -142,16 +144,9 @@ class Database:
         """A read that is under way in another thread ends first, and then closes its own."""
         with self._lock:
             self._closed = True
-            for connections in (self._idle_readers, self._writers):
-                while connections:
-                    connections.pop().close()
-
-    def _connect_writer(self, synchronous: str) -> sqlite3.Connection:
-        connection = self._connect()
-        self._writers.append(connection)
-        connection.execute(f"PRAGMA synchronous = {synchronous}")
-        connection.execute("PRAGMA temp_store = MEMORY")
-        return connection
+            while self._idle_readers:
+                self._idle_readers.pop().close()
+            self._opened.close()
 
     def _connect(self) -> sqlite3.Connection:
         if self._closed:

@@ -39,7 +39,7 @@ class Events:
         tokens: int = 0,
         detail: dict[str, Any] | None = None,
     ) -> Event:
-        """Record an event without waiting for the disk. It survives a kill of the process."""
+        """Record an event. It survives a kill of the process."""
         detail = detail or {}
         columns = (self._database.clock(), kind, session, role, slot, intent, tokens)
         seq = self._database.append(

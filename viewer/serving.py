@@ -1,5 +1,6 @@
 """Serves any ASGI app on loopback, behind the guard, and says where once it is ready."""
 
+import gc
 import os
 import re
 import secrets
@@ -67,5 +68,6 @@ class Listener:
         )
         # uvicorn raises the signal again after it stops. As an exception, it lets files close.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        gc.freeze()  # Or a full collection walks every imported module in mid-request.
         with self._socket, suppress(KeyboardInterrupt):
             Server(config).run([self._socket])
