@@ -128,9 +128,8 @@ class Experiment(Limits):
     @field_validator("model_args", "generate")
     @classmethod
     def _no_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
-        if re.search(
-            r"(api.?key|authorization|secret\w*|password|[_']token)':", repr(values), re.IGNORECASE
-        ):
+        names = r"api.?key|-key|authorization|secret\w*|password|credentials?|[-_']token"
+        if re.search(f"({names})':", repr(values), re.IGNORECASE):
             raise ValueError(
                 "these are recorded with the results, so give the key in the provider's "
                 "environment variable instead"

@@ -104,6 +104,8 @@ def test_a_file_as_people_type_it_means_the_same(tmp_path):
         ("shard: 9/9", "gets no pair"),
         ("epochs: 99999", "one experiment may have 100,000"),
         ("model_args: {api_key: secret}", "environment variable"),
+        ("model_args: {default_headers: {X-Gateway-Token: secret}}", "environment variable"),
+        ("generate: {extra_headers: {X-Auth-Key: secret}}", "environment variable"),
         ("model_args: {azure_ad_token: secret}", "environment variable"),
         ("base_url: https://me:secret@localhost/v1", "no password"),
         ("format: 2", "format 2.*upgrade"),
