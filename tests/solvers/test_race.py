@@ -43,3 +43,12 @@ def test_racers_share_the_runs_attempts(tmp_path):
 
     assert result.ending == ("unsolved", "no_attempts")
     assert result.row["attempts"] == "4"
+
+
+def test_a_folder_that_cannot_be_made_is_our_error_and_not_a_miss(tmp_path, monkeypatch):
+    monkeypatch.setattr(race, "FOLDER", "/dev/null/racer")
+
+    result = run(tmp_path, arms="race", slots=1)
+
+    assert result.ending == ("error", "harness")
+    assert "/dev/null" in result.causes[0]
