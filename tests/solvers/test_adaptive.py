@@ -217,9 +217,13 @@ def test_results_that_come_close_together_share_a_review(tmp_path):
     async def script(request, session):
         if session.id == "s001":
             await asyncio.sleep(2)  # So that a review is worth waiting for.
-        if session.intent == "i002":
+        if session.intent == "i002" and turn(request) == 1:
+            ready.set()
             await until(lambda: session.run.graph.intent("i001").to)
+        if session.intent == "i001":
+            await ready.wait()
 
+    ready = asyncio.Event()
     arms = adaptive(start_direct=False, plan_ahead=False)
     result = run(tmp_path, script, arms=arms, tasks="branches-2x1")
 

@@ -90,7 +90,7 @@ def test_a_person_can_hint_add_an_intent_and_drop_one(tmp_path, arm):
     assert result.ending == (("unsolved", "gave_up") if arm == "reactnet" else SOLVED)
     ended = {event.session: event.detail["reason"] for event in result.events("session_ended")}
     assert ended[dropped[0]] == "dropped"
-    assert max(ended) in heard
+    assert max(event.session for event in result.events("model_call")) in heard
     told = [e.detail["text"] for e in result.events("message") if e.detail["role"] == "user"]
     assert any("Hello." in text for text in told)
 
