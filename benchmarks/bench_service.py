@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import statistics
 import sys
 import time
@@ -59,7 +60,7 @@ def milliseconds(action, *arguments):
 
 
 def write_cycle(client, project):
-    """Three writes."""
+    """Three durable writes."""
     intent = json.loads(client.call(f"{project}/intents", INTENT))["id"]
     client.call(f"{project}/intents/{intent}/heartbeat", {"worker": "w"})
     client.call(f"{project}/intents/{intent}/conclude", FACT)
@@ -82,12 +83,13 @@ def rate(server, cycle, path, clients, cycles=150):
 
 
 def write_rates(server):
-    loads = [(write_cycle, server.new_project()), (idle_cycle, "/empty")]
+    loads = [(write_cycle, server.new_project()), (idle_cycle, "/empty"), (idle_cycle, "/sync")]
     for clients in (1, 6):
         rounds = [[rate(server, *load, clients) for load in loads] for _ in range(ROUNDS)]
-        writes, empty = map(statistics.median, zip(*rounds, strict=True))
-        work = f"Writes that survive SIGKILL, over HTTP, {clients} client{'s' * (clients > 1)}"
+        writes, empty, sync = map(statistics.median, zip(*rounds, strict=True))
+        work = f"Durable writes over HTTP, {clients} client{'s' * (clients > 1)}"
         yield Figure(work, writes, "/s", "an empty route", empty, at_least=0.5)
+        yield Figure(work, writes, "/s", "a route that only syncs one page to disk", sync)
         if clients == 1:
             yield Figure(work, writes, "/s", PUBLIC, PUBLIC_WRITES_A_SECOND, at_least=3)
 
@@ -160,17 +162,24 @@ def measure():
             yield writes_during_export(server, f"/projects/{spare.id}")
 
 
-def serve_with_an_empty_route(path):
-    with Store(path) as store:
+def serve_with_idle_routes(path):
+    with Store(path) as store, Path(f"{path}.page").open("wb") as page:
 
         async def empty():
             return {}
 
+        async def sync():
+            os.pwrite(page.fileno(), bytes(4096), 0)
+            os.fsync(page.fileno())
+            return {}
+
         app = graph_service(store)
-        # First in the table, so that it pays nothing for routing.
-        app.router.routes.insert(0, APIRoute("/empty", empty, methods=["POST"]))
+        # First in the table, so that they pay nothing for routing.
+        app.router.routes[:0] = [
+            APIRoute(f"/{idle.__name__}", idle, methods=["POST"]) for idle in (empty, sync)
+        ]
         Listener().serve(app)
 
 
 if __name__ == "__main__":
-    serve_with_an_empty_route(sys.argv[1])
+    serve_with_idle_routes(sys.argv[1])

@@ -55,7 +55,9 @@ class _Writing(threading.local):
 class Database:
     """One writer at a time and any number of readers, in write-ahead mode. Thread-safe."""
 
-    def __init__(self, path: Path, clock: Callable[[], float], read_only: bool) -> None:
+    def __init__(
+        self, path: Path, clock: Callable[[], float], read_only: bool, synced: bool
+    ) -> None:
         self.path = path
         self.clock = clock
         self.subscribers: defaultdict[str, list[Callable[[Change], object]]] = defaultdict(list)
@@ -73,9 +75,7 @@ class Database:
             self._writer = self._opened.enter_context(closing(self._connect()))
             self._writer.execute("PRAGMA temp_store = MEMORY")
             self._prepare()
-            # A commit survives a kill without waiting for the disk, which would stall a run's
-            # every session. A power cut may lose the last few, but leaves the file whole.
-            self._writer.execute("PRAGMA synchronous = NORMAL")
+            self._writer.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
         except sqlite3.DatabaseError as error:
             self.close()
             raise StorageError(f"Cannot open {path} as a graph file: {error}") from error

@@ -15,7 +15,11 @@ from .records import Claim, Timeouts
 
 
 class Store:
-    """Opens `path`, making it if need be. Threads may share a store, and processes a file."""
+    """Opens `path`, making it if need be. Threads may share a store, and processes a file.
+
+    A write always survives a kill of the process. If `synced`, it waits for the disk, and so
+    survives a power cut too.
+    """
 
     def __init__(
         self,
@@ -23,9 +27,10 @@ class Store:
         *,
         clock: Callable[[], float] = time.time,
         read_only: bool = False,
+        synced: bool = True,
     ) -> None:
         self.path = Path(path)
-        self._database = Database(self.path, clock, read_only)
+        self._database = Database(self.path, clock, read_only, synced)
         self.events = Events(self._database)
 
     def __enter__(self) -> Self:

@@ -46,7 +46,8 @@ class Run:
         self.model = get_model()
         self.limits = limits
         self.clock = Clock()
-        self.store = Store(file, clock=self.clock.now)
+        # Waiting for the disk would be on the clock, and a power cut voids the run in any case.
+        self.store = Store(file, clock=self.clock.now, synced=False)
         self.task = "\n\n".join(m.text for m in state.messages if isinstance(m, ChatMessageUser))
         self.graph = self.store.create_project(
             title=str(state.sample_id), origin="The task, as it is stated.", goal=GOAL

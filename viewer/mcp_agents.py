@@ -18,6 +18,7 @@ from ..graph.records import Claim
 from ..graph.store import Store
 from ..graph.tools import TOOLS, GraphTool, tools_of
 from .access import refusal
+from .commits import Commits
 
 _KEY = {
     "type": "string",
@@ -32,8 +33,9 @@ class Agents:
 
     PATHS = ("/mcp", "/claim/heartbeat", "/claim/release")
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, commits: Commits) -> None:
         self._store = store
+        self._commits = commits
         server = Server("cairn", on_list_tools=self._list_tools, on_call_tool=self._call_tool)
         self.transport = StreamableHTTPSessionManager(server, json_response=True, stateless=True)
         self.routes = [Route(path, self, methods=["POST"]) for path in self.PATHS]
@@ -48,7 +50,7 @@ class Agents:
         if action == "mcp":
             return await self.transport.handle_request(scope, receive, send)
         change = _renew if action == "heartbeat" else Graph.release
-        change(graph, claim)
+        await self._commits.run(lambda: change(graph, claim))
         return await Response(status_code=204)(scope, receive, send)
 
     async def _list_tools(self, context: Context, _: object) -> mcp.ListToolsResult:
@@ -59,21 +61,22 @@ class Agents:
         self, context: Context, call: mcp.CallToolRequestParams
     ) -> mcp.CallToolResult:
         try:
-            result = _call(*_claim_of(context), call.name, dict(call.arguments or {}))
+            result = await self._run(*_claim_of(context), call.name, dict(call.arguments or {}))
         except GraphError as error:
             return mcp.CallToolResult(content=[mcp.TextContent(text=str(error))], is_error=True)
         text = json.dumps(result, ensure_ascii=False)
         return mcp.CallToolResult(content=[mcp.TextContent(text=text)], structured_content=result)
 
-
-def _call(graph: Graph, claim: Claim, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    tool = TOOLS.get(name)
-    if not (tool and tool.writes and claim.role in tool.roles):
-        return graph.call(claim, name, arguments)
-    key = arguments.pop("key", None)
-    if not isinstance(key, str):
-        raise Invalid(f"{name} needs `key`, a string", _KEY["description"])
-    return graph.call(claim, name, arguments, key)
+    async def _run(
+        self, graph: Graph, claim: Claim, name: str, arguments: dict[str, Any]
+    ) -> dict[str, Any]:
+        tool = TOOLS.get(name)
+        if not (tool and tool.writes and claim.role in tool.roles):
+            return graph.call(claim, name, arguments)
+        key = arguments.pop("key", None)
+        if not isinstance(key, str):
+            raise Invalid(f"{name} needs `key`, a string", _KEY["description"])
+        return await self._commits.run(lambda: graph.call(claim, name, arguments, key))
 
 
 def _renew(graph: Graph, claim: Claim) -> None:

@@ -1,4 +1,4 @@
-"""Turns a plain function into a write route: atomic, and safe to retry with a key."""
+"""Turns a plain function into a write route: atomic, durable, and safe to retry with a key."""
 
 import inspect
 import re
@@ -26,7 +26,7 @@ class Routes(APIRouter):
     def write(self, method: str, path: str, status: int = 200) -> Callable[[Handler], Handler]:
         """Register `handler(graph or store, the path's other ids, body)`, which returns JSON.
 
-        The app's state must hold `store`.
+        The app's state must hold `store` and `commits`.
         """
         ids = [
             {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
@@ -61,14 +61,16 @@ def _endpoint(handler: Callable[..., Any], operation: str, status: int) -> Calla
             reply = handler(store.project(project_id) if "graph" in wanted else store, **arguments)
             return "" if reply is None else to_json(reply).decode()
 
-        # On the event loop: in a thread, SQLite would give up the interpreter lock at every step.
-        with store.transaction(project_id) as tx:
+        def change_once() -> str:
             if key is None:
-                reply = change()
-            else:
-                submission = Submission(OWNER, key, operation, to_json(arguments).decode())
+                return change()
+            submission = Submission(OWNER, key, operation, to_json(arguments).decode())
+            with store.transaction(project_id) as tx:
                 if (reply := submission.replay(tx)) is None:
                     submission.record(tx, reply := change())
+            return reply
+
+        reply = await request.app.state.commits.run(change_once)
         return Response(reply, status, media_type="application/json" if reply else None)
 
     # FastAPI reads the signature to learn which body to check.

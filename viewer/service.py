@@ -10,6 +10,7 @@ from fastapi.responses import JSONResponse
 
 from ..graph import errors
 from ..graph.store import Store
+from .commits import Commits
 from .exports import Exports
 from .mcp_agents import Agents
 from .protocol import routes
@@ -28,7 +29,8 @@ _STATUS: dict[type[errors.GraphError], int] = {
 
 def graph_service(store: Store) -> FastAPI:
     """Serve it behind the guard, with `Agents.PATHS` delegated."""
-    agents = Agents(store)
+    commits = Commits(store)
+    agents = Agents(store, commits)
     app = FastAPI(
         title="cairn graph service",
         version=version("cairn-eval"),
@@ -39,7 +41,7 @@ def graph_service(store: Store) -> FastAPI:
         docs_url=None,
         redoc_url=None,
     )
-    app.state.store, app.state.exports = store, Exports(store)
+    app.state.store, app.state.commits, app.state.exports = store, commits, Exports(store)
 
     @app.get("/")
     async def index() -> dict[str, str]:

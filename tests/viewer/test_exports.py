@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from cairn_eval.graph.store import Store
+from cairn_eval.viewer.commits import Commits
 from cairn_eval.viewer.exports import Exports
 from tests.graph.clock import Clock
 
@@ -95,8 +96,7 @@ async def test_a_write_goes_on_during_a_large_export_which_stays_consistent(tmp_
             for _ in range(2000):
                 graph.conclude(graph.add_intent(["origin"], "work", "r").id, "found", "w")
         export = asyncio.create_task(Exports(store).json(graph.id))
-        await asyncio.sleep(0)  # The export begins.
-        graph.conclude("i001", "meanwhile", "w")
+        await Commits(store).run(lambda: graph.conclude("i001", "meanwhile", "w"))
         assert not export.done()
         detail = json.loads(await export)
     assert detail["intents"][0]["to"] == detail["facts"][-1]["id"] == "f2001"
