@@ -27,7 +27,7 @@ class _Parser(argparse.ArgumentParser):
         raise Refusal(f"{message}. See `{self.prog} --help`.")
 
 
-def _parse(argv: Sequence[str]) -> argparse.Namespace:
+def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="cairn",
         description="Does coordinating several agents beat one agent, and at what cost?",
@@ -47,7 +47,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        args = _parse(sys.argv[1:] if argv is None else argv)
+        args = parse_arguments(sys.argv[1:] if argv is None else argv)
         return args.main(args)
     except (Refusal, GraphError, OSError) as refusal:
         print(f"cairn: {plain(refusal)}", file=sys.stderr)

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Gets what the tests need besides Python packages: Chromium, Docker and the base image.
+# Gets what the tests need besides Python packages: a few programs, and the base image.
 set -euo pipefail
 
 as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
 
 missing=()
 command -v chromium >/dev/null || missing+=(chromium)
+command -v pgrep >/dev/null || missing+=(procps)
+command -v openssl >/dev/null || missing+=(openssl)
 command -v docker >/dev/null || missing+=(docker.io)
 if [ ${#missing[@]} -gt 0 ]; then
   if ! command -v apt-get >/dev/null; then

@@ -1,0 +1,2 @@
+# Measured. This is what `make run` does.
+suite: smoke
