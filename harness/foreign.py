@@ -1,7 +1,7 @@
 """Makes an arm of any Inspect agent or solver. It keeps its own loop, and gets all else from us."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from copy import copy
 from typing import Any
@@ -41,14 +41,15 @@ def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
 
 async def _play(agent: Any, session: Session) -> str:
     run, opening = session.run, list(session.messages)
+    play: Callable[[Any], Awaitable[Any]]
     if is_agent(agent):
-        state, extra = AgentState(messages=list(opening)), ()
+        state, play = AgentState(messages=list(opening)), agent
     else:
-        state, extra = copy(run.state), (run.generate,)
+        state, play = copy(run.state), lambda state: agent(state, run.generate)
         state.messages, state.tools = list(opening), [tool.as_tool() for tool in run.tools]
     try:
         with metered(on_call=session.spend, health=run.health):
-            state = await agent(state, *extra)
+            state = await play(state)
     except ExceptionGroup as group:
         _, others = group.split(SessionFailure)
         raise others or SessionFailure(str(group.exceptions[0])) from None

@@ -1,6 +1,6 @@
 """One arm on one task, once: the clock, the slots, the spending and the end."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
 from contextlib import asynccontextmanager
 from contextvars import copy_context
 from functools import partial
@@ -110,7 +110,7 @@ class Run:
             finally:
                 del self.working[name]
 
-    def start_soon(self, work: Callable[..., Awaitable[Any]], *args: object) -> None:
+    def start_soon(self, work: Callable[..., Coroutine[Any, Any, Any]], *args: object) -> None:
         """Do `work` in the background, until the run ends."""
         self._tasks.start_soon(work, *args)
 

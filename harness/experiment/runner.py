@@ -31,6 +31,14 @@ from .rows import Row, make_row, read_run, spending
 TRIES = 3
 MIN_FREE_BYTES = 20 * 2**20
 
+# A task's settings that the experiment replaces. Inspect's limits would bind each arm differently.
+_UNSET: dict[str, Any] = dict.fromkeys(
+    [
+        *("epochs", "metrics", "headline_metric", "early_stopping", "fail_on_error"),
+        *(f"{kind}_limit" for kind in ("message", "token", "turn", "time", "working", "cost")),
+    ]
+)
+
 
 @dataclass
 class _Try:
@@ -131,8 +139,7 @@ class Runner(TaskSource):
             scorer=accepted(),
             metadata={**key._asdict(), "cairn_try": name},
             model=self._model,
-            # The run's limits are the only ones: Inspect's would bind each arm differently.
-            **dict.fromkeys(_TASK_SETTINGS_UNUSED),
+            **_UNSET,
         )
         return [task]
 

@@ -9,7 +9,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import groupby, pairwise
+from itertools import groupby
 from uuid import uuid4
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
@@ -29,8 +29,8 @@ def plain_turns(messages: Sequence[ChatMessage], tools: Sequence[ToolInfo]) -> l
     parts = [("system", message.text) for message in messages if message.role == "system"]
     if tools:
         parts.append(("system", _instructions(tools)))
-    for earlier, message in pairwise([None, *messages]):
-        if earlier and earlier.role == message.role == "user":
+    for number, message in enumerate(messages):
+        if number and messages[number - 1].role == message.role == "user":
             # Joined to the task in one turn, a later instruction is ignored.
             parts.append(("assistant", "Understood."))
         if message.role != "system":
