@@ -35,7 +35,7 @@ $(UV):
 	PIP_ROOT_USER_ACTION=ignore $(PYTHON) -m pip install --quiet --target .tools uv
 
 .venv/installed: pyproject.toml constraints.txt | $(UV)
-	$(UV) venv --quiet --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" .venv
+	$(UV) venv --quiet --seed --allow-existing --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')" .venv
 	$(INSTALL) --compile-bytecode --editable '.[local]'
 	rm -rf cairn_eval.egg-info  # It would hide the installed metadata from Inspect.
 	scripts/get-bubblewrap.sh $(BIN)

@@ -1,12 +1,13 @@
 """Makes an arm of any Inspect agent or solver. It keeps its own loop, and gets all else from us."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
 from typing import Any
 
 from inspect_ai.agent import AgentState, is_agent
+from inspect_ai.solver import Generate, TaskState
 
 from .arm import Arm
 from .limits import Limits
@@ -41,15 +42,15 @@ def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
 
 async def _play(agent: Any, session: Session) -> str:
     run, opening = session.run, list(session.messages)
-    play: Callable[[Any], Awaitable[Any]]
+    state: AgentState | TaskState
     if is_agent(agent):
-        state, play = AgentState(messages=list(opening)), agent
+        state = AgentState(messages=list(opening))
     else:
-        state, play = copy(run.state), lambda state: agent(state, run.generate)
+        state = copy(run.state)
         state.messages, state.tools = list(opening), [tool.as_tool() for tool in run.tools]
     try:
         with metered(on_call=session.spend, health=run.health):
-            state = await play(state)
+            state = await _call(agent, state, run.generate)
     except ExceptionGroup as group:
         _, others = group.split(SessionFailure)
         raise others or SessionFailure(str(group.exceptions[0])) from None
@@ -59,6 +60,10 @@ async def _play(agent: Any, session: Session) -> str:
             if message not in opening:
                 session.record_message(message)
     return state.output.completion
+
+
+async def _call(agent: Any, state: AgentState | TaskState, generate: Generate) -> Any:
+    return await (agent(state) if isinstance(state, AgentState) else agent(state, generate))
 
 
 def _bounded_nudge() -> Callable[[AgentState], Any]:

@@ -76,7 +76,7 @@ class Runner(TaskSource):
 
     async def run(self) -> None:
         self._spend(Usage())
-        if self.queue and not self.capped:
+        if self._may_go_on():
             init_display_type("none")
             await eval_async(
                 self,
@@ -116,10 +116,13 @@ class Runner(TaskSource):
         if failed and self._tried[done.key] < TRIES:
             self.queue.appendleft(done.key)
 
-    def _next(self) -> list[Task]:
-        if shutil.disk_usage(self.folder.path).free < MIN_FREE_BYTES:
+    def _may_go_on(self) -> bool:
+        if self.queue and shutil.disk_usage(self.folder.path).free < MIN_FREE_BYTES:
             self._stop(Refusal(f"The disk that holds {self.folder.path} is full. Make room."))
-        if not self.queue or self.capped or self._failure:
+        return bool(self.queue) and not self.capped and self._failure is None
+
+    def _next(self) -> list[Task]:
+        if not self._may_go_on():
             return []
         key = self.queue.popleft()
         self._tried[key] += 1

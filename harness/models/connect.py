@@ -31,6 +31,9 @@ __all__ = ["connect", "redact", "secrets", "warm"]
 # Models that Inspect's own table lacks.
 CONTEXT_TOKENS = {"glm-5.1-highspeed": 202_752}
 
+# What Inspect knew of each model before we told it more. One experiment's price is not the next's.
+_undescribed: dict[str, ModelInfo] = {}
+
 
 def connect(
     name: str,
@@ -118,9 +121,9 @@ def _generate_config(fields: Mapping[str, Any]) -> GenerateConfig:
 def _describe(model: Model, price: Price | None, context_tokens: int | None) -> None:
     """Tell Inspect what we know of the model, so that its log and our figures agree."""
     context_tokens = context_tokens or CONTEXT_TOKENS.get(model.name.split("/")[-1].lower())
-    if not (price or context_tokens):
+    if not (price or context_tokens or str(model) in _undescribed):
         return
-    info = get_model_info(model) or ModelInfo()
+    info = _undescribed.setdefault(str(model), get_model_info(model) or ModelInfo())
     if context_tokens:
         info = ModelInfo(**dict(info) | {"context_length": context_tokens})
     if price:

@@ -57,7 +57,7 @@ def test_credentials_are_found_wherever_they_are_given():
 async def test_cost_follows_the_price_and_is_unknown_without_one():
     with Ledger() as ledger:
         price = Price(input=2, cached=0.5, output=10)
-        priced = Talk(connect_to(ledger, "openai-api/ledger/priced", price=price))
+        priced = Talk(connect_to(ledger, price=price))
         await priced.turn()
         await priced.turn()
         dollars = sum(2 * e.input + 0.5 * e.cached + 10 * e.output for e in ledger.entries) / 1e6
