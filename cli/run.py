@@ -89,7 +89,6 @@ def main(args: argparse.Namespace) -> int:
 
 def _experiment(args: argparse.Namespace) -> "Experiment":
     from ..harness.experiment.settings import Experiment, read_experiment, with_overrides
-    from ..tasks.problems.reader import is_problem_file
 
     given = {key: value for key, value in vars(args).items() if value is not None}
     flags = {key: given[key] for key in given.keys() & Experiment.model_fields.keys()}
@@ -99,10 +98,18 @@ def _experiment(args: argparse.Namespace) -> "Experiment":
     path = Path(args.suite)
     if (path / "experiment.yaml").is_file():
         path /= "experiment.yaml"
-    if path.suffix.lower() in (".yaml", ".yml", ".json") and not is_problem_file(path):
+    if _is_experiment_file(path):
         experiment, record = read_experiment(path)
         if record:  # The file of an experiment folder: go on in that folder.
             flags.setdefault("out", path.parent)
     else:
         experiment = Experiment.of({"suites": [args.suite]})
     return with_overrides(experiment, flags, dict(args.suite_args))
+
+
+def _is_experiment_file(path: Path) -> bool:
+    if path.suffix.lower() not in (".yaml", ".yml", ".json"):
+        return False
+    from ..tasks.problems.reader import is_problem_file
+
+    return not is_problem_file(path)
