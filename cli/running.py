@@ -43,22 +43,13 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
 async def _launch(plan: Plan, progress: Progress) -> Runner:
     task = asyncio.current_task()
     assert task
-    stopped = asyncio.Event()
-
-    def stop() -> None:
-        stopped.set()
-        task.cancel()
-
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN or number == signal.SIGINT:  # nohup
-            asyncio.get_running_loop().add_signal_handler(number, stop)
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
     try:
-        runner = await launch(plan, progress)
+        return await launch(plan, progress)
     finally:
         await progress.end()
-    if stopped.is_set():  # Inspect ends an eval quietly when it is cancelled.
-        raise asyncio.CancelledError
-    return runner
 
 
 def _baseline(plan: Plan) -> str:

@@ -1,5 +1,6 @@
 """Runs a plan. Each try at a run is one Inspect task, with one sample and a log of its own."""
 
+import asyncio
 import shutil
 import time
 from collections import Counter, deque
@@ -29,6 +30,8 @@ from .plan import Plan, RunKey
 from .rows import Row, make_row, read_run, spending
 
 TRIES = 3
+BATCH_PAIRS = 25
+"""Times `parallel`, the pairs in one eval. Inspect keeps about 80 kB a run until its eval ends."""
 MIN_FREE_BYTES = 20 * 2**20
 
 # A task's settings that the experiment replaces. Inspect's limits would bind each arm differently.
@@ -69,6 +72,7 @@ class Runner(TaskSource):
         self._model, self._on_row = model, on_row
         self._tries: dict[str, _Try] = {}
         self._tried: Counter[RunKey] = Counter()
+        self._batch: set[tuple[str, str, int]] = set()
         self._failure: BaseException | None = None
         earlier = [spending(row) for row in [*folder.rows.values(), *folder.voided]]
         self._tokens = sum(tokens for tokens, _ in earlier)
@@ -76,20 +80,29 @@ class Runner(TaskSource):
 
     async def run(self) -> None:
         self._spend(Usage())
-        if self._may_go_on():
-            init_display_type("none")
-            await eval_async(
-                self,
-                model=self._model,
-                log_dir=str(self.folder.path / "logs"),
-                max_tasks=self.plan.experiment.parallel,
-                log_realtime=False,
-                log_model_api=False,
-                log_header_only=True,
-                ctl_server=False,
-            )
+        init_display_type("none")
+        while self._may_go_on():
+            self._batch.clear()
+            batch = asyncio.ensure_future(self._evaluate())
+            try:
+                await asyncio.shield(batch)
+            finally:  # Inspect swallows a cancellation, so it gets one of its own.
+                batch.cancel()
+                await asyncio.wait([batch])
         if self._failure is not None:
             raise self._failure
+
+    async def _evaluate(self) -> None:
+        await eval_async(
+            self,
+            model=self._model,
+            log_dir=str(self.folder.path / "logs"),
+            max_tasks=self.plan.experiment.parallel,
+            log_realtime=False,
+            log_model_api=False,
+            log_header_only=True,
+            ctl_server=False,
+        )
 
     def initial_tasks(self) -> list[Task]:
         return [task for _ in range(self.plan.experiment.parallel) for task in self._next()]
@@ -119,12 +132,15 @@ class Runner(TaskSource):
     def _may_go_on(self) -> bool:
         if self.queue and shutil.disk_usage(self.folder.path).free < MIN_FREE_BYTES:
             self._stop(Refusal(f"The disk that holds {self.folder.path} is full. Make room."))
-        return bool(self.queue) and not self.capped and self._failure is None
+        return bool(self.queue) and not (self.capped or self._failure)
 
     def _next(self) -> list[Task]:
         if not self._may_go_on():
             return []
-        key = self.queue.popleft()
+        batch = self._batch | {self.queue[0][:3]}
+        if len(batch) > BATCH_PAIRS * self.plan.experiment.parallel:
+            return []
+        self._batch, key = batch, self.queue.popleft()
         self._tried[key] += 1
         name = f"{'/'.join(map(str, key))}/{self._tried[key]}"
         this_try = self._tries[name] = _Try(key)
