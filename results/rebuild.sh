@@ -15,12 +15,15 @@ for name in "$@"; do
   cp "$work/runs.csv" "$work/experiment.yaml" "$kept"
   source=$kept/runs.csv
   if grep -q '^suite: smoke$' "$kept/settings.yaml"; then source=$work; fi
-  cairn report "$source" --out "$work/report"
+  trace=()
+  if [ "$name" = simulated ]; then trace=(--trace branches-6x4); fi
+  cairn report "$source" --out "$work/report" "${trace[@]}"
   cp "$work/report/summary.json" "$kept"
-  # The simulated page would hold thousands of transcripts.
+  # The simulated page is large, so its tables and figures are kept in its place.
   if [ "$name" = simulated ]; then
     mkdir -p "$kept/figures" "$kept/tables"
     cp "$work"/report/figures/*.png "$kept/figures"
+    rm "$kept"/figures/*-cairn-[13].png
     cp "$work"/report/tables/*.md "$kept/tables"
   else
     cp "$work/report/report.html" "$kept"
