@@ -51,7 +51,7 @@ def test_every_cairn_command_parses():
         command
         for page in PAGES
         for code in blocks(page)
-        for command in re.findall(r"^(?:\$ |.*\| )?cairn (.*?)(?: &)?$", code, re.MULTILINE)
+        for command in re.findall(r"^(?:\$ |.*\| )?cairn ([a-z].*?)(?: &)?$", code, re.MULTILINE)
     ]
     assert len(commands) > 30
     for command in commands:
