@@ -76,13 +76,14 @@ def stock(url):
 
 
 def measure():
-    # With an empty home, the login shell of Inspect's `bash()` reads no profile of this user's.
     with (
         ledger_process(f"{__name__}:reply", count="builtins:len") as url,
-        tempfile.TemporaryDirectory() as home,
+        tempfile.TemporaryDirectory() as empty,
     ):
         mine = ours(url)
-        with patch.dict(os.environ, HOME=home):
-            theirs = stock(url)
-    work = "Six sessions, 50 short commands each"
-    yield Figure(work, mine, "s", "`react()` and `bash()`", theirs, at_most=0.5)
+        # Inspect's `bash()` is a login shell, whose cost depends on the user's profile.
+        for home, profile in ((os.environ["HOME"], "this user's profile"), (empty, "no profile")):
+            with patch.dict(os.environ, HOME=home):
+                theirs = stock(url)
+            against = f"`react()` and `bash()`, {profile}"
+            yield Figure("Six sessions, 50 commands each", mine, "s", against, theirs, at_most=0.5)
