@@ -46,7 +46,7 @@ def handover_milliseconds(facts):
             intent = call("create_intent", sources=["origin"], description="Go on.")
             return DONE if turn(request) else intent
         if turn(request):
-            return call("finish_intent", fact_id=f"f{graph.fact_count() - 2:03d}")
+            return call("finish_intent", fact_id=f"f{graph.counts().facts - 2:03d}")
         await until(lambda: len(session.run.working) == 1)
         return call("submit_fact", description=FINDING)
 

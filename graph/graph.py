@@ -79,10 +79,6 @@ class Graph:
     def facts_of(self, intent_id: str) -> list[Fact]:
         return self._read(queries.facts_of, intent_id)
 
-    def fact_count(self) -> int:
-        """With `origin` and `goal`."""
-        return self.counts().facts
-
     def counts(self) -> Counts:
         return self._read(queries.counts)
 

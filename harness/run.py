@@ -9,7 +9,7 @@ from typing import Any
 
 import anyio
 from anyio.lowlevel import checkpoint
-from inspect_ai.model import ChatMessageUser, get_model
+from inspect_ai.model import get_model
 from inspect_ai.solver import Generate, TaskState
 from inspect_ai.tool import ToolDef
 from inspect_ai.util import LimitExceededError, SandboxUnavailableError, span
@@ -48,7 +48,6 @@ class Run:
         self.clock = Clock()
         # Waiting for the disk would be on the clock, and a power cut voids the run in any case.
         self.store = Store(file, clock=self.clock.now, synced=False)
-        self.task = "\n\n".join(m.text for m in state.messages if isinstance(m, ChatMessageUser))
         self.graph = self.store.create_project(
             title=str(state.sample_id), origin="The task, as it is stated.", goal=GOAL
         )

@@ -11,7 +11,8 @@ import anyio
 from inspect_ai.tool import ToolDef, ToolError, ToolParams
 
 from ..graph.errors import ClaimEnded, GraphError, StorageError
-from ..graph.tools import TOOLS, GraphTool
+from ..graph.records import Role
+from ..graph.tools import TOOLS, GraphTool, tools_of
 from ..harness.session import Session, current_session
 
 LEASE_SECONDS = 600
@@ -51,9 +52,9 @@ async def claimed(session: Session) -> AsyncIterator[None]:
 
 
 @cache
-def graph_tools(role: str, max_intents: int | None = None) -> list[ToolDef]:
+def graph_tools(role: Role, max_intents: int | None = None) -> list[ToolDef]:
     """The tools of a reasoner or a worker. One claim may create `max_intents` intents."""
-    return [graph_tool(name, max_intents) for name, tool in TOOLS.items() if role in tool.roles]
+    return [graph_tool(tool.name, max_intents) for tool in tools_of(role)]
 
 
 @cache

@@ -220,12 +220,6 @@ class Runner(TaskSource):
             run.end("interrupted")
 
 
-_TASK_SETTINGS_UNUSED: list[
-    Any
-] = """epochs metrics headline_metric message_limit token_limit turn_limit
-time_limit working_limit cost_limit early_stopping fail_on_error""".split()  # noqa: SIM905
-
-
 @solver
 def paired(solve: Solver) -> Solver:
     """Inspect takes only solvers that a registered factory made."""

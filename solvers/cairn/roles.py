@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...graph.records import Intent
+from ...graph.records import Intent, Role
 from ...graph.yaml_snapshot import YamlSnapshot
 from ...harness.quantities import format_duration
 from ...harness.run import Run
@@ -36,6 +36,7 @@ class Roles:
             session.tell(_prompts.render("reasoner_cue", graph_is_new=not counts.intents))
             await self._work(
                 session,
+                "reasoner",
                 self.review_budget,
                 fact_ids=_fact_ids(counts.facts - 2),
                 open_intents=run.graph.unfinished_intents(),
@@ -50,23 +51,23 @@ class Roles:
     async def explore(self, intent: Intent) -> Ending | None:
         worker = self.run.session("worker", _prompts.render("worker"), intent=intent.id)
         async with worker as session, claimed(session):
-            await self._work(session, self.worker_budget, intent=intent)
+            await self._work(session, "worker", self.worker_budget, intent=intent)
         return session.ending
 
-    async def _work(self, session: Session, budget: float, **fields: object) -> None:
+    async def _work(self, session: Session, role: Role, budget: float, **fields: object) -> None:
         snapshot = self._snapshot.text()
         file = f"/tmp/cairn/graph-{session.slot}.yaml"
         brief = _prompts.render(
-            f"{session.role}_brief",
+            f"{role}_brief",
             file=file,
             snapshot=snapshot if len(snapshot) <= INLINE_CHARACTERS else None,
             budget=format_duration(budget),
             **fields,
         )
-        conclusion = _prompts.render(f"{session.role}_conclusion")
+        conclusion = _prompts.render(f"{role}_conclusion")
         await session.work(
             brief,
-            tools=graph_tools(session.role, self.max_intents),
+            tools=graph_tools(role, self.max_intents),
             files={file: snapshot},
             budget=Budget(budget),
             conclusion=Conclusion(conclusion, self.conclusion_budget),

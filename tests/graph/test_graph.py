@@ -6,7 +6,7 @@ from cairn_eval.graph.records import Change, Fact
 
 def test_a_new_project_has_origin_and_goal_and_is_due_a_review(graph):
     assert [fact.id for fact in graph.snapshot().facts] == ["origin", "goal"]
-    assert (graph.id, graph.status, graph.fact_count()) == ("proj_001", "active", 2)
+    assert (graph.id, graph.status, graph.counts().facts) == ("proj_001", "active", 2)
     assert graph.revision > graph.reviewed_revision
 
 
@@ -112,7 +112,7 @@ def test_any_text_is_stored_and_blank_text_is_refused(graph):
 
 def test_subscribers_hear_of_each_change_after_it_commits(store, graph):
     heard = []
-    unsubscribe = graph.subscribe(lambda change: heard.append((change, graph.fact_count())))
+    unsubscribe = graph.subscribe(lambda change: heard.append((change, graph.counts().facts)))
     with store.transaction():
         same = store.project(graph.id)
         same.conclude(same.add_intent(["origin"], "work", "owner").id, "found", "w")

@@ -79,7 +79,7 @@ def test_a_first_session_that_hands_nothing_over_still_keeps_working(tmp_path):
 def test_the_first_session_hears_what_workers_find(tmp_path):
     async def script(request, session):
         if session.intent == "i001" and "A worker found" not in request.text:
-            await until(lambda: session.run.graph.fact_count() > 2)
+            await until(lambda: session.run.graph.counts().facts > 2)
             return call("bash", command="true")
 
     result = run(tmp_path, script, arms="adaptive", tasks="branches-2x2")

@@ -65,7 +65,7 @@ def test_facts_that_arrive_during_a_review_cause_one_more(tmp_path):
         if turn(request) == 0:
             briefs.append(request.briefs[0])
             return intent("Look.") if len(briefs) == 1 else DONE
-        await until(lambda: graph.fact_count() == 5)
+        await until(lambda: graph.counts().facts == 5)
         return DONE
 
     run(tmp_path, script, arms="cairn")
