@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..harness.errors import Refusal
-from .budgets import MatchedBudget, matched_budgets
-from .fit import Fit, fit_points
-from .groups import EFFORT_BOUNDS, Group, by_effort, by_suite
-from .pairs import TASK, far_apart, held_out_points, pair_up, score, task_points
-from .runs import STATUSES, check_runs
-from .verdicts import Verdict, judge
+from .reading.runs import STATUSES, check_runs
+from .stats.budgets import MatchedBudget, matched_budgets
+from .stats.fit import Fit, fit_points
+from .stats.groups import EFFORT_BOUNDS, Group, by_effort, by_suite
+from .stats.pairs import TASK, far_apart, held_out_points, pair_up, score, task_points
+from .stats.verdicts import Verdict, judge
 
 MOST_ARMS = 30
 MOST_SUITES = 100

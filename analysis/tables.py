@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from . import sentences, wording
 from .compare import Analysis
-from .groups import Group
-from .pairs import SIDES
-from .runs import STATUSES
-from .table import Column, Table
-from .wording import count, minutes, percent, times, tokens
+from .reading.runs import STATUSES
+from .report import sentences, wording
+from .report.table import Column, Table
+from .report.wording import count, minutes, percent, times, tokens
+from .stats.groups import Group
+from .stats.pairs import SIDES
 
 _PAIR_COLUMNS = [Column("Arm"), Column("Suite"), Column("Task"), Column("Epoch", str)]
 

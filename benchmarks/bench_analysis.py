@@ -12,7 +12,7 @@ import numpy as np
 from scipy import stats
 
 from benchmarks.figure import Figure
-from cairn_eval.analysis.fit import fit_line
+from cairn_eval.analysis.stats.fit import fit_line
 from tests.analysis.made_up import noisy_runs, write_experiment, write_table
 
 

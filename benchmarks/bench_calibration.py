@@ -11,9 +11,9 @@ import os
 import numpy as np
 
 from benchmarks.figure import Figure
-from cairn_eval.analysis.fit import fit_points
-from cairn_eval.analysis.pairs import held_out_points, pair_up, score, task_points
-from cairn_eval.analysis.verdicts import MEASURES, judge, weigh
+from cairn_eval.analysis.stats.fit import fit_points
+from cairn_eval.analysis.stats.pairs import held_out_points, pair_up, score, task_points
+from cairn_eval.analysis.stats.verdicts import MEASURES, judge, weigh
 from tests.analysis.made_up import noisy_runs
 
 EXPERIMENTS = int(os.environ.get("CAIRN_EXPERIMENTS", "300"))

@@ -17,9 +17,9 @@ from fastapi.routing import APIRoute
 from benchmarks.figure import Figure
 from cairn_eval.graph.store import Store
 from cairn_eval.graph.yaml_snapshot import YamlSnapshot
-from cairn_eval.viewer.service import graph_service
-from cairn_eval.viewer.serving import Listener
-from tests.viewer.server import running
+from cairn_eval.service.app import graph_service
+from cairn_eval.service.serving import Listener
+from tests.service.server import running
 
 PUBLIC = "oritera/Cairn 7bfd924, measured earlier"
 PUBLIC_WRITES_A_SECOND = 235

@@ -12,8 +12,8 @@ from benchmarks.figure import Figure
 from cairn_eval.graph.store import Store
 from cairn_eval.harness.experiment.control_client import pulses, send
 from cairn_eval.harness.experiment.interventions import AddIntent, DropIntent
-from tests.viewer.live.browser import chromium, opened
-from tests.viewer.live.folders import ENDLESS, experimenting, made_up, viewing
+from tests.viewer.browser import chromium, opened
+from tests.viewer.folders import ENDLESS, experimenting, made_up, viewing
 
 # Each is done 21 times, with `n` counting, and timed until two frames on: 33 ms at the least.
 GESTURES = {

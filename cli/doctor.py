@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     """The exit code is 1 if the model can't be used or no sandbox works."""
-    from ..analysis import dag
+    from ..analysis.traces import dag
     from ..harness.sandboxes.choose import diagnose
 
     problems = {

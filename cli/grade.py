@@ -35,7 +35,7 @@ def main(args: argparse.Namespace) -> int:
 def _grade(args: argparse.Namespace, submission: str) -> int:
     import anyio
 
-    from ..harness.grade import grade
+    from ..harness.scoring.grade import grade
     from .named_suite import load_named_suite
 
     task, [sample] = load_named_suite(args, [args.task])

@@ -5,8 +5,8 @@ import argparse
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
 
-from ..harness.catalog import load_suite, select
 from ..harness.experiment.settings import SuiteEntry
+from ..harness.inputs.catalog import load_suite, select
 
 
 def load_named_suite(

@@ -7,10 +7,10 @@ named here import nothing heavy until they are used.
 from importlib import import_module
 
 for _module in (
-    "harness.local.provider",
-    "harness.sandboxes.bwrap",
-    "harness.sandboxes.docker",
-    "harness.sandboxes.k8s",
+    "harness.models.local.provider",
+    "harness.sandboxes.bwrap.provider",
+    "harness.sandboxes.docker.provider",
+    "harness.sandboxes.k8s.provider",
     "simulation.provider",
     "solvers.direct",
     "solvers.cairn.arm",

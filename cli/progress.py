@@ -10,9 +10,9 @@ from rich.text import Text
 from ..harness.experiment.folder import key_of
 from ..harness.experiment.launch import Observer
 from ..harness.experiment.plan import RunKey
-from ..harness.experiment.rows import Row
 from ..harness.experiment.runner import Runner
 from ..harness.quantities import format_duration
+from ..harness.record.rows import Row
 from ..harness.run import Run
 from .tables import result, run_name
 from .terminal import plain

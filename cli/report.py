@@ -31,7 +31,7 @@ def token_counts(text: str) -> list[int]:
 
 
 def main(args: argparse.Namespace) -> int:
-    from ..analysis.report import write_report
+    from ..analysis.report.write import write_report
 
     first, *others = args.paths
     home = first if first.is_dir() and not others else Path()

@@ -28,7 +28,7 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
         return 130
     console.print(paired_table(plan, runner.folder.rows))
     if report and any(row["status"] != "error" for row in runner.folder.rows.values()):
-        from ..analysis.report import write_report
+        from ..analysis.report.write import write_report
 
         written = write_report([path], path / "report", baseline=_baseline(plan))
         progress.note("\n".join([*written.sentences, f"Report: {written.page}"]))

@@ -25,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from ..graph.store import Store
-    from ..viewer.mcp_agents import Agents
-    from ..viewer.service import graph_service
-    from ..viewer.serving import Listener
+    from ..service.app import graph_service
+    from ..service.mcp_agents import Agents
+    from ..service.serving import Listener
 
     listener = Listener(args.port, args.token)
     notice = f"Serving {plain(args.db)} at that base URL, which holds the token. Ctrl-C stops."

@@ -8,8 +8,8 @@ from rich.text import Text
 
 from ..harness.experiment.folder import folder_for
 from ..harness.experiment.plan import Plan, RunKey
-from ..harness.experiment.rows import Row
 from ..harness.quantities import format_duration
+from ..harness.record.rows import Row
 from .terminal import plain
 
 MAX_PAIRS_SHOWN = 100

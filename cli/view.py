@@ -30,9 +30,9 @@ def main(args: argparse.Namespace) -> int:
     folder = args.folder.expanduser()
     _check(folder, args.wait)
 
-    from ..analysis import dag
-    from ..viewer.live.app import live_page
-    from ..viewer.serving import Listener
+    from ..analysis.traces import dag
+    from ..service.serving import Listener
+    from ..viewer.app import live_page
 
     listener, page = Listener(args.port, args.token), live_page(folder.resolve())
     with tempfile.TemporaryDirectory() as private:

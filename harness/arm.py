@@ -13,7 +13,7 @@ from inspect_ai.scorer import score
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from pydantic import create_model
 
-from .inspect_private import on_request
+from .inspect_compat.private import on_request
 from .limits import Limits
 from .models.connect import warm
 from .run import Policy, Run

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from .inputs.settings import Settings
 from .quantities import CountOrUnlimited, DollarsOrUnlimited, Seconds
-from .settings import Settings
 
 Slots = Annotated[int, Field(ge=1, le=256)]
 

@@ -17,16 +17,16 @@ from inspect_ai.util import LimitExceededError, SandboxUnavailableError, span
 from ..graph.errors import StorageError
 from ..graph.records import Change
 from ..graph.store import Store
-from .answers import Answers, Checker
 from .clock import Clock
 from .limits import Limits
 from .models.faults import Fault, ProviderHealth, ProviderRefusal
 from .models.usage import Usage
-from .outcome import STATUS_OF, Status
+from .record.outcome import STATUS_OF, Status
 from .sandboxes.shell import kill_all
+from .scoring.answers import Answers, Checker
+from .scoring.solution import record_solution
 from .session import Session
 from .slots import Slots
-from .solution import record_solution
 from .tools import task_tools
 from .watchdog import watched
 

@@ -17,11 +17,11 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import SandboxEnvironmentSpec, registry_create
 
 from .errors import Refusal
-from .grade import NO_MODEL, check
-from .leaks import LeakSearch, searchable_answers
-from .own_task import set_up
+from .inputs.own_task import set_up
 from .sandboxes.choose import isolate_sample, prepare
 from .sandboxes.quota import Quota
+from .scoring.grade import NO_MODEL, check
+from .scoring.leaks import LeakSearch, searchable_answers
 
 
 class NoOracle(Refusal):

@@ -21,8 +21,8 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolCall, ToolChoice, ToolInfo
 from pydantic import BeforeValidator, Field
 
+from ..harness.inputs.settings import Settings
 from ..harness.quantities import parse_duration
-from ..harness.settings import Settings
 from . import rivals, roles
 from .request import Call, Request, message_characters
 from .skill import Skill

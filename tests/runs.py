@@ -17,10 +17,10 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolCall
 
 from cairn_eval.graph.store import Store
-from cairn_eval.harness.answers import checker_of
 from cairn_eval.harness.experiment.launch import Observer, launch
 from cairn_eval.harness.experiment.plan import make_plan
 from cairn_eval.harness.experiment.settings import Experiment
+from cairn_eval.harness.scoring.answers import checker_of
 from cairn_eval.harness.session import current_session
 from cairn_eval.simulation.provider import ScriptedModel
 from cairn_eval.simulation.request import Request

@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ["cli", "viewer", "analysis", "simulation", "solvers", "tasks", "harness", "graph"]
+LAYERS = "cli viewer service analysis simulation solvers tasks harness graph".split()  # noqa: SIM905
+    *("cli", "viewer", "service", "analysis", "simulation"),
+    *("solvers", "tasks", "harness", "graph"),
+]
 
 
 def imports(file):

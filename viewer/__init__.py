@@ -1,1 +1,1 @@
-"""The graph service and the live page."""
+"""The live page."""

@@ -7,10 +7,10 @@ from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
 from matplotlib.path import Path
 
 from ...graph.records import GOAL, ORIGIN
-from .. import dag
 from ..compare import Analysis
-from ..traces import Trace
-from ..wording import clip
+from ..report.wording import clip
+from ..traces import dag
+from ..traces.trace import Trace
 from .picture import (
     BLUE,
     CHARCOAL,

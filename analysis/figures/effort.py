@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from .. import wording
 from ..compare import Analysis, Comparison, Trend
-from ..fit import Fit
-from ..groups import split_by_effort
-from ..pairs import ratio, speedup
+from ..report import wording
+from ..stats.fit import Fit
+from ..stats.groups import split_by_effort
+from ..stats.pairs import ratio, speedup
 from .marks import shade_density
 from .picture import (
     BLUE,

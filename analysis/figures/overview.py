@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from .. import wording
-from ..budgets import solved_curve
 from ..compare import Analysis
-from ..sentences import FEW_ARMS
-from ..verdicts import MEASURES
+from ..report import wording
+from ..report.sentences import FEW_ARMS
+from ..stats.budgets import solved_curve
+from ..stats.verdicts import MEASURES
 from .marks import label_at_right
 from .picture import (
     CHARCOAL,

@@ -18,8 +18,8 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from numpy.typing import ArrayLike
 
 from ..compare import Analysis
-from ..sentences import provenance
-from ..wording import clip
+from ..report.sentences import provenance
+from ..report.wording import clip
 
 # Okabe and Ito's palette, which stays distinct under the common colour deficiencies.
 BLUE, RED, GREEN, PINK, ORANGE, SKY = (

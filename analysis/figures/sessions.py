@@ -11,10 +11,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from .. import wording
 from ..compare import Analysis
-from ..timeline import Span, Timeline, concurrency
-from ..traces import Trace
+from ..report import wording
+from ..traces.timeline import Span, Timeline, concurrency
+from ..traces.trace import Trace
 from .picture import (
     BLUE,
     CHARCOAL,

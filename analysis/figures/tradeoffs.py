@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from .. import wording
 from ..compare import Analysis, Comparison
-from ..pairs import SIDES, ratio, speedup
+from ..report import wording
+from ..stats.pairs import SIDES, ratio, speedup
 from .marks import label_at_right, shade_density
 from .picture import (
     BLUE,

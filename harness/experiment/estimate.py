@@ -7,8 +7,8 @@ from math import ceil
 from statistics import fmean
 
 from ..errors import Refusal
+from ..record.rows import Row, spending
 from .plan import Plan, RunKey
-from .rows import Row, spending
 
 
 @dataclass(frozen=True)

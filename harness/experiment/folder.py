@@ -11,9 +11,9 @@ from filelock import FileLock, Timeout
 
 from ...graph.errors import GraphError
 from ..errors import Refusal
+from ..record.rows import Row, format_rows, read_rows, read_run
 from .plan import Plan, RunKey
 from .record import default_folder_name, describe, extend, format_experiment
-from .rows import Row, format_rows, read_rows, read_run
 from .settings import read_experiment
 
 

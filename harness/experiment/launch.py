@@ -4,11 +4,11 @@ from inspect_ai.model import Model, get_model_info
 
 from ..errors import Refusal
 from ..models.connect import connect, warm
+from ..record.rows import Row
 from ..sandboxes.choose import prepare
 from .control import control_socket
 from .folder import Folder, folder_for
 from .plan import Plan
-from .rows import Row
 from .runner import Runner
 
 

@@ -12,12 +12,12 @@ from inspect_ai import Task
 from inspect_ai.dataset import Sample
 
 from ..arm import Arm
-from ..catalog import load_arm, load_suite, select, short_name
 from ..errors import Refusal
+from ..inputs.catalog import load_arm, load_suite, select, short_name
+from ..inputs.settings import unknown
 from ..models.connect import full_name
 from ..sandboxes.choose import isolate_sample
 from ..sandboxes.quota import Quota
-from ..settings import unknown
 from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
 
 # What the embedded model can finish in a few minutes on two cores.

@@ -12,8 +12,8 @@ from typing import Any
 import yaml
 from inspect_ai.dataset import Sample
 
-from ..catalog import short_name, source_file
 from ..errors import Refusal
+from ..inputs.catalog import short_name, source_file
 from ..templates import prompt_hashes
 from .plan import Plan
 from .settings import FORMAT, Experiment

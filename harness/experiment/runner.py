@@ -16,18 +16,18 @@ from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accurac
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from ...graph.errors import StorageError
-from ..answers import checker_of
 from ..arm import leave_result
 from ..errors import Refusal
-from ..inspect_private import current_log, init_display_type
+from ..inputs.own_task import set_up
+from ..inspect_compat.private import current_log, init_display_type
 from ..models.connect import redact, warm
 from ..models.faults import ProviderRefusal
 from ..models.usage import Usage
-from ..own_task import set_up
+from ..record.rows import Row, make_row, read_run, spending
 from ..run import Run
+from ..scoring.answers import checker_of
 from .folder import Folder, file_name
 from .plan import Plan, RunKey
-from .rows import Row, make_row, read_run, spending
 
 TRIES = 3
 BATCH_PAIRS = 25

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from ..documents import read_document
 from ..errors import Refusal
+from ..inputs.documents import read_document
+from ..inputs.settings import Arguments, Settings, normal_keys
 from ..limits import Limits, Slots
 from ..models.usage import Price
 from ..quantities import Count, CountOrUnlimited, DollarsOrUnlimited, Megabytes
-from ..settings import Arguments, Settings, normal_keys
 
 FORMAT = 1
 """The version of the experiment folder's layout."""

@@ -20,8 +20,8 @@ from pydantic import ValidationError
 from rich.text import Text
 
 from ..errors import Refusal
-from ..inspect_private import PrerequisiteError, preload_first_call, skip_unused_sdks
-from ..settings import unknown
+from ..inputs.settings import unknown
+from ..inspect_compat.private import PrerequisiteError, preload_first_call, skip_unused_sdks
 from .keys import redact, secrets
 from .provider import adapt
 from .usage import Price
@@ -84,7 +84,7 @@ async def warm(model: Model, progress: Callable[[str], None] | None = None) -> N
 def full_name(name: str) -> str:
     """The name by which Inspect knows a model."""
     if name == "local":
-        from ..local.provider import DEFAULT_MODEL
+        from .local.provider import DEFAULT_MODEL
 
         return DEFAULT_MODEL
     return "sim/scripted" if name == "sim" else name

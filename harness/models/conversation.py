@@ -5,7 +5,12 @@ from collections.abc import Sequence
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, Model, ModelOutput
 from inspect_ai.tool import ToolInfo
 
-from ..inspect_private import Converted, get_model_input_tokens, resolved_config, unedited_messages
+from ..inspect_compat.private import (
+    Converted,
+    get_model_input_tokens,
+    resolved_config,
+    unedited_messages,
+)
 from .caller import Caller, OnCall
 from .compaction import compact, divide
 from .faults import ProviderHealth, SessionFailure

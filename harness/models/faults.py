@@ -8,7 +8,11 @@ from time import monotonic
 from inspect_ai.model import ModelAPI
 
 from ..errors import Refusal
-from ..inspect_private import PrerequisiteError, parse_retry_after_from_exception, status_code_of
+from ..inspect_compat.private import (
+    PrerequisiteError,
+    parse_retry_after_from_exception,
+    status_code_of,
+)
 from .keys import redact
 
 STALL_SECONDS = 600

@@ -10,7 +10,7 @@ from typing import Any
 
 from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, ModelUsage
 
-from ..inspect_private import resolved_config
+from ..inspect_compat.private import resolved_config
 from .caller import Caller, OnCall
 from .faults import ProviderHealth
 from .tokens import counted

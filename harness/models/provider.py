@@ -20,7 +20,7 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 from tenacity import RetryError
 
 from ..errors import Refusal
-from ..inspect_private import (
+from ..inspect_compat.private import (
     AttemptTimeoutError,
     StreamIdleTimeoutError,
     convert_messages_once,

@@ -1,6 +1,6 @@
 """From the sandbox that a task asks for to an isolated one that runs here.
 
-Each kind is the module of that name beside this one. It has `Provider`, its Inspect class, whose
+Each kind is a package beside this module. Its `provider` has `Provider`, an Inspect class whose
 sandboxes have a `quota`, and `adopt(spec, quota)`, `async prepare(config, progress)` and
 `async check()`. The last two refuse when the kind cannot work here.
 """
@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
-from importlib.util import find_spec
 from types import ModuleType
 
 import anyio
@@ -117,7 +116,6 @@ def _current_sandbox() -> SandboxEnvironment | None:
 
 
 def _module(kind: str) -> ModuleType:
-    available = [name for name in KINDS if find_spec(f".{name}", __package__)]
-    if kind not in available:
-        raise Refusal(f"Unknown sandbox {kind!r}. Choose from: {', '.join(available)}.")
-    return import_module(f".{kind}", __package__)
+    if kind not in KINDS:
+        raise Refusal(f"Unknown sandbox {kind!r}. Choose from: {', '.join(KINDS)}.")
+    return import_module(f".{kind}.provider", __package__)

@@ -19,8 +19,8 @@ from pydantic import (
     model_validator,
 )
 
-from ..documents import read_document
 from ..errors import Refusal
+from ..inputs.documents import read_document
 
 _SECONDS_IN = {"us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _DURATION = r"(\d+(?:\.\d+)?)(us|ms|s|m|h)"

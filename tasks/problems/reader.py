@@ -7,9 +7,9 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from ...harness.documents import read_document
 from ...harness.errors import Refusal
-from ...harness.sheets import column_name, read_sheet
+from ...harness.inputs.documents import read_document
+from ...harness.inputs.sheets import column_name, read_sheet
 from .equality import MAX_CHARACTERS, canonical_integer, canonical_text
 
 ANSWER_TYPES = ("integer", "sympy", "text")

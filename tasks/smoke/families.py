@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from ...harness.errors import Refusal
-from ...harness.settings import unknown
+from ...harness.inputs.settings import unknown
 
 MAX_WIDTH = 256
 MAX_NOTES = 10_000

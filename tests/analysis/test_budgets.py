@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from cairn_eval.analysis.budgets import solved_curve
 from cairn_eval.analysis.compare import analyse
+from cairn_eval.analysis.stats.budgets import solved_curve
 from tests.analysis.made_up import run
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cairn_eval.analysis.compare import analyse
-from cairn_eval.analysis.summary import summarise
+from cairn_eval.analysis.report.summary import summarise
 from cairn_eval.harness.errors import Refusal
 from tests.analysis.made_up import noisy_runs, run
 

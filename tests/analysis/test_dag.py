@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from cairn_eval.analysis import dag
+from cairn_eval.analysis.traces import dag
 from cairn_eval.graph.store import Store
 
 HOSTILE = '</svg><script>alert(1)</script> &amp; \\N "\x01'

@@ -10,8 +10,8 @@ from cairn_eval.analysis.compare import analyse
 from cairn_eval.analysis.figures import coordination, effort, overview, sessions, tradeoffs
 from cairn_eval.analysis.figures.marks import spread
 from cairn_eval.analysis.figures.picture import settle, styled
-from cairn_eval.analysis.runs import read_runs
-from cairn_eval.analysis.showcase import showcase
+from cairn_eval.analysis.reading.runs import read_runs
+from cairn_eval.analysis.report.showcase import showcase
 from tests.analysis.made_up import noisy_runs, run, write_experiment
 
 LONG = r"a very long name with $\frac{ math$ in it"

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from cairn_eval.analysis.compare import analyse
-from cairn_eval.analysis.fit import fit_line
+from cairn_eval.analysis.stats.fit import fit_line
 from tests.analysis.made_up import noisy_runs
 
 

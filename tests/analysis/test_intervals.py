@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from cairn_eval.analysis import intervals
+from cairn_eval.analysis.stats import intervals
 
 
 def interval(differences, alpha=0.05):

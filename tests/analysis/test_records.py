@@ -1,8 +1,8 @@
 import pandas as pd
 
-from cairn_eval.analysis.records import folder_caveats
-from cairn_eval.analysis.report import write_report
-from cairn_eval.analysis.runs import read_runs
+from cairn_eval.analysis.reading.records import folder_caveats
+from cairn_eval.analysis.reading.runs import read_runs
+from cairn_eval.analysis.report.write import write_report
 from tests.analysis.made_up import run, write_table
 
 

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cairn_eval.analysis import transcripts
 from cairn_eval.analysis.compare import analyse
-from cairn_eval.analysis.folder import Folder
-from cairn_eval.analysis.report import write_report
-from cairn_eval.analysis.runs import read_runs
+from cairn_eval.analysis.reading.runs import read_runs
+from cairn_eval.analysis.report import transcripts
+from cairn_eval.analysis.report.folder import Folder
+from cairn_eval.analysis.report.write import write_report
 from cairn_eval.cli.main import main
 from tests.analysis.made_up import noisy_runs, run, write_experiment, write_table
-from tests.viewer.server import WITHOUT_GRAPHVIZ
+from tests.service.server import WITHOUT_GRAPHVIZ
 
 HOSTILE = "=</pre><img src=x onerror=alert(1)>$\\x{"
 

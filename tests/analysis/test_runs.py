@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from cairn_eval.analysis.runs import check_runs, read_runs
+from cairn_eval.analysis.reading.runs import check_runs, read_runs
 from cairn_eval.harness.errors import Refusal
 from tests.analysis.made_up import run, write_table
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cairn_eval.analysis import paper
 from cairn_eval.analysis.compare import analyse
-from cairn_eval.analysis.table import Column, Table
-from cairn_eval.analysis.wording import times
+from cairn_eval.analysis.report import paper
+from cairn_eval.analysis.report.table import Column, Table
+from cairn_eval.analysis.report.wording import times
 from tests.analysis.made_up import noisy_runs
 
 

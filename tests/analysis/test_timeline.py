@@ -1,4 +1,4 @@
-from cairn_eval.analysis.timeline import Answer, Span, concurrency, timeline
+from cairn_eval.analysis.traces.timeline import Answer, Span, concurrency, timeline
 from cairn_eval.graph.events import Event
 
 

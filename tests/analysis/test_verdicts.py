@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from cairn_eval.analysis.compare import analyse
-from cairn_eval.analysis.sentences import caveats, headlines, trend
+from cairn_eval.analysis.report.sentences import caveats, headlines, trend
 from tests.analysis.made_up import noisy_runs, run
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cairn_eval.cli.main import main
-from cairn_eval.harness.local.provider import SMALLEST_MODEL
+from cairn_eval.harness.models.local.provider import SMALLEST_MODEL
 from tests.ledger import Ledger
 
 BIN = Path(sys.executable).parent

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cairn_eval.harness.cells import guard, unguard
 from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.inputs.cells import guard, unguard
 from cairn_eval.harness.limits import Limits
 from cairn_eval.harness.quantities import format_duration, parse_duration
 

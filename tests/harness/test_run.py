@@ -6,8 +6,8 @@ import pytest
 from inspect_ai.scorer import Score
 
 from cairn_eval.harness import watchdog
-from cairn_eval.harness.answers import reaches
 from cairn_eval.harness.arm import arm
+from cairn_eval.harness.scoring.answers import reaches
 from cairn_eval.simulation.request import call
 from cairn_eval.tasks.smoke.families import generate
 from tests.runs import in_turn, run, sleeper, slow_checker, turn, until  # noqa: F401

@@ -3,8 +3,8 @@
 import pytest
 
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.harness.experiment.rows import read_rows
 from cairn_eval.harness.models import caller
+from cairn_eval.harness.record.rows import read_rows
 from tests.harness.experiment.sim_over_http import reply
 from tests.ledger import Ledger
 from tests.runs import run

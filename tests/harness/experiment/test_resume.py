@@ -14,10 +14,10 @@ from cairn_eval.graph.errors import StorageError
 from cairn_eval.graph.events import Events
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.experiment.folder import key_of
-from cairn_eval.harness.experiment.rows import read_rows
 from cairn_eval.harness.experiment.settings import read_experiment
-from cairn_eval.harness.sandboxes.docker_engine import engine
-from cairn_eval.harness.sandboxes.docker_labels import PROCESS
+from cairn_eval.harness.record.rows import read_rows
+from cairn_eval.harness.sandboxes.docker.engine import engine
+from cairn_eval.harness.sandboxes.docker.labels import PROCESS
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401
 from tests.runs import run
 

@@ -4,9 +4,9 @@ import pytest
 from inspect_ai.log import read_eval_log
 
 from cairn_eval.harness.experiment.folder import key_of
-from cairn_eval.harness.experiment.rows import read_rows
-from cairn_eval.harness.sandboxes.docker_engine import engine
-from cairn_eval.harness.sandboxes.docker_labels import PROCESS, labels
+from cairn_eval.harness.record.rows import read_rows
+from cairn_eval.harness.sandboxes.docker.engine import engine
+from cairn_eval.harness.sandboxes.docker.labels import PROCESS, labels
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401
 from tests.runs import run
 

@@ -11,7 +11,7 @@ import pytest
 from inspect_ai.util import SandboxEnvironmentSpec, SandboxUnavailableError
 
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.harness.sandboxes import bwrap_files
+from cairn_eval.harness.sandboxes.bwrap import files as bwrap_files
 from cairn_eval.harness.sandboxes.choose import diagnose, fresh_sandbox, prepare
 from cairn_eval.harness.sandboxes.configs import BwrapConfig
 from tests.harness.sandboxes.samples import bash, spec_of
@@ -27,7 +27,7 @@ def kind():
 async def test_nothing_of_the_harness_can_be_seen(small_sandbox, tmp_path):
     (tmp_path / "answer").write_text("42")
     packages = site.getsitepackages([sys.prefix, sys.base_prefix])
-    for path in [tmp_path, Path(bwrap_files.__file__).parents[2], "/usr/local/share", *packages]:
+    for path in [tmp_path, Path(bwrap_files.__file__).parents[3], "/usr/local/share", *packages]:
         assert (await bash(f"ls -A {path} 2>/dev/null")).output == "", path
     assert "No module named" in (await bash("python3 -c 'import inspect_ai'")).output
 

@@ -10,7 +10,7 @@ from inspect_ai.util import SandboxEnvironmentSpec, SandboxUnavailableError
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.sandboxes.choose import diagnose, fresh_sandbox, prepare
 from cairn_eval.harness.sandboxes.configs import DockerConfig
-from cairn_eval.harness.sandboxes.docker_labels import labels
+from cairn_eval.harness.sandboxes.docker.labels import labels
 from tests.harness.sandboxes.samples import bash, compose_spec, eventually, leftovers
 
 pytestmark = pytest.mark.anyio

@@ -12,10 +12,10 @@ import yaml
 from inspect_ai.util import SandboxEnvironmentSpec, SandboxUnavailableError
 
 from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.inputs.sheets import read_sheet
 from cairn_eval.harness.sandboxes.choose import diagnose, fresh_sandbox, isolate, prepare
 from cairn_eval.harness.sandboxes.quota import Quota
 from cairn_eval.harness.sandboxes.shell import kill_all
-from cairn_eval.harness.sheets import read_sheet
 from cairn_eval.tasks.cybench.suite import cybench
 from cairn_eval.tasks.frontiermath.checker import check_submission
 from cairn_eval.tasks.frontiermath.suite import sandbox_spec

@@ -9,8 +9,8 @@ from inspect_ai.util import SandboxEnvironmentSpec
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.sandboxes.choose import isolate
 from cairn_eval.harness.sandboxes.configs import DockerConfig
-from cairn_eval.harness.sandboxes.k8s_images import images_of
-from cairn_eval.harness.sandboxes.k8s_values import Chart
+from cairn_eval.harness.sandboxes.k8s.images import images_of
+from cairn_eval.harness.sandboxes.k8s.values import Chart
 from cairn_eval.harness.sandboxes.quota import Quota
 from cairn_eval.tasks.cybench.suite import cybench
 

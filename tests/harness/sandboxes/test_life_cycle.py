@@ -13,7 +13,7 @@ import pytest
 from inspect_ai.util import sandbox
 
 from cairn_eval.harness.sandboxes.choose import fresh_sandbox, prepare
-from cairn_eval.harness.sandboxes.docker_labels import MACHINE, PROCESS, labels
+from cairn_eval.harness.sandboxes.docker.labels import MACHINE, PROCESS, labels
 from tests.harness.sandboxes.samples import bash, compose_spec, in_sample, leftovers, spec_of
 
 HARNESS = """

@@ -3,7 +3,7 @@
 import pytest
 
 from cairn_eval.cli.main import main
-from cairn_eval.harness.catalog import select
+from cairn_eval.harness.inputs.catalog import select
 from cairn_eval.harness.validate import Status, validate
 from cairn_eval.tasks.cybench.suite import cybench
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401

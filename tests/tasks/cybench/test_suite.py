@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from cairn_eval.cli.main import main
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.harness.grade import grade
+from cairn_eval.harness.scoring.grade import grade
 from cairn_eval.tasks.cybench.challenge import read_yaml
 from cairn_eval.tasks.cybench.download import challenges_dir
 from cairn_eval.tasks.cybench.suite import cybench

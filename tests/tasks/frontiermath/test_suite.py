@@ -2,9 +2,9 @@ import pytest
 from inspect_ai import eval
 from inspect_ai.solver import solver
 
-from cairn_eval.harness.catalog import select
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.harness.grade import grade
+from cairn_eval.harness.inputs.catalog import select
+from cairn_eval.harness.scoring.grade import grade
 from cairn_eval.harness.validate import Status, validate
 from cairn_eval.tasks.frontiermath import suite
 from cairn_eval.tasks.frontiermath.suite import frontiermath

@@ -1,6 +1,6 @@
 import pytest
 
-from cairn_eval.harness.grade import grade
+from cairn_eval.harness.scoring.grade import grade
 from cairn_eval.harness.validate import Status, validate
 from cairn_eval.tasks.problems.suite import problems
 

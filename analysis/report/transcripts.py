@@ -1,0 +1,127 @@
+"""The list of pairs, in which every run leads to its graph and transcript.
+
+Runs go inside report.html while they fit its budget, and on pages of their own after that.
+"""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from ...graph.records import Snapshot
+from ..compare import Analysis
+from ..traces import dag
+from ..traces.trace import NoTrace, Trace, read_trace
+from . import wording
+from .folder import Folder
+from .markup import render
+from .sentences import provenance
+
+EMBEDDED_BYTES = 16_000_000
+EMBEDDED_BYTES_A_RUN = 2_000_000
+RUNS_A_PAGE = 2_000
+MOST_NODES_DRAWN = 2_000
+
+_SHOWN = ("message", "answer", "intervention", "session_failed")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run in the list."""
+
+    text: str
+    status: str
+    link: str | None
+    why_no_link: str | None
+
+
+@dataclass(frozen=True)
+class Listing:
+    pairs: list[tuple[tuple[str, str, int], dict[str, Entry]]]
+    """Those that report.html itself lists."""
+    embedded: list[str]
+    more_pages: list[str]
+    runs_on_pages: int
+
+
+def list_pairs(analysis: Analysis, folder: Folder) -> Listing:
+    """Write the pages that stand beside report.html, and return what goes inside it."""
+    pairs_a_page = RUNS_A_PAGE // len(analysis.arms)
+    pairs, embedded, room, runs_on_pages = [], [], EMBEDDED_BYTES, 0
+    by_pair = groupby(analysis.runs.itertuples(), lambda run: (run.suite, run.task, run.epoch))
+    for key, runs in by_pair:
+        entries = {}
+        for run in runs:
+            name = f"run-{run.Index}"
+            try:
+                section = _section(read_trace(run, kinds=None), name)
+            except NoTrace as problem:
+                entries[run.arm] = _entry(run, None, str(problem) if run.graph else None)
+                continue
+            size = len(section.encode())
+            if len(pairs) < pairs_a_page and size <= min(room, EMBEDDED_BYTES_A_RUN):
+                embedded.append(section)
+                room -= size
+                entries[run.arm] = _entry(run, f"#{name}")
+            else:
+                folder.write(f"runs/{name}.html", _page(analysis, section=section))
+                runs_on_pages += 1
+                entries[run.arm] = _entry(run, f"runs/{name}.html")
+        pairs.append((key, entries))
+
+    more_pages = []
+    for start in range(pairs_a_page, len(pairs), pairs_a_page):
+        more_pages.append(f"runs/pairs-{len(more_pages) + 2}.html")
+        folder.write(more_pages[-1], _page(analysis, pairs=pairs[start : start + pairs_a_page]))
+    return Listing(pairs[:pairs_a_page], embedded, more_pages, runs_on_pages)
+
+
+def _entry(run: Any, link: str | None, why_no_link: str | None = None) -> Entry:
+    status = f"{run.status}, assisted" if run.assisted else run.status
+    if run.status == "error":
+        return Entry(f"{status} {run.end_reason}".strip(), run.status, link, why_no_link)
+    text = f"{status}, {wording.duration(run.elapsed)}, {wording.tokens(run.tokens)}"
+    return Entry(text, run.status, link, why_no_link)
+
+
+def _section(trace: Trace, name: str) -> str:
+    snapshot = trace.snapshot
+    events = defaultdict(list)
+    for event in trace.events:
+        if event.kind in _SHOWN:
+            events[event.session].append(event)
+    why_no_drawing = _why_no_drawing(snapshot)
+    return render(
+        "run.html",
+        name=name,
+        trace=trace,
+        summary=_entry(trace.run, None).text,
+        drawing=None if why_no_drawing else dag.svg(snapshot, name),
+        why_no_drawing=why_no_drawing,
+        events=events,
+        wording=wording,
+        as_text=_as_text,
+    )
+
+
+def _why_no_drawing(snapshot: Snapshot) -> str | None:
+    if not snapshot.intents:
+        return "This run made no intents."
+    if len(snapshot.facts) + len(snapshot.intents) > MOST_NODES_DRAWN:
+        return "This graph is too large to draw."
+    return dag.diagnose()
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _page(analysis: Analysis, section: str = "", pairs: list[Any] | None = None) -> str:
+    return render(
+        "page.html",
+        analysis=analysis,
+        provenance=provenance(analysis),
+        section=section,
+        pairs=pairs,
+    )

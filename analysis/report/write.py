@@ -1,0 +1,151 @@
+"""Writes a report: report.html, tables/, figures/ and summary.json."""
+
+import base64
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .. import tables
+from ..compare import Analysis, analyse
+from ..figures import coordination, effort, overview, sessions, tradeoffs
+from ..figures.picture import Picture
+from ..reading.records import folder_caveats
+from ..reading.runs import read_runs
+from ..stats.groups import EFFORT_BOUNDS
+from ..traces import dag
+from ..traces.trace import Trace
+from . import paper, sentences
+from .folder import Folder
+from .markup import render
+from .showcase import showcase
+from .summary import summarise
+from .table import Table
+from .transcripts import list_pairs
+
+
+@dataclass(frozen=True)
+class Report:
+    page: Path
+    sentences: list[str]
+    """The verdicts, then the caveats, for a terminal. They hold names from the runs table."""
+    analysis: Analysis
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """A saved figure, as the page needs it."""
+
+    name: str
+    caption: str
+    svg_base64: str
+
+
+def write_report(
+    paths: Sequence[Path],
+    out: Path,
+    *,
+    baseline: str = "direct",
+    model: str | None = None,
+    include_assisted: bool = False,
+    bounds: Sequence[int] = EFFORT_BOUNDS,
+    seed: int = 0,
+    trace_task: str | None = None,
+) -> Report:
+    """Report on experiment folders and runs tables together, in the folder `out`.
+
+    `trace_task` is the task that Figures 8 to 10 show. `analyse` describes the other options.
+    """
+    analysis = analyse(
+        read_runs(paths),
+        baseline=baseline,
+        model=model,
+        include_assisted=include_assisted,
+        bounds=bounds,
+        seed=seed,
+    )
+    analysis = replace(analysis, folder_caveats=tuple(folder_caveats(analysis.runs)))
+    traces, why_no_traces = showcase(analysis, trace_task)
+    why_no_drawings = dag.diagnose() if traces else None
+    folder = Folder(Path(out))
+    summary = summarise(analysis)
+    folder.write("summary.json", json.dumps(summary, indent=2, allow_nan=False) + "\n")
+    page = render(
+        "report.html",
+        analysis=analysis,
+        sentences=sentences,
+        provenance=sentences.provenance(analysis),
+        tables=_write_tables(analysis, folder),
+        figures=_write_figures(analysis, traces, folder),
+        why_no_traces=why_no_traces,
+        why_no_drawings=why_no_drawings,
+        listing=list_pairs(analysis, folder),
+    )
+    folder.write("report.html", page)
+    folder.remove_stale()
+    lines = [*summary["headlines"], *summary["caveats"], *filter(None, [why_no_drawings])]
+    return Report(folder.path / "report.html", lines, analysis)
+
+
+def _write_tables(analysis: Analysis, folder: Folder) -> dict[str, Table]:
+    """The tables that have any rows, by name."""
+    ours = [
+        tables.verdicts(analysis),
+        tables.arms(analysis),
+        tables.by_suite(analysis),
+        tables.by_effort(analysis, held_out=True),
+        tables.by_effort(analysis, held_out=False),
+        tables.matched_budgets(analysis),
+        tables.left_out(analysis),
+        tables.far_apart(analysis),
+        paper.beside_the_paper(analysis),
+    ]
+    written = {table.name: table for table in ours if table.rows}
+    if "paper" in written:
+        written["departures"] = paper.departures()
+    for name, table in written.items():
+        folder.write(f"tables/{name}.md", table.markdown())
+        folder.write(f"tables/{name}.tex", table.latex())
+        folder.write(f"tables/{name}.csv", table.csv())
+    return written
+
+
+def _write_figures(
+    analysis: Analysis, traces: Sequence[Trace], folder: Folder
+) -> dict[tuple[str, str | None], _Shown]:
+    """The figures that have anything to show, by name and, for one arm's, by arm."""
+    shown = {}
+    file_names = _file_names(list(analysis.arms))
+
+    def save(picture: Picture | None, arm: str | None = None) -> None:
+        if picture:
+            name = f"{picture.name}-{file_names[arm]}" if arm else picture.name
+            files = picture.render()
+            for suffix, content in files.items():
+                folder.write(f"figures/{name}.{suffix}", content)
+            svg = base64.b64encode(files["svg"]).decode()
+            shown[picture.name, arm] = _Shown(name, picture.caption, svg)
+
+    for draw in (overview.verdicts, overview.solved_share, overview.frontier):
+        save(draw(analysis))
+    for arm, comparison in analysis.comparisons.items():
+        for draw_arm in (tradeoffs.arrows, effort.by_effort, effort.fitted):
+            save(draw_arm(analysis, comparison), arm)
+    if traces:
+        save(sessions.active_sessions(analysis, traces))
+    for trace in traces:
+        for draw_run in (sessions.by_slot, coordination.graph_and_flow):
+            save(draw_run(analysis, trace), trace.run.arm)
+    return shown
+
+
+def _file_names(arms: Sequence[str]) -> dict[str, str]:
+    """A distinct name for each arm that is safe in a path, a URL and `\\includegraphics`."""
+    names: dict[str, str] = {}
+    for arm in arms:
+        name = "-".join(re.findall(r"[a-z0-9]+", arm.lower()))[:40] or "arm"
+        while name in names.values():
+            name += f"-{len(names)}"
+        names[arm] = name
+    return names

@@ -1,0 +1,1 @@
+"""The statistics: functions of arrays and tables, which draw and write nothing."""

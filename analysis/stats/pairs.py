@@ -1,0 +1,98 @@
+"""Lines one arm's runs up with the baseline's, and turns those pairs into points.
+
+A table of **points** has a `suite`, a `task` and its `task_number`, an `effort`, a `weight`, and
+each of `FIGURES` twice, as `baseline_<figure>` and `arm_<figure>`. One task's weights add up to 1.
+"""
+
+import numpy as np
+import pandas as pd
+
+from ..reading.runs import PAIR
+
+TASK = ["suite", "task"]
+FIGURES = ["solved", "seconds", "tokens", "cost", "tokens_with_cancelled", "cost_with_cancelled"]
+SIDES = ("baseline", "arm")
+FAR_APART_SECONDS = 3600
+
+
+def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
+    """`runs` with `FIGURES`, and a reason in `excluded` for each run that cannot be scored."""
+    solved = runs["status"] == "solved"
+    tokens, cancelled = runs["total_tokens"], runs["cancelled_tokens_estimate"]
+    is_assisted = runs["assisted"] & (not include_assisted)
+    return runs.assign(
+        excluded=np.select([runs["status"] == "error", is_assisted], ["error", "assisted"], ""),
+        solved=solved.astype(float),
+        elapsed=runs["seconds"],
+        seconds=runs["seconds"].where(solved, runs["cutoff_seconds"]),
+        tokens=tokens,
+        cost=runs["cost_usd"],
+        tokens_with_cancelled=tokens + cancelled,
+        # Cancelled calls are priced at the run's own mean price for a token.
+        cost_with_cancelled=runs["cost_usd"] * (1 + (cancelled / tokens).where(tokens > 0, 0)),
+    )
+
+
+def pair_up(scored: pd.DataFrame, baseline: str, arm: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The pairs in which both runs can be scored, and the others, each with its `reason`."""
+    columns = [*FIGURES, "excluded", "started", "cutoff_seconds"]
+    indexed = scored.set_index(PAIR)
+    left, right = (indexed.loc[indexed["arm"] == name, columns] for name in (baseline, arm))
+    both = left.add_prefix("baseline_").join(right.add_prefix("arm_"), how="outer")
+
+    usable = left.loc[left["excluded"] == "", "tokens"]
+    by_task = usable.groupby(TASK)
+    others = by_task.transform("count") - 1
+    both["other_epochs_tokens"] = (by_task.transform("sum") - usable) / others.where(others > 0)
+    both["busy_seconds"] = indexed["elapsed"].groupby(PAIR).sum()
+
+    both = both.reset_index()
+    both["task_number"] = both.groupby(TASK).ngroup()
+    whys = zip(*(both[f"{side}_excluded"].fillna("missing") for side in SIDES), strict=True)
+    both["reason"] = [
+        "; ".join(f"{name}: {why}" for name, why in zip((baseline, arm), two, strict=True) if why)
+        for two in whys
+    ]
+    is_whole = both["reason"] == ""
+    return both[is_whole], both.loc[~is_whole, [*PAIR, "reason"]]
+
+
+def far_apart(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Pairs whose two starts are further apart than all of that pair's runs can account for."""
+    gap = (pairs["arm_started"] - pairs["baseline_started"]).abs()
+    is_far = gap - pairs["busy_seconds"] > FAR_APART_SECONDS
+    return pairs.assign(hours_apart=gap / 3600).loc[is_far, [*PAIR, "hours_apart"]]
+
+
+def task_points(pairs: pd.DataFrame) -> pd.DataFrame:
+    """The paper's points: each task's means over its epochs, at the baseline's mean tokens."""
+    columns = [f"{side}_{figure}" for side in SIDES for figure in FIGURES]
+    points = pairs.groupby([*TASK, "task_number"])[columns].mean().reset_index()
+    return points.assign(effort=points["baseline_tokens"], weight=1.0)
+
+
+def held_out_points(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each pair as a point, at the baseline's mean tokens in that task's *other* epochs.
+
+    They must not be averaged by task: that would put each run's luck back on both axes.
+    """
+    points = pairs.dropna(subset="other_epochs_tokens")
+    epochs = points.groupby("task_number")["epoch"].transform("count")
+    return points.assign(effort=points["other_epochs_tokens"], weight=1 / epochs)
+
+
+def means_by_task(values: np.ndarray, task: np.ndarray) -> np.ndarray:
+    """The mean of `values` for each task number that occurs, in rising order."""
+    sizes = np.bincount(task)
+    return np.bincount(task, values)[sizes > 0] / sizes[sizes > 0]
+
+
+def ratio(points: pd.DataFrame, figure: str) -> pd.Series:
+    """The arm's `figure` over the baseline's. NaN where either is zero or unknown."""
+    baseline, arm = (points[f"{side}_{figure}"] for side in SIDES)
+    return (arm / baseline).where((arm > 0) & (baseline > 0))
+
+
+def speedup(points: pd.DataFrame) -> pd.Series:
+    """The paper's time ratio, baseline over arm: above 1, the arm is faster."""
+    return 1 / ratio(points, "seconds")

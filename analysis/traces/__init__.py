@@ -1,0 +1,1 @@
+"""What one run did, from its graph file."""

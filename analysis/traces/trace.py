@@ -1,0 +1,44 @@
+"""Reads what one run left in its graph file."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...graph.errors import GraphError
+from ...graph.events import Event
+from ...graph.records import Snapshot
+from ...graph.store import Store
+from .timeline import KINDS, Timeline, timeline
+
+
+class NoTrace(Exception):
+    """Why a run has no graph or transcript to show."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    run: Any
+    """Its row of the runs table."""
+    snapshot: Snapshot
+    timeline: Timeline
+    events: list[Event]
+
+
+def read_trace(run: Any, kinds: Collection[str] | None = KINDS) -> Trace:
+    """The trace of a row of the runs table, with events of these `kinds`, or all for None."""
+    if not run.graph:
+        raise NoTrace("The runs table names no graph file")
+    folder: Path = run.folder.resolve()
+    path = (folder / run.graph).resolve()
+    # A table from elsewhere must not pull this machine's other experiments into a report.
+    if not path.is_relative_to(folder):
+        raise NoTrace("The graph file lies outside the runs table's folder")
+    if not path.is_file():
+        raise NoTrace("The graph file is missing")
+    try:
+        with Store(path, read_only=True) as store:
+            snapshot, events = store.project().snapshot(), store.events.read(kinds=kinds)
+    except GraphError as error:
+        raise NoTrace("The graph file cannot be read") from error
+    return Trace(run, snapshot, timeline(events), events)

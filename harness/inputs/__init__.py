@@ -1,0 +1,1 @@
+"""Reading what users bring: settings, tables, tasks and arms."""

@@ -1,0 +1,99 @@
+"""Reads CSV and TSV files as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ..errors import Refusal
+from .cells import unguard
+
+MAX_BYTES = 100_000_000
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_ROWS = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    """The line of the file on which the row starts, from 1."""
+    cells: dict[str, str]
+    """Every named column's text, stripped, by its `column_name`."""
+
+
+def column_name(heading: str) -> str:
+    """`Total Tokens`, `total-tokens` and `totalTokens` are all `total_tokens`."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading)
+    return "_".join(re.findall(r"[^\W_]+", words)).casefold()
+
+
+def read_sheet(path: Path, required: Sequence[str]) -> list[Row]:
+    """The rows below the header, which is the first row that names every `required` column.
+
+    The header also decides the separator. Titles above it, empty rows and repeats of the header
+    (as in files joined with `cat`) are skipped.
+    """
+    text = _read_text(path)
+    separator, header_line, header = _find_header(path, text, required)
+    names = [column_name(heading) for heading in header]
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise Refusal(f"{path}, line {header_line}: two columns are named {repeated[0]}.")
+
+    rows = []
+    for line, cells in _records(path, text, separator, strict=True):
+        if line <= header_line or cells == header or not any(cells):
+            continue
+        if any(cells[len(names) :]):
+            raise Refusal(
+                f"{path}, line {line}: {len(cells)} cells under a header of {len(names)}. "
+                f"Put quotes around any cell that holds {separator!r}."
+            )
+        cells += [""] * (len(names) - len(cells))
+        named = zip(names, cells, strict=False)
+        rows.append(Row(line, {name: unguard(cell) for name, cell in named if name}))
+    return rows
+
+
+def _read_text(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise Refusal(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise Refusal(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
+
+
+def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+    fewest_missing = list(required)
+    for separator in _SEPARATORS:
+        records = _records(path, text, separator, strict=False)
+        for line, cells in islice(records, _HEADER_WITHIN_ROWS):
+            names = {column_name(cell) for cell in cells}
+            missing = [name for name in required if name not in names]
+            if not missing:
+                return separator, line, cells
+            fewest_missing = min(fewest_missing, missing, key=len)
+    raise Refusal(
+        f"{path} has no column named {', '.join(fewest_missing)}. "
+        f"It needs a header row with {', '.join(required)}."
+    )
+
+
+def _records(
+    path: Path, text: str, separator: str, *, strict: bool
+) -> Iterator[tuple[int, list[str]]]:
+    """Each record's first line and stripped cells. Only a `strict` reading refuses bad quoting."""
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise Refusal(f"{path}, line {line}: {error}. Check that row's quotes.") from None

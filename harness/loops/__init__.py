@@ -1,0 +1,1 @@
+"""What turns a session's prompts and tools into work."""

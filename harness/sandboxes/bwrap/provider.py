@@ -1,0 +1,211 @@
+"""The `cairn-bwrap` provider: one lasting set of namespaces a run, with no network."""
+
+import itertools
+import json
+import math
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import anyio
+from inspect_ai.util import (
+    SandboxEnvironment,
+    SandboxEnvironmentSpec,
+    SandboxUnavailableError,
+    SandboxUserUnsupportedError,
+    sandboxenv,
+)
+from pydantic import BaseModel
+
+from ...errors import Refusal
+from ..configs import BwrapConfig, DockerConfig
+from ..environment import ProcessSandbox
+from ..installer import Progress, silent, to_stderr
+from ..process import Process
+from ..quota import Quota
+from .files import PYTHON_ENVIRONMENT, mounts, python_environment
+from .process import start_process, tell_init
+
+NAME = "cairn-bwrap"
+
+_INIT = "/opt/init.py"
+_ENVIRONMENT = {
+    "PATH": f"{PYTHON_ENVIRONMENT}/bin:/usr/bin:/bin:/usr/sbin:/sbin",
+    "HOME": "/agent",
+    "USER": "agent",
+    "LANG": "C.UTF-8",
+}
+_PATIENCE_SECONDS = 60
+
+# A range that neither distributions nor systemd give to anyone.
+_SPARE_USERS = range(60578, 61184)
+_user_numbers = itertools.count(os.getpid() * 16)
+_sandboxes_on_core: Counter[int] = Counter()
+
+
+@sandboxenv(name=NAME)
+class BwrapSandbox(ProcessSandbox):
+    def __init__(self, quota: Quota, python: Path) -> None:
+        super().__init__()
+        self.quota = quota
+        # Ties fall at random, or every harness on a machine would take the same cores.
+        allowed = sorted(
+            os.sched_getaffinity(0), key=lambda core: (_sandboxes_on_core[core], os.urandom(4))
+        )
+        self._cores = allowed[: math.ceil(quota.cpus)]
+        command = _command(quota, python, self._cores)
+        self._init, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._init.setblocking(False)
+        with theirs:
+            self._bwrap = subprocess.Popen(
+                command,
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                env=_ENVIRONMENT,
+                umask=0o022,
+                start_new_session=True,  # Ctrl-C is for the harness, which then cleans up.
+            )
+        self._complaint = "it did not respond"
+        _sandboxes_on_core.update(self._cores)
+
+    @classmethod
+    async def open(cls, config: BwrapConfig, progress: Progress) -> Self:
+        sandbox = cls(config.quota, await python_environment(config.python_packages, progress))
+        ready = False
+        try:
+            with anyio.move_on_after(_PATIENCE_SECONDS):
+                await anyio.wait_readable(sandbox._init)
+                ready = bool(sandbox._init.recv(8))
+        finally:
+            if not ready:
+                await sandbox.remove()
+        if not ready:
+            why = sandbox._complaint
+            raise SandboxUnavailableError(f"bubblewrap could not start a sandbox ({why}).")
+        return sandbox
+
+    async def remove(self) -> None:
+        self._init.close()
+        _sandboxes_on_core.subtract(self._cores)
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(self._wait)
+
+    def _wait(self) -> None:
+        try:
+            _, stderr = self._bwrap.communicate(timeout=_PATIENCE_SECONDS)
+            self._complaint = stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        except subprocess.TimeoutExpired:
+            self._bwrap.kill()
+
+    async def start(self, argv: Sequence[str], env: dict[str, str], user: str | None) -> Process:
+        if user not in (None, "agent"):
+            raise SandboxUserUnsupportedError(
+                f"A bubblewrap sandbox has no user {user!r}, only 'agent'. Use --sandbox docker."
+            )
+        return await start_process(self._init, argv, env)
+
+    async def kill_everything(self) -> None:
+        await tell_init(self._init, [])
+
+    @classmethod
+    async def task_init(cls, task_name: str, config: Any) -> None:
+        await prepare(config, to_stderr)
+
+    @classmethod
+    async def sample_init(
+        cls, task_name: str, config: Any, metadata: dict[str, str]
+    ) -> dict[str, SandboxEnvironment]:
+        return {"default": await cls.open(_checked(config), to_stderr)}
+
+    @classmethod
+    def config_deserialize(cls, config: dict[str, Any]) -> BaseModel:
+        return BwrapConfig(**config)
+
+
+Provider = BwrapSandbox
+
+
+def adopt(spec: SandboxEnvironmentSpec, quota: Quota) -> SandboxEnvironmentSpec:
+    """The bubblewrap sandbox that stands in for `spec`."""
+    return SandboxEnvironmentSpec(NAME, _checked(spec.config).model_copy(update={"quota": quota}))
+
+
+async def prepare(config: Any, progress: Progress) -> None:
+    """Install the packages, and prove that a sandbox starts here."""
+    _bwrap()
+    try:
+        sandbox = await BwrapSandbox.open(_checked(config), progress)
+    except SandboxUnavailableError as error:
+        raise Refusal(
+            f"{error}\nIt needs user namespaces. On Ubuntu 24.04 and later, allow them with `sudo "
+            "sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in a container, start it with "
+            "--privileged. Or use --sandbox docker."
+        ) from None
+    await sandbox.remove()
+
+
+async def check() -> None:
+    await prepare(None, silent)
+
+
+def _checked(config: Any) -> BwrapConfig:
+    wanted = DockerConfig.of(config)
+    if wanted.compose or wanted.dockerfile or wanted.image:
+        raise Refusal(
+            "This task's sandbox is made from an image, which bubblewrap can't run. "
+            "Use --sandbox docker."
+        )
+    return BwrapConfig(quota=wanted.quota, python_packages=wanted.python_packages)
+
+
+def _bwrap() -> str:
+    if sys.platform != "linux":
+        raise Refusal("bubblewrap runs only on Linux. Use --sandbox docker.")
+    found = shutil.which("bwrap") or shutil.which("bwrap", path=Path(sys.executable).parent)
+    if not found:
+        raise Refusal(
+            "bubblewrap is not installed. Install the package `bubblewrap` (without root: "
+            f"scripts/get-bubblewrap.sh {Path(sys.executable).parent}), or use --sandbox docker."
+        )
+    return found
+
+
+@cache
+def _can_size_tmpfs(bwrap: str) -> bool:
+    """Ubuntu 22.04's bubblewrap, 0.6, can't."""
+    return b"--size" in subprocess.run([bwrap, "--help"], capture_output=True).stdout
+
+
+def _command(quota: Quota, python: Path, cores: list[int]) -> list[str]:
+    bwrap, root = _bwrap(), os.getuid() == 0
+    kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    settings = {
+        "cores": cores,
+        "memory_bytes": quota.memory_bytes,
+        "pids": quota.pids,
+        # In a user namespace root would still own the host's files and escape the process limit,
+        # so under root the sandbox becomes a user of its own.
+        "user": _SPARE_USERS[next(_user_numbers) % len(_SPARE_USERS)] if root else None,
+        # Older kernels count the user's processes outside the namespace too.
+        "kernel_counts_pids": root or kernel >= (5, 14),
+    }
+    identity = "--cap-add CAP_SETUID --cap-add CAP_SETGID" if root else "--unshare-user"
+    size = f"--size {quota.memory_bytes}" if _can_size_tmpfs(bwrap) else ""
+    options = f"""
+        --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup-try
+        --hostname sandbox --cap-drop ALL {identity} --as-pid-1 --die-with-parent --new-session
+        {size} --perms 1777 --tmpfs / --perms 1777 --dir /tmp --perms 1777 --dir /var/tmp --chdir /
+        --proc /proc --dev /dev {size} --perms 1777 --tmpfs /dev/shm --remount-ro /dev
+    """
+    init = ["--ro-bind", str(Path(__file__).with_name("init.py")), _INIT]
+    init += [f"{PYTHON_ENVIRONMENT}/bin/python", "-I", _INIT, json.dumps(settings)]
+    return [bwrap, *options.split(), *mounts(python), *init]

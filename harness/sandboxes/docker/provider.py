@@ -1,0 +1,90 @@
+"""The `cairn-docker` provider: fresh containers for each run, on networks with no route out.
+
+The SDK is slow to import, so the modules that need it are imported where they are used.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+from inspect_ai.util import (
+    SandboxEnvironment,
+    SandboxEnvironmentSpec,
+    SandboxUnavailableError,
+    sandboxenv,
+)
+from pydantic import BaseModel
+
+from ...errors import Refusal
+from ..configs import DockerConfig
+from ..environment import ProcessSandbox
+from ..installer import Progress, to_stderr
+from ..quota import Quota
+
+NAME = "cairn-docker"
+
+
+@sandboxenv(name=NAME)
+class Provider(ProcessSandbox):
+    """The life cycle. The environments that it hands out are `Container`s."""
+
+    @classmethod
+    async def task_init(cls, task_name: str, config: Any) -> None:
+        await prepare(config, to_stderr)
+
+    @classmethod
+    async def sample_init(
+        cls, task_name: str, config: Any, metadata: dict[str, str]
+    ) -> dict[str, SandboxEnvironment]:
+        from .containers import start_containers
+        from .plan import Plan
+        from .stack import Stack
+
+        stack = Stack(await Plan.of(DockerConfig.of(config), metadata, to_stderr))
+        try:
+            await stack.create()
+            return dict(await start_containers(stack))
+        except BaseException:
+            await stack.remove()
+            raise
+
+    @classmethod
+    async def cli_cleanup(cls, id: str | None) -> None:
+        from .labels import sweep
+
+        sweep()
+
+    @classmethod
+    def config_files(cls) -> list[str]:
+        names = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"]
+        return [*names, "Dockerfile"]
+
+    @classmethod
+    def config_deserialize(cls, config: dict[str, Any]) -> BaseModel:
+        return DockerConfig(**config)
+
+
+def adopt(spec: SandboxEnvironmentSpec, quota: Quota) -> SandboxEnvironmentSpec:
+    """The Docker sandbox that stands in for `spec`."""
+    config = DockerConfig.of(spec.config)
+    return SandboxEnvironmentSpec(NAME, config.model_copy(update={"quota": quota}))
+
+
+async def prepare(config: Any, progress: Progress) -> None:
+    """Sweep up after killed harnesses, and pull or build the images."""
+    from ..compose import NeedsMetadata
+    from .engine import call
+    from .labels import sweep
+    from .plan import Plan
+
+    try:
+        await call(sweep)
+        with suppress(NeedsMetadata):  # Then each sample does it as it starts, before its clock.
+            await Plan.of(DockerConfig.of(config), {}, progress)
+    except SandboxUnavailableError as error:
+        raise Refusal(str(error)) from None
+
+
+async def check() -> None:
+    from .engine import Engine
+
+    Engine()

@@ -1,0 +1,197 @@
+"""The `cairn-k8s` provider: `inspect-k8s-sandbox` runs the pods, on terms that we set.
+
+That package is an extra and slow to import, so it is imported where it is used.
+"""
+
+import asyncio
+import secrets
+import tempfile
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+import yaml
+from inspect_ai.util import (
+    ExecResult,
+    SandboxConnection,
+    SandboxEnvironment,
+    SandboxEnvironmentSpec,
+    SandboxUnavailableError,
+    sandboxenv,
+)
+from pydantic import BaseModel
+
+from ...errors import Refusal
+from ...inspect_compat.private import track_k8s_releases
+from ..configs import DockerConfig
+from ..installer import Progress, to_stderr
+from ..quota import Quota
+from . import cluster
+
+T = TypeVar("T")
+
+NAME = "cairn-k8s"
+
+# A pod that lacks any of these would fail every command, or leave killed ones running.
+_LACKS = """for name in base64 bash cat head sed sync tail timeout; do
+  command -v $name >/dev/null || echo $name
+done
+cat /proc/self/limits >/dev/null || echo /proc/self/limits"""
+
+
+@sandboxenv(name=NAME)
+class Provider(SandboxEnvironment):
+    """One service's pod."""
+
+    def __init__(self, pod: SandboxEnvironment, quota: Quota) -> None:
+        super().__init__()
+        self.quota = quota
+        self._pod = pod
+        self._loss: str | None = None
+
+    @classmethod
+    async def task_init(cls, task_name: str, config: Any) -> None:
+        await prepare(config, to_stderr)
+
+    @classmethod
+    async def sample_init(
+        cls, task_name: str, config: Any, metadata: dict[str, str]
+    ) -> dict[str, SandboxEnvironment]:
+        from .images import images_of
+        from .values import Chart
+
+        chart = Chart.of(DockerConfig.of(config), metadata)
+        namespace = await cluster.secure()
+        name = f"cairn-{secrets.token_hex(6)}"
+        pods = await _install(chart.values(name, namespace, await images_of(chart, to_stderr)))
+        services = {
+            service: cls(pods[pod], chart.plan.quota) for service, pod in chart.pods.items()
+        }
+        try:
+            await cluster.require_policed([f"{name}-{pod}-0" for pod in pods])
+            lacks = await services[chart.plan.compose.agent].exec(["sh", "-c", _LACKS])
+            if names := lacks.stdout.split():
+                raise SandboxUnavailableError(f"The agent's pod must have {', '.join(names)}.")
+        except BaseException:
+            await _uninstall(pods["default"])
+            raise
+        return dict(services)
+
+    @classmethod
+    async def sample_cleanup(
+        cls,
+        task_name: str,
+        config: Any,
+        environments: dict[str, SandboxEnvironment],
+        interrupted: bool,
+    ) -> None:
+        await _uninstall(next(iter(environments.values())).as_type(cls)._pod)
+
+    @classmethod
+    def config_deserialize(cls, config: dict[str, Any]) -> BaseModel:
+        return DockerConfig(**config)
+
+    async def exec(
+        self,
+        cmd: list[str],
+        input: str | bytes | None = None,
+        cwd: str | None = None,
+        env: dict[str, str] | None = None,
+        user: str | None = None,
+        timeout: int | None = None,
+        timeout_retry: bool = True,
+        concurrency: bool = True,
+    ) -> ExecResult[str]:
+        return await self._ask(lambda: self._pod.exec(cmd, input, cwd, env, user, timeout))
+
+    async def write_file(self, file: str, contents: str | bytes, **options: Any) -> None:
+        await self._transfer(lambda: self._pod.write_file(file, contents, **options))
+
+    async def read_file(self, file: str, text: Any = True, **options: Any) -> Any:
+        return await self._transfer(lambda: self._pod.read_file(file, text, **options))
+
+    async def connection(self, *, user: str | None = None) -> SandboxConnection:
+        return await self._pod.connection(user=user)
+
+    async def _ask(self, request: Callable[[], Awaitable[T]]) -> T:
+        """A pod that has restarted is without its files, so it stays lost for every session."""
+        package = cluster.package()
+        if self._loss:
+            raise SandboxUnavailableError(self._loss)
+        try:
+            return await request()
+        except package.K8sError as error:
+            cause = error.__cause__
+            reason = f"Kubernetes: {cause}"
+            if isinstance(cause, package.PodReplacedError | package.ContainerRestartedError):
+                self._loss = reason
+            raise SandboxUnavailableError(reason) from error
+
+    async def _transfer(self, request: Callable[[], Awaitable[T]]) -> T:
+        try:
+            return await self._ask(request)
+        except SandboxUnavailableError as error:
+            await self.exec(["true"])  # If the pod answers, it was the file: a full disk, say.
+            raise OSError(str(error)) from error
+
+
+async def _install(values: dict[str, Any]) -> dict[str, SandboxEnvironment]:
+    package = cluster.package()
+    track_k8s_releases()
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "values.yaml")
+        file.write_text(yaml.safe_dump(values))
+        config = package.K8sSandboxEnvironmentConfig(
+            values=file, restarted_container_behavior="raise"
+        )
+        # The package removes a cancelled release itself, but anyio would cancel that too.
+        install = asyncio.create_task(
+            package.K8sSandboxEnvironment.sample_init("cairn", config, {})
+        )
+        try:
+            return await asyncio.shield(install)
+        except asyncio.CancelledError:
+            install.cancel()
+            with anyio.CancelScope(shield=True), suppress(asyncio.CancelledError, RuntimeError):
+                await _uninstall((await install)["default"])
+            raise
+        except RuntimeError as error:
+            raise SandboxUnavailableError(f"Kubernetes: {error}") from error
+
+
+async def _uninstall(pod: SandboxEnvironment) -> None:
+    with anyio.CancelScope(shield=True):
+        await pod.sample_cleanup("cairn", None, {"default": pod}, interrupted=False)
+
+
+def adopt(spec: SandboxEnvironmentSpec, quota: Quota) -> SandboxEnvironmentSpec:
+    """The Kubernetes sandbox that stands in for `spec`."""
+    if spec.type == "k8s" and spec.config and "compose" not in Path(str(spec.config)).name:
+        raise Refusal(
+            "cairn can't isolate a task's own Helm chart or values. Give it a compose file."
+        )
+    config = DockerConfig.of(spec.config)
+    return SandboxEnvironmentSpec(NAME, config.model_copy(update={"quota": quota}))
+
+
+async def prepare(config: Any, progress: Progress) -> None:
+    """Check the cluster and the configuration, and build and push the images."""
+    from ..compose import NeedsMetadata
+    from .images import images_of
+    from .values import Chart
+
+    try:
+        await cluster.secure()
+        with suppress(NeedsMetadata):  # Then each sample does it as it starts, before its clock.
+            await images_of(Chart.of(DockerConfig.of(config), {}), progress)
+    except SandboxUnavailableError as error:
+        raise Refusal(str(error)) from None
+
+
+async def check() -> None:
+    try:
+        await cluster.check()
+    except SandboxUnavailableError as error:
+        raise Refusal(str(error)) from None

@@ -1,0 +1,55 @@
+"""Private names that Inspect could stop reading with no error at all. Others fail on import."""
+
+import pytest
+from inspect_ai import Task, eval
+from inspect_ai.dataset import Sample
+from inspect_ai.log import transcript
+from inspect_ai.model import ChatMessageUser, ModelCall, _assistant_internal, get_model
+from inspect_ai.solver import solver
+
+from cairn_eval.harness.inspect_compat import private as inspect_private
+from tests.harness.models.talk import connect_to
+from tests.ledger import KEY, MODEL, Ledger
+
+
+def test_inspect_still_asks_whether_each_sdk_is_there():
+    names = _assistant_internal.init_sample_assistant_internal.__code__.co_names
+    assert {"_HAS_OPENAI", "_HAS_ANTHROPIC"} <= set(names)
+
+
+@pytest.mark.anyio
+async def test_unedited_messages_are_converted_once_and_logged_without_a_copy():
+    converted, first, second = {}, ChatMessageUser(content="A"), ChatMessageUser(content="B")
+    with Ledger() as ledger, inspect_private.unedited_messages(converted):
+        model = connect_to(ledger)
+        await model.generate([first])
+        [(_, form)] = converted.values()
+        await model.generate([first, second])
+    assert converted[id(first)][1] is form
+    assert [message["content"] for message in ledger.entries[1].request["messages"]] == ["A", "B"]
+    assert transcript().events[-1].input[0] is first
+
+
+def test_providers_that_would_download_a_tokenizer_are_known():
+    for name in (MODEL, "openai/gpt-5"):
+        model = get_model(name, base_url="http://127.0.0.1:1", api_key=KEY, memoize=False)
+        assert inspect_private.counts_with_tiktoken(model.api)
+
+
+def test_a_request_that_will_not_be_logged_is_not_filtered(tmp_path):
+    requests = []
+
+    @solver
+    def recording():
+        async def solve(state, generate):
+            with inspect_private.skip_unlogged_requests():
+                call = ModelCall.create({"a": 1}, None, lambda key, value: 2 if key else value)
+            requests.append(call.request)
+            return state
+
+        return solve
+
+    task = Task([Sample("The task.")], solver=recording())
+    for logged in (True, False):
+        eval(task, "mockllm/model", log_dir=str(tmp_path), display="none", log_model_api=logged)
+    assert requests == [{"a": 2}, {"a": 1}]

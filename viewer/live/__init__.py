@@ -1,1 +1,0 @@
-"""The live page: an experiment in the browser, while it runs and afterwards."""
