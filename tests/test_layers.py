@@ -6,9 +6,6 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 LAYERS = "cli viewer service analysis simulation solvers tasks harness graph".split()  # noqa: SIM905
-    *("cli", "viewer", "service", "analysis", "simulation"),
-    *("solvers", "tasks", "harness", "graph"),
-]
 
 
 def imports(file):
