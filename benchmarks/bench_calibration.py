@@ -26,7 +26,7 @@ SLACK = 3 * math.sqrt(0.05 * 0.95 / EXPERIMENTS)
 
 def pairs_of(rng, **design):
     runs = noisy_runs(rng, **design).assign(
-        assisted=False, cancelled_tokens_estimate=0, started=math.nan
+        assisted=False, cancelled_tokens_estimate=0, lost_seconds=0, started=math.nan
     )
     return pair_up(score(runs, include_assisted=False), "direct", "cairn")[0]
 

@@ -14,13 +14,14 @@ from ...harness.inputs.sheets import Row, column_name, read_sheet
 from .numerals import decimal_mark, read_number
 
 REQUIRED = ("suite", "task", "arm", "status", "seconds", "total_tokens")
-STATUSES = ("solved", "unsolved", "timeout", "error")
+STATUSES = ("solved", "unsolved", "timeout", "error", "refused")
+UNSCORED = ("error", "refused")
 SOURCES = ("measured", "simulated")
 PAIR = ["suite", "task", "epoch"]
 DEFAULT_CUTOFF_SECONDS = 5 * 3600.0
 
-_COUNTS = ("total_tokens", "epoch", "slots", "cancelled_tokens_estimate")
-_NUMBERS = (*_COUNTS, "seconds", "cutoff_seconds", "cost_usd")
+_COUNTS = ("total_tokens", "epoch", "slots", "cancelled_tokens_estimate", "refusals")
+_NUMBERS = (*_COUNTS, "seconds", "lost_seconds", "cutoff_seconds", "cost_usd")
 _SMALLEST, _LARGEST = 1e-12, 1e15
 _LONGEST_NAME = 1000
 _UNKNOWN = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
@@ -83,7 +84,7 @@ def _run(cells: dict[str, str], mark: str | None) -> dict[str, Any]:
     run["status"] = _choice(cells, "status", STATUSES)
     run |= {column: _number(cells, column, mark) for column in _NUMBERS}
     for column in ("seconds", "total_tokens"):
-        if math.isnan(run[column]) and run["status"] != "error":
+        if math.isnan(run[column]) and run["status"] not in UNSCORED:
             raise ValueError(f"{column} is missing")
     for column in ("epoch", "slots"):
         if run[column] % 1 > 0:
@@ -149,7 +150,8 @@ def _combine(records: list[dict[str, Any]]) -> pd.DataFrame:
     if not records:
         raise Refusal("The runs table has a header but no runs.")
     runs = pd.DataFrame(records).fillna(
-        {"epoch": 1, "cutoff_seconds": DEFAULT_CUTOFF_SECONDS, "cancelled_tokens_estimate": 0}
+        {"epoch": 1, "cutoff_seconds": DEFAULT_CUTOFF_SECONDS}
+        | dict.fromkeys(("cancelled_tokens_estimate", "refusals", "lost_seconds"), 0)
     )
     runs["epoch"] = runs["epoch"].astype(int)
     _refuse_near_twins(runs, "suite")

@@ -191,6 +191,8 @@ def caveats(analysis: Analysis) -> list[str]:
     for arm, totals in analysis.arms.items():
         if errors := totals.statuses["error"]:
             notes.append(f"{arm}: {plural(errors, 'run')} ended in an error, which is not scored.")
+        if refused := totals.statuses["refused"]:
+            notes.append(f"{arm}: the provider refused {plural(refused, 'run')}, not scored.")
     if assisted := int(runs["assisted"].sum()):
         was_left_out = (runs["excluded"] == "assisted").any()
         fate = "left out (see --include-assisted)" if was_left_out else "included"

@@ -7,7 +7,7 @@ each of `FIGURES` twice, as `baseline_<figure>` and `arm_<figure>`. One task's w
 import numpy as np
 import pandas as pd
 
-from ..reading.runs import PAIR
+from ..reading.runs import PAIR, UNSCORED
 
 TASK = ["suite", "task"]
 FIGURES = ["solved", "seconds", "tokens", "cost", "tokens_with_cancelled", "cost_with_cancelled"]
@@ -20,11 +20,13 @@ def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
     solved = runs["status"] == "solved"
     tokens, cancelled = runs["total_tokens"], runs["cancelled_tokens_estimate"]
     is_assisted = runs["assisted"] & (not include_assisted)
+    own_seconds = (runs["seconds"] - runs["lost_seconds"]).clip(lower=0)
+    is_unscored = runs["status"].isin(UNSCORED)
     return runs.assign(
-        excluded=np.select([runs["status"] == "error", is_assisted], ["error", "assisted"], ""),
+        excluded=np.select([is_unscored, is_assisted], [runs["status"], "assisted"], ""),
         solved=solved.astype(float),
-        elapsed=runs["seconds"],
-        seconds=runs["seconds"].where(solved, runs["cutoff_seconds"]),
+        elapsed=own_seconds,
+        seconds=own_seconds.where(solved, runs["cutoff_seconds"]),
         tokens=tokens,
         cost=runs["cost_usd"],
         tokens_with_cancelled=tokens + cancelled,

@@ -152,3 +152,16 @@ def test_any_valid_table_gives_a_summary_without_nan(rows):
     text = json.dumps(summary(rows))
     assert "nan" not in text.lower()
     assert "Infinity" not in text
+
+
+def test_a_refused_run_is_counted_and_not_scored():
+    result = summary([run("a", "direct"), run("a", "cairn", "", "", "refused", refusals=2)])
+    assert result["arms"]["cairn"]["statuses"]["refused"] == 1
+    assert result["comparisons"]["cairn"]["left_out"][0]["reason"] == "cairn: refused"
+
+
+def test_time_that_the_provider_held_a_run_up_is_not_the_arms():
+    held = run("a", "cairn", 130, lost_seconds=100, cutoff_seconds=80)
+    result = summary([run("a", "direct", 60, cutoff_seconds=80), held])
+    assert result["comparisons"]["cairn"]["verdicts"]["time"]["estimate"] == pytest.approx(0.5)
+    assert not any("after the cutoff" in caveat for caveat in result["caveats"])
