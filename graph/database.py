@@ -1,6 +1,5 @@
 """The SQLite file: its format, its connections, and transactions that announce their changes."""
 
-import logging
 import os
 import sqlite3
 import threading
@@ -56,12 +55,18 @@ class Database:
     """One writer at a time and any number of readers, in write-ahead mode. Thread-safe."""
 
     def __init__(
-        self, path: Path, clock: Callable[[], float], read_only: bool, synced: bool
+        self,
+        path: Path,
+        clock: Callable[[], float],
+        read_only: bool,
+        synced: bool,
+        on_subscriber_error: Callable[[Exception], object],
     ) -> None:
         self.path = path
         self.clock = clock
         self.subscribers: defaultdict[str, list[Callable[[Change], object]]] = defaultdict(list)
         self._read_only = read_only
+        self._on_subscriber_error = on_subscriber_error
         self._lock = threading.RLock()
         self._writing = _Writing()
         self._opened = ExitStack()
@@ -203,6 +208,6 @@ class Database:
             for callback in tuple(self.subscribers.get(project, ())):
                 try:
                     callback(change)
-                except Exception:
+                except Exception as error:
                     # The write has committed: its caller must not be told otherwise.
-                    logging.getLogger(__name__).exception("A subscriber failed on %s", change)
+                    self._on_subscriber_error(error)

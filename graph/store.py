@@ -1,5 +1,6 @@
 """A graph file: its projects, its events and its timeouts."""
 
+import logging
 import os
 import time
 from collections.abc import Callable
@@ -14,11 +15,16 @@ from .graph import RUN_PROJECT, Graph
 from .records import Claim, Timeouts
 
 
+def _log_subscriber_error(error: Exception) -> None:
+    logging.getLogger(__name__).error("A subscriber to the graph failed", exc_info=error)
+
+
 class Store:
     """Opens `path`, making it if need be. Threads may share a store, and processes a file.
 
     A write always survives a kill of the process. If `synced`, it waits for the disk, and so
-    survives a power cut too.
+    survives a power cut too. What a subscriber raises goes to `on_subscriber_error`, in the
+    writer's thread, and never to the writer, whose write has committed.
     """
 
     def __init__(
@@ -28,9 +34,10 @@ class Store:
         clock: Callable[[], float] = time.time,
         read_only: bool = False,
         synced: bool = True,
+        on_subscriber_error: Callable[[Exception], object] = _log_subscriber_error,
     ) -> None:
         self.path = Path(path)
-        self._database = Database(self.path, clock, read_only, synced)
+        self._database = Database(self.path, clock, read_only, synced, on_subscriber_error)
         self.events = Events(self._database)
 
     def __enter__(self) -> Self:

@@ -2,11 +2,12 @@
 
 Each kind is a package beside this module. Its `provider` has `Provider`, an Inspect class whose
 sandboxes have a `quota`, and `adopt(spec, quota)`, `async prepare(config, progress)` and
-`async check()`. The last two refuse when the kind cannot work here.
+`async check()`. The last two refuse when the kind cannot work here. A kind whose sandboxes can
+outlive their process also has `async sweep()`.
 """
 
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
@@ -28,6 +29,9 @@ from .installer import Progress
 from .quota import Quota
 
 KINDS = ("bwrap", "docker", "k8s")
+
+_QUIET_SECONDS = 2
+_SWEEP_SECONDS = 60
 
 
 def isolate(
@@ -86,6 +90,27 @@ async def fresh_sandbox(spec: SandboxEnvironmentSpec) -> AsyncIterator[SandboxEn
 def current_quota() -> Quota:
     """The quota of the running sample's sandbox. With none of ours, the default."""
     return getattr(_current_sandbox(), "quota", Quota())
+
+
+async def current_images() -> dict[str, str]:
+    """The id or digest of each service's image in the running sample's sandbox, if it has any."""
+    return dict(getattr(_current_sandbox(), "images", {}))
+
+
+def sweep_abandoned(kinds: Iterable[str]) -> None:
+    """Remove the sandboxes, of these kinds, whose processes have died. It needs no event loop."""
+
+    async def sweep_until_quiet(kind: str) -> None:
+        # What a process had asked for as it died may appear only after the first sweep.
+        with anyio.move_on_after(_SWEEP_SECONDS), suppress(Refusal, SandboxUnavailableError):
+            await _module(kind).sweep()
+            await anyio.sleep(_QUIET_SECONDS)
+            while await _module(kind).sweep():
+                await anyio.sleep(_QUIET_SECONDS)
+
+    # A bubblewrap sandbox ends with the process that made it.
+    for kind in sorted(set(kinds) - {"bwrap"}):
+        anyio.run(sweep_until_quiet, kind)
 
 
 def require_isolation() -> None:

@@ -2,6 +2,7 @@ import pytest
 
 from cairn_eval.graph.errors import Conflict, GraphError, Invalid, NotFound, WrongStatus
 from cairn_eval.graph.records import Change, Fact
+from cairn_eval.graph.store import Store
 
 
 def test_a_new_project_has_origin_and_goal_and_is_due_a_review(graph):
@@ -132,6 +133,16 @@ def test_a_subscriber_may_write_and_its_failure_spoils_nothing(graph, caplog):
     graph.complete(["origin"], "done", "r")
     assert graph.status == "active"
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_the_stores_owner_hears_what_a_subscriber_raised(tmp_path):
+    errors = []
+    with Store(tmp_path / "owned.db", on_subscriber_error=errors.append) as store:
+        graph = store.create_project(title="t", origin="o", goal="g")
+        graph.subscribe(lambda change: 1 / 0)
+        graph.add_hint("kept", "me")
+        assert len(graph.hints()) == 1
+    assert [type(error) for error in errors] == [ZeroDivisionError]
 
 
 def test_a_failed_part_of_a_transaction_leaves_no_trace(store, graph):

@@ -1,6 +1,5 @@
 """The `cairn-bwrap` provider: one lasting set of namespaces a run, with no network."""
 
-import itertools
 import json
 import math
 import os
@@ -9,8 +8,8 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -33,6 +32,7 @@ from ..process import Process
 from ..quota import Quota
 from .files import PYTHON_ENVIRONMENT, mounts, python_environment
 from .process import start_process, tell_init
+from .reservations import reserve_cores, reserve_user
 
 NAME = "cairn-bwrap"
 
@@ -45,23 +45,14 @@ _ENVIRONMENT = {
 }
 _PATIENCE_SECONDS = 60
 
-# A range that neither distributions nor systemd give to anyone.
-_SPARE_USERS = range(60578, 61184)
-_user_numbers = itertools.count(os.getpid() * 16)
-_sandboxes_on_core: Counter[int] = Counter()
-
 
 @sandboxenv(name=NAME)
 class BwrapSandbox(ProcessSandbox):
     def __init__(self, quota: Quota, python: Path) -> None:
         super().__init__()
         self.quota = quota
-        # Ties fall at random, or every harness on a machine would take the same cores.
-        allowed = sorted(
-            os.sched_getaffinity(0), key=lambda core: (_sandboxes_on_core[core], os.urandom(4))
-        )
-        self._cores = allowed[: math.ceil(quota.cpus)]
-        command = _command(quota, python, self._cores)
+        self._reserved = ExitStack()
+        command = _command(quota, python, self._reserved)
         self._init, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._init.setblocking(False)
         with theirs:
@@ -75,7 +66,6 @@ class BwrapSandbox(ProcessSandbox):
                 start_new_session=True,  # Ctrl-C is for the harness, which then cleans up.
             )
         self._complaint = "it did not respond"
-        _sandboxes_on_core.update(self._cores)
 
     @classmethod
     async def open(cls, config: BwrapConfig, progress: Progress) -> Self:
@@ -95,9 +85,9 @@ class BwrapSandbox(ProcessSandbox):
 
     async def remove(self) -> None:
         self._init.close()
-        _sandboxes_on_core.subtract(self._cores)
         with anyio.CancelScope(shield=True):
             await anyio.to_thread.run_sync(self._wait)
+        self._reserved.close()
 
     def _wait(self) -> None:
         try:
@@ -185,16 +175,16 @@ def _can_size_tmpfs(bwrap: str) -> bool:
     return b"--size" in subprocess.run([bwrap, "--help"], capture_output=True).stdout
 
 
-def _command(quota: Quota, python: Path, cores: list[int]) -> list[str]:
+def _command(quota: Quota, python: Path, reserved: ExitStack) -> list[str]:
     bwrap, root = _bwrap(), os.getuid() == 0
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     settings = {
-        "cores": cores,
+        "cores": reserve_cores(math.ceil(quota.cpus), reserved),
         "memory_bytes": quota.memory_bytes,
         "pids": quota.pids,
         # In a user namespace root would still own the host's files and escape the process limit,
         # so under root the sandbox becomes a user of its own.
-        "user": _SPARE_USERS[next(_user_numbers) % len(_SPARE_USERS)] if root else None,
+        "user": reserve_user(reserved) if root else None,
         # Older kernels count the user's processes outside the namespace too.
         "kernel_counts_pids": root or kernel >= (5, 14),
     }

@@ -26,6 +26,7 @@ class Container(ProcessSandbox):
         self._stack, self._service = stack, service
         self._name = stack.containers[service]
         self.quota = stack.plan.quota
+        self.images = {name: image["Id"] for name, image in stack.plan.images.items()}
         self.working_dir = stack.plan.working_dir(service)
         # Root can kill any user's processes, unless its capabilities have been dropped.
         self.control_user = None if stack.plan.compose.services[service].cap_drop else "0"

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import struct
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -44,6 +45,10 @@ class Engine:
 @cache
 def engine() -> Engine:
     return Engine()
+
+
+# A forked process that shared its parent's pooled connections would read the parent's replies.
+os.register_at_fork(after_in_child=engine.cache_clear)
 
 
 async def call(function: Callable[..., T], *args: Any, **kwargs: Any) -> T:

@@ -49,9 +49,7 @@ class Provider(ProcessSandbox):
 
     @classmethod
     async def cli_cleanup(cls, id: str | None) -> None:
-        from .labels import sweep
-
-        sweep()
+        await sweep()
 
     @classmethod
     def config_files(cls) -> list[str]:
@@ -72,16 +70,22 @@ def adopt(spec: SandboxEnvironmentSpec, quota: Quota) -> SandboxEnvironmentSpec:
 async def prepare(config: Any, progress: Progress) -> None:
     """Sweep up after killed harnesses, and pull or build the images."""
     from ..compose import NeedsMetadata
-    from .engine import call
-    from .labels import sweep
     from .plan import Plan
 
     try:
-        await call(sweep)
+        await sweep()
         with suppress(NeedsMetadata):  # Then each sample does it as it starts, before its clock.
             await Plan.of(DockerConfig.of(config), {}, progress)
     except SandboxUnavailableError as error:
         raise Refusal(str(error)) from None
+
+
+async def sweep() -> bool:
+    """Remove the sandboxes of processes that have died, and say whether there were any."""
+    from . import labels
+    from .engine import call
+
+    return await call(labels.sweep)
 
 
 async def check() -> None:

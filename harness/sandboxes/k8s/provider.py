@@ -45,9 +45,9 @@ cat /proc/self/limits >/dev/null || echo /proc/self/limits"""
 class Provider(SandboxEnvironment):
     """One service's pod."""
 
-    def __init__(self, pod: SandboxEnvironment, quota: Quota) -> None:
+    def __init__(self, pod: SandboxEnvironment, quota: Quota, images: dict[str, str]) -> None:
         super().__init__()
-        self.quota = quota
+        self.quota, self.images = quota, images
         self._pod = pod
         self._loss: str | None = None
 
@@ -65,9 +65,10 @@ class Provider(SandboxEnvironment):
         chart = Chart.of(DockerConfig.of(config), metadata)
         namespace = await cluster.secure()
         name = f"cairn-{secrets.token_hex(6)}"
-        pods = await _install(chart.values(name, namespace, await images_of(chart, to_stderr)))
+        images = await images_of(chart, to_stderr)
+        pods = await _install(chart.values(name, namespace, images))
         services = {
-            service: cls(pods[pod], chart.plan.quota) for service, pod in chart.pods.items()
+            service: cls(pods[pod], chart.plan.quota, images) for service, pod in chart.pods.items()
         }
         try:
             await cluster.require_policed([f"{name}-{pod}-0" for pod in pods])
@@ -188,6 +189,11 @@ async def prepare(config: Any, progress: Progress) -> None:
             await images_of(Chart.of(DockerConfig.of(config), {}), progress)
     except SandboxUnavailableError as error:
         raise Refusal(str(error)) from None
+
+
+async def sweep() -> bool:
+    """Releases don't name their process, so none is known to be abandoned."""
+    return False
 
 
 async def check() -> None:

@@ -1,5 +1,7 @@
 """However a harness ends, its sandboxes end too."""
 
+import multiprocessing
+import os
 import secrets
 import signal
 import subprocess
@@ -8,11 +10,18 @@ import time
 from pathlib import Path
 
 import anyio
+import docker
 import psutil
 import pytest
 from inspect_ai.util import sandbox
 
-from cairn_eval.harness.sandboxes.choose import fresh_sandbox, prepare
+from cairn_eval.harness.sandboxes.choose import (
+    current_images,
+    fresh_sandbox,
+    prepare,
+    sweep_abandoned,
+)
+from cairn_eval.harness.sandboxes.docker.engine import engine
 from cairn_eval.harness.sandboxes.docker.labels import MACHINE, PROCESS, labels
 from tests.harness.sandboxes.samples import bash, compose_spec, in_sample, leftovers, spec_of
 
@@ -121,6 +130,44 @@ def test_a_living_harness_is_left_alone_and_a_killed_one_is_swept(harness, spec,
     assert is_sleeping(seconds)
     harness.kill()
     harness.wait()
-    if kind == "docker":  # A bubblewrap sandbox needs no sweep.
-        anyio.run(prepare, spec, print)
-    wait_until(lambda: not is_sleeping(seconds) and not made_by(harness.pid))
+    sweep_abandoned([kind])
+    wait_until(lambda: not is_sleeping(seconds))
+    assert made_by(harness.pid) == []
+
+
+def test_a_container_that_appears_only_after_the_sweep_began_is_swept(base_image, monkeypatch):
+    with subprocess.Popen(["true"]) as dead:
+        owner = labels("late") | {PROCESS: f"{dead.pid} 0"}
+    listed, made = engine().api.volumes, []
+
+    def list_then_create(**options):
+        if not made:
+            made.append(docker.from_env().containers.create(base_image, "true", labels=owner))
+        return listed(**options)
+
+    monkeypatch.setattr(engine().api, "volumes", list_then_create)
+    sweep_abandoned(["docker"])
+    assert made
+    assert made_by(dead.pid) == []
+
+
+def test_a_forked_process_has_its_own_connections_and_owns_what_it_makes(base_image):
+    spec = spec_of("docker")
+    anyio.run(prepare, spec, print)
+    parents = engine()
+
+    async def work():
+        async with fresh_sandbox(spec):
+            assert engine() is not parents
+            assert len(made_by(os.getpid())) == 1
+
+    child = multiprocessing.get_context("fork").Process(target=anyio.run, args=[work])
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+
+
+def test_a_sample_knows_the_images_that_it_runs_on(spec, kind, base_image):
+    image = docker.from_env().images.get(base_image).id
+    expected = {"default": image, "target": image} if kind == "docker" else {}
+    assert in_sample(spec, current_images) == expected
