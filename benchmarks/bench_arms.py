@@ -20,7 +20,8 @@ def pair(task, arms):
         result = run(folder, model="sim", model_args={"latency": 1}, arms=arms, tasks=task)
         assert all(row["status"] == "solved" for row in result.rows), result.rows
         return {
-            row["arm"]: row | {"first": result.events("model_call", row=row)[0].detail["input"]}
+            row["arm"]: dict(row)
+            | {"first": result.events("model_call", row=row)[0].detail["input"]}
             for row in result.rows
         }
 

@@ -8,9 +8,9 @@ from ..harness.errors import Refusal
 from ..harness.experiment.estimate import estimate, worst_case_seconds
 from ..harness.experiment.folder import Folder, folder_for
 from ..harness.experiment.launch import connect_model
-from ..harness.experiment.plan import Plan, RunKey
+from ..harness.experiment.plan import Plan
 from ..harness.quantities import format_duration
-from ..harness.record.rows import read_rows
+from ..harness.record.rows import RunKey, read_rows
 from .tables import heading
 from .terminal import plain
 

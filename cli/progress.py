@@ -7,12 +7,10 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from ..harness.experiment.folder import key_of
 from ..harness.experiment.launch import Observer
-from ..harness.experiment.plan import RunKey
 from ..harness.experiment.runner import Runner
 from ..harness.quantities import format_duration
-from ..harness.record.rows import Row
+from ..harness.record.rows import Row, RunKey
 from ..harness.run import Run
 from .tables import result, run_name
 from .terminal import plain
@@ -38,7 +36,7 @@ class Progress(Observer):
 
     def row(self, row: Row, cause: str) -> None:
         done = self._total - len(self._runner.folder.remaining(self._runner.plan))
-        line = Text.assemble(f"[{done}/{self._total}] {run_name(key_of(row))}: ", result(row))
+        line = Text.assemble(f"[{done}/{self._total}] {run_name(row.key)}: ", result(row))
         self._console.print(line, soft_wrap=True)
         if cause:
             self.note(f"    {' '.join(cause.split())[:500]}")

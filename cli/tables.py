@@ -7,9 +7,9 @@ from rich.table import Table
 from rich.text import Text
 
 from ..harness.experiment.folder import folder_for
-from ..harness.experiment.plan import Plan, RunKey
+from ..harness.experiment.plan import Plan
 from ..harness.quantities import format_duration
-from ..harness.record.rows import Row
+from ..harness.record.rows import Row, RunKey
 from .terminal import plain
 
 MAX_PAIRS_SHOWN = 100
@@ -31,10 +31,10 @@ def run_name(key: RunKey) -> str:
 
 def result(row: Row) -> Text:
     """A run's status, clock and tokens."""
-    obvious = row["end_reason"] in ("accepted", "cutoff")
-    status = row["status"] if obvious else f"{row['status']} ({row['end_reason']})"
+    obvious = row.end_reason in ("accepted", "cutoff")
+    status = row.status if obvious else f"{row['status']} ({row['end_reason']})"
     figures = f" {format_duration(float(row['seconds']))} {int(row['total_tokens']):,} tokens"
-    return Text.assemble((plain(status), _STYLES.get(row["status"], "yellow")), figures)
+    return Text.assemble((plain(status), _STYLES.get(row.status, "yellow")), figures)
 
 
 def paired_table(plan: Plan, rows: Mapping[RunKey, Row]) -> Table:
@@ -47,8 +47,8 @@ def paired_table(plan: Plan, rows: Mapping[RunKey, Row]) -> Table:
     )
     for arm in plan.arms:
         own = [rows[key] for key in plan.runs if key.arm == arm and key in rows]
-        solved = sum(row["status"] == "solved" for row in own)
-        scored = sum(row["status"] != "error" for row in own)
+        solved = sum(row.status == "solved" for row in own)
+        scored = sum(row.status != "error" for row in own)
         tokens = sum(int(row["total_tokens"]) for row in own)
         table.add_column(Text(plain(arm)), footer=f"{solved}/{scored} solved, {tokens:,} tokens")
     for suite, task, epoch in pairs[:MAX_PAIRS_SHOWN]:

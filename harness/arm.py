@@ -16,6 +16,7 @@ from pydantic import create_model
 from .inspect_compat.private import on_request
 from .limits import Limits
 from .models.connect import warm
+from .record.events import RunStarted
 from .run import Policy, Run
 from .sandboxes.choose import require_isolation
 
@@ -44,7 +45,9 @@ class Arm:
         await warm(get_model())
         with tempfile.TemporaryDirectory() as folder:
             run = Run(state, generate, score, self.limits, Path(folder) / "run.sqlite")
-            await run.execute(self.policy, {"task": state.sample_id, "model": str(state.model)})
+            await run.execute(
+                self.policy, RunStarted(task=str(state.sample_id), model=str(state.model))
+            )
         return leave_result(run)
 
 

@@ -1,25 +1,46 @@
 """The clock of a run."""
 
 import time
+from collections.abc import Callable
+
+from .suspension import suspended_seconds
 
 
 class Clock:
-    """Monotonic wall time from activation until it is stopped."""
+    """Monotonic wall time from activation until it is stopped.
 
-    def __init__(self) -> None:
-        self._stopped_at: float | None = None
+    Args:
+        held: For how long the provider has held the whole run up so far.
+    """
+
+    def __init__(self, held: Callable[[], float] = lambda: 0.0) -> None:
+        self._held = held
+        self._stopped: tuple[float, float] | None = None
         self.start()
 
     def start(self) -> None:
         self.started_at = time.time()
+        self._suspended_before = suspended_seconds()
         self._zero = time.monotonic()
 
     def stop(self) -> None:
-        self._stopped_at = self.seconds
+        self._stopped = self.seconds, self.lost
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._zero if self._stopped_at is None else self._stopped_at
+        return self._stopped[0] if self._stopped else time.monotonic() - self._zero
+
+    @property
+    def lost(self) -> float:
+        """The seconds that no arm is to blame for: the provider held the run up, or we stood."""
+        if self._stopped:
+            return self._stopped[1]
+        return min(suspended_seconds() - self._suspended_before + self._held(), self.seconds)
+
+    @property
+    def used(self) -> float:
+        """The seconds that the arm has had. The cutoff and every budget apply to these."""
+        return max(self.seconds - self.lost, 0.0)
 
     def now(self) -> float:
         """Unix time that never jumps, so that records line up with `seconds`."""

@@ -1,8 +1,9 @@
 """One arm on one task, once: the clock, the slots, the spending and the end."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import asynccontextmanager
 from contextvars import copy_context
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from .clock import Clock
 from .limits import Limits
 from .models.faults import Fault, ProviderHealth, ProviderRefusal
 from .models.usage import Usage
+from .record.events import RunEnded, RunStarted, write_event
 from .record.outcome import STATUS_OF, Status
 from .sandboxes.shell import kill_all
 from .scoring.answers import Answers, Checker
@@ -131,17 +133,17 @@ class Run:
             self._ended.set()
             self._tasks.cancel_scope.cancel()
 
-    async def execute(self, policy: Policy, about: Mapping[str, object]) -> None:
+    async def execute(self, policy: Policy, about: RunStarted) -> None:
         """Activate the run, and return when it has ended and all its work has stopped."""
         with self.store:
             self.tools = await task_tools(self.state.tools)
             self.clock.start()
-            self.store.events.append("run_started", detail={**about, "slots": self.limits.slots})
+            write_event(self.store, replace(about, slots=self.limits.slots))
             try:
                 await watched(
                     self._work(policy),
                     self._ended,
-                    self.limits.cutoff,
+                    lambda: self.limits.cutoff - self.clock.used,
                     partial(self._miss, "cutoff"),
                 )
             finally:
@@ -149,10 +151,13 @@ class Run:
                 await self._kill_processes()
                 if self.answers.accepted_from is not None:
                     record_solution(self.graph, self.answers.last, self.answers.accepted_from)
-                detail = {"status": self.status, "end_reason": self.end_reason}
-                self.store.events.append(
-                    "run_ended", detail={**detail, "seconds": self.clock.seconds}
+                ended = RunEnded(
+                    status=self.status,
+                    end_reason=str(self.end_reason),
+                    seconds=self.clock.seconds,
+                    lost_seconds=self.clock.lost,
                 )
+                write_event(self.store, ended)
 
     async def _work(self, policy: Policy) -> None:
         try:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import anyio
@@ -26,6 +26,16 @@ from .models.conversation import Conversation
 from .models.faults import SessionFailure
 from .models.meter import metered, unmetered
 from .models.usage import Usage
+from .record.events import (
+    Event,
+    Message,
+    ModelCalled,
+    SessionEnded,
+    SessionFailed,
+    SessionStarted,
+    ToolCalled,
+    write_event,
+)
 from .sandboxes.shell import Shell
 from .templates import Prompts
 
@@ -132,7 +142,7 @@ class Session:
             if self.ending is None and conclusion:
                 await self._phase(conclusion.prompt, tools, Budget(conclusion.seconds))
         except SessionFailure as failure:
-            self.record("session_failed", error=str(failure))
+            self.record(SessionFailed(error=str(failure)))
             self.ending = "failed"
         self.ending = self.ending or "budget"
         return self.ending
@@ -152,8 +162,7 @@ class Session:
     def spend(self, usage: Usage, seconds: float) -> None:
         """Count one model call."""
         self.usage += usage
-        self.record(
-            "model_call",
+        call = ModelCalled(
             tokens=usage.total_tokens,
             seconds=seconds,
             input=usage.input_tokens,
@@ -164,38 +173,32 @@ class Session:
             cost=usage.cost_usd,
             wait=usage.wait_seconds,
         )
+        self.record(call)
         self.run.spend(usage)
 
-    def record(self, kind: str, /, *, tokens: int = 0, **detail: Any) -> None:
-        """Append an event to the run's file."""
-        self.run.store.events.append(
-            kind,
-            session=self.id,
-            role=self.role,
-            slot=self.slot,
-            intent=self.intent,
-            tokens=tokens,
-            detail=detail,
-        )
+    def record(self, event: Event) -> None:
+        """Append `event` to the run's file, as this session's."""
+        own = replace(event, session=self.id, role=self.role, slot=self.slot, intent=self.intent)
+        write_event(self.run.store, own)
 
     def record_message(self, message: ChatMessage) -> None:
         """Append `message` to the transcript in the run's file."""
-        detail: dict[str, Any] = {"role": message.role, "text": message.text}
-        if isinstance(message, ChatMessageAssistant) and message.tool_calls:
+        detail: dict[str, Any] = {}
+        if isinstance(message, ChatMessageAssistant):
             detail["tool_calls"] = [
                 {"function": call.function, "arguments": call.arguments}
-                for call in message.tool_calls
+                for call in message.tool_calls or ()
             ]
         if isinstance(message, ChatMessageTool):
-            detail |= {
+            detail = {
                 "function": message.function,
                 "error": message.error and message.error.message,
             }
-        self.record("message", **detail)
+        self.record(Message(speaker=message.role, text=message.text, **detail))
 
     @asynccontextmanager
     async def lifetime(self) -> AsyncIterator[None]:
-        self.record("session_started")
+        self.record(SessionStarted())
         for message in () if self._continued else self.messages:
             self.record_message(message)
         token = _current.set(self)
@@ -208,7 +211,7 @@ class Session:
         finally:
             _current.reset(token)
             self.ending = "dropped" if self._scope.cancel_called else self.ending or "run_ended"
-            self.record("session_ended", tokens=self.usage.total_tokens, reason=self.ending)
+            self.record(SessionEnded(tokens=self.usage.total_tokens, reason=self.ending))
 
     async def _phase(self, prompt: str, tools: Sequence[ToolDef], budget: Budget) -> None:
         last_token = self.usage.total_tokens + budget.tokens
@@ -255,7 +258,7 @@ class Session:
                 with metered(on_call=self.spend, health=self.run.health):  # A tool may call models.
                     (result, *more), _ = await execute_tools([*earlier, one_call], tools)
                 call = waiting.pop(0)
-                self.record("tool_call", function=call.function, seconds=time.monotonic() - started)
+                self.record(ToolCalled(function=call.function, seconds=time.monotonic() - started))
                 self._say(result)
                 follow_ups += more
                 error = result.error if isinstance(result, ChatMessageTool) else None

@@ -9,24 +9,28 @@ from contextlib import contextmanager
 import anyio
 
 GRACE_SECONDS = 20.0
+_SHORTEST_WAIT_SECONDS = 0.01
 
 
 async def watched(
     work: Coroutine[None, None, None],
     ended: anyio.Event,
-    cutoff: float,
+    left: Callable[[], float],
     cut_off: Callable[[], None],
 ) -> None:
-    """Do `work` until `ended`. Call `cut_off`, which must set `ended`, after `cutoff` seconds.
+    """Do `work` until `ended`. Call `cut_off`, which must set `ended`, when no seconds are `left`.
 
     Work that ignores its cancellation is abandoned after a grace period. Work that blocks the
     event loop, such as a task's own tool in an endless `time.sleep`, is interrupted by a signal.
     """
     task = asyncio.ensure_future(work)
     try:
-        with _interrupt_after(cutoff + GRACE_SECONDS, cut_off), anyio.move_on_after(cutoff) as wait:
-            await ended.wait()
-        if wait.cancelled_caught:
+        with _interrupt_when_overdue(left, cut_off):
+            # Time that is lost meanwhile moves the cutoff.
+            while not ended.is_set() and (seconds := left()) > 0:
+                with anyio.move_on_after(max(seconds, _SHORTEST_WAIT_SECONDS)):
+                    await ended.wait()
+        if not ended.is_set():
             cut_off()
     finally:
         if not ended.is_set():
@@ -48,21 +52,24 @@ def _interrupt(signum: int, frame: object) -> None:
 
 
 @contextmanager
-def _interrupt_after(seconds: float, cut_off: Callable[[], None]) -> Iterator[None]:
+def _interrupt_when_overdue(
+    left: Callable[[], float], cut_off: Callable[[], None]
+) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield  # Only the main thread can take a signal.
         return
-    main = threading.get_ident()
+    main, done = threading.get_ident(), threading.Event()
 
-    def fire() -> None:
+    def watch() -> None:
+        while (seconds := left() + GRACE_SECONDS) > 0:
+            if done.wait(seconds):
+                return
         _overdue.append(cut_off)
         signal.pthread_kill(main, signal.SIGUSR2)
 
     signal.signal(signal.SIGUSR2, _interrupt)
-    timer = threading.Timer(seconds, fire)
-    timer.daemon = True
-    timer.start()
+    threading.Thread(target=watch, daemon=True).start()
     try:
         yield
     finally:
-        timer.cancel()
+        done.set()

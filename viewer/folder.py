@@ -9,7 +9,8 @@ from typing import Any
 
 from ..graph.errors import GraphError, NotFound
 from ..harness.errors import Refusal
-from ..harness.record.rows import Row, read_rows, read_run
+from ..harness.record.rows import read_rows
+from ..harness.record.tally import read_run
 
 TABLES = ("runs.csv", "voided.csv")
 
@@ -23,7 +24,7 @@ def listing(folder: Path) -> dict[str, Any]:
     tries, problems = [], []
     for table in TABLES:
         try:
-            tries += [row | {"voided": table != "runs.csv"} for row in read_rows(folder / table)]
+            tries += [{**row, "voided": table != "runs.csv"} for row in read_rows(folder / table)]
         except (Refusal, OSError, ValueError, csv.Error):
             problems.append(
                 f"{table} is not as `cairn run` wrote it. These figures come from the graph files."
@@ -57,12 +58,13 @@ def logs_version(folder: Path) -> list[int]:
 
 
 @lru_cache(maxsize=10_000)
-def _unrecorded(file: Path, version: object) -> list[Row]:
+def _unrecorded(file: Path, version: object) -> list[dict[str, str]]:
     row = read_run(file)
-    if row and row["end_reason"] == "interrupted":
-        # Only the experiment can tell a run that goes on from one that was killed.
-        row |= {"status": "unfinished", "end_reason": ""}
-    return [row | {"file": file.name}] if row else []
+    if row is None:
+        return []
+    # Only the experiment can tell a run that goes on from one that was killed.
+    going = {"status": "unfinished", "end_reason": ""} if row.end_reason == "interrupted" else {}
+    return [{**row, **going, "file": file.name}]
 
 
 def _is_being_made(file: Path) -> bool:

@@ -9,17 +9,25 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.traces import dag
-from ..analysis.traces.timeline import KINDS, Timeline, timeline
+from ..analysis.traces.timeline import TIMED, Timeline, timeline
 from ..graph.errors import Invalid
-from ..graph.events import Event
 from ..graph.store import Store
 from ..harness.errors import Refusal
+from ..harness.record.events import (
+    AnswerChecked,
+    Event,
+    Intervened,
+    Message,
+    ModelCalled,
+    SessionFailed,
+    read_events,
+)
 
 MOST_NODES_DRAWN = 5_000
 SPENDING_STEPS = 500
 
-_LOGGED = ("answer", "intervention", "session_failed")
-_SAID = ("message", "answer", "session_failed")
+_LOGGED = AnswerChecked, Intervened, SessionFailed
+_SAID = Message, AnswerChecked, SessionFailed
 _reading = threading.Lock()
 _graphviz = threading.Lock()
 
@@ -31,7 +39,7 @@ def account(file: Path) -> dict[str, Any]:
         snapshot, reviews = graph.snapshot(), graph.reviews()
         with _reading:
             seen = _events_seen(file, snapshot.project.created_at)
-            seen += store.events.read(seen[-1].seq if seen else 0, [*KINDS, *_LOGGED])
+            seen += read_events(store, *TIMED, *_LOGGED, after=seen[-1].seq if seen else 0)
             events = list(seen)
     written = (each.created_at for each in (*snapshot.facts, *snapshot.intents))
     line = timeline(events, now=max(written))
@@ -52,7 +60,7 @@ def account(file: Path) -> dict[str, Any]:
         "slots": line.slots,
         "sessions": [vars(span) for span in line.spans],
         "spending": _spending(events, line),
-        "log": [timed(event) for event in events if event.kind in _LOGGED],
+        "log": [timed(event, kind=event.kind) for event in events if isinstance(event, _LOGGED)],
     }
 
 
@@ -73,8 +81,8 @@ def drawing(file: Path) -> str:
 def transcript(file: Path, session: str, after: int) -> list[dict[str, Any]]:
     """A session's messages since event number `after`, with Unix times."""
     with Store(file, read_only=True) as store:
-        events = store.events.read(after, _SAID, session)
-    return [vars(event) | {"calls": _calls(event)} for event in events]
+        events = read_events(store, *_SAID, after=after, session=session)
+    return [vars(event) | {"kind": event.kind, "tool_calls": _calls(event)} for event in events]
 
 
 @lru_cache(maxsize=16)
@@ -84,7 +92,7 @@ def _events_seen(file: Path, created_at: float) -> list[Event]:
 
 
 def _calls(event: Event) -> list[tuple[str, dict[str, str]]]:
-    """Takes out its tool calls, with arguments as text: a browser would round a long number."""
+    """Its tool calls, with arguments as text: a browser would round a long number."""
     return [
         (
             call["function"],
@@ -93,7 +101,7 @@ def _calls(event: Event) -> list[tuple[str, dict[str, str]]]:
                 for name, value in call["arguments"].items()
             },
         )
-        for call in event.detail.pop("tool_calls", ())
+        for call in (event.tool_calls if isinstance(event, Message) else ())
     ]
 
 
@@ -104,7 +112,7 @@ def _clock(line: Timeline, at: float) -> float:
 
 def _spending(events: list[Event], line: Timeline) -> list[tuple[float, int]]:
     """Moments, and the tokens spent by each."""
-    calls = [event for event in events if event.kind == "model_call"]
+    calls = [event for event in events if isinstance(event, ModelCalled)]
     totals = list(accumulate(call.tokens for call in calls))
     kept = range(len(calls) - 1, -1, -(len(calls) // SPENDING_STEPS + 1))
     return [(_clock(line, calls[n].at), totals[n]) for n in reversed(kept)]

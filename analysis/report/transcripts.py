@@ -10,6 +10,7 @@ from itertools import groupby
 from typing import Any
 
 from ...graph.records import Snapshot
+from ...harness.record.events import AnswerChecked, Intervened, Message, SessionFailed
 from ..compare import Analysis
 from ..traces import dag
 from ..traces.trace import NoTrace, Trace, read_trace
@@ -23,7 +24,7 @@ EMBEDDED_BYTES_A_RUN = 2_000_000
 RUNS_A_PAGE = 2_000
 MOST_NODES_DRAWN = 2_000
 
-_SHOWN = ("message", "answer", "intervention", "session_failed")
+_SHOWN = Message, AnswerChecked, Intervened, SessionFailed
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def list_pairs(analysis: Analysis, folder: Folder) -> Listing:
         for run in runs:
             name = f"run-{run.Index}"
             try:
-                section = _section(read_trace(run, kinds=None), name)
+                section = _section(read_trace(run, _SHOWN), name)
             except NoTrace as problem:
                 entries[run.arm] = _entry(run, None, str(problem) if run.graph else None)
                 continue
@@ -89,7 +90,7 @@ def _section(trace: Trace, name: str) -> str:
     snapshot = trace.snapshot
     events = defaultdict(list)
     for event in trace.events:
-        if event.kind in _SHOWN:
+        if isinstance(event, _SHOWN):
             events[event.session].append(event)
     why_no_drawing = _why_no_drawing(snapshot)
     return render(

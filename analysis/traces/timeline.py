@@ -5,9 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from ...graph.events import Event
+from ...harness.record.events import (
+    AnswerChecked,
+    Event,
+    ModelCalled,
+    RunEnded,
+    RunStarted,
+    SessionEnded,
+    SessionStarted,
+)
 
-KINDS = ("run_started", "run_ended", "session_started", "session_ended", "model_call", "answer")
+TIMED = RunStarted, RunEnded, SessionStarted, SessionEnded, ModelCalled, AnswerChecked
 """The events that `timeline` needs."""
 
 
@@ -50,10 +58,10 @@ def timeline(events: Sequence[Event], now: float | None = None) -> Timeline:
     """A run's sessions, from its events so far. A live run is drawn up to Unix time `now`."""
     if not events:
         return Timeline(now or 0.0, 0.0, 0, (), ())
-    run = {event.kind: event for event in events if event.kind in ("run_started", "run_ended")}
-    start = run.get("run_started", events[0])
-    if "run_ended" in run:
-        seconds = run["run_ended"].detail.get("seconds", run["run_ended"].at - start.at)
+    start = next((event for event in events if isinstance(event, RunStarted)), None)
+    start = start or RunStarted(at=events[0].at)
+    if end := next((event for event in events if isinstance(event, RunEnded)), None):
+        seconds = end.seconds
     else:
         seconds = max(now or 0.0, events[-1].at) - start.at
 
@@ -61,10 +69,10 @@ def timeline(events: Sequence[Event], now: float | None = None) -> Timeline:
         # Sessions are torn down after the clock has stopped.
         return min(max(event.at - start.at, 0.0), seconds)
 
-    ends = {event.session: event for event in events if event.kind == "session_ended"}
+    ends = {event.session: event for event in events if isinstance(event, SessionEnded)}
     spent: Counter[str | None] = Counter()
     for event in events:
-        if event.kind == "model_call":
+        if isinstance(event, ModelCalled):
             spent[event.session] += event.tokens
 
     def span(started: Event) -> Span:
@@ -76,17 +84,17 @@ def timeline(events: Sequence[Event], now: float | None = None) -> Timeline:
             intent=started.intent,
             start=clock(started),
             end=clock(ended) if ended else seconds,
-            reason=ended.detail.get("reason") if ended else None,
+            reason=ended.reason if ended else None,
             tokens=ended.tokens if ended else spent[started.session],
         )
 
-    spans = tuple(span(event) for event in events if event.kind == "session_started")
+    spans = tuple(span(event) for event in events if isinstance(event, SessionStarted))
     answers = tuple(
-        Answer(clock(event), event.session, bool(event.detail.get("accepted")))
+        Answer(clock(event), event.session, event.accepted)
         for event in events
-        if event.kind == "answer"
+        if isinstance(event, AnswerChecked)
     )
-    slots = max([start.detail.get("slots") or 0, *(each.slot + 1 for each in spans)])
+    slots = max([start.slots, *(each.slot + 1 for each in spans)])
     return Timeline(start.at, seconds, slots, spans, answers)
 
 

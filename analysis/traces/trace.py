@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ...graph.errors import GraphError
-from ...graph.events import Event
 from ...graph.records import Snapshot
 from ...graph.store import Store
-from .timeline import KINDS, Timeline, timeline
+from ...harness.record.events import Event, read_events
+from .timeline import TIMED, Timeline, timeline
 
 
 class NoTrace(Exception):
@@ -25,8 +25,8 @@ class Trace:
     events: list[Event]
 
 
-def read_trace(run: Any, kinds: Collection[str] | None = KINDS) -> Trace:
-    """The trace of a row of the runs table, with events of these `kinds`, or all for None."""
+def read_trace(run: Any, more: Collection[type[Event]] = ()) -> Trace:
+    """The trace of a row of the runs table, with the timeline's events and `more`."""
     if not run.graph:
         raise NoTrace("The runs table names no graph file")
     folder: Path = run.folder.resolve()
@@ -38,7 +38,7 @@ def read_trace(run: Any, kinds: Collection[str] | None = KINDS) -> Trace:
         raise NoTrace("The graph file is missing")
     try:
         with Store(path, read_only=True) as store:
-            snapshot, events = store.project().snapshot(), store.events.read(kinds=kinds)
+            snapshot, events = store.project().snapshot(), read_events(store, *TIMED, *more)
     except GraphError as error:
         raise NoTrace("The graph file cannot be read") from error
     return Trace(run, snapshot, timeline(events), events)

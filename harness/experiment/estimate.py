@@ -7,8 +7,8 @@ from math import ceil
 from statistics import fmean
 
 from ..errors import Refusal
-from ..record.rows import Row, spending
-from .plan import Plan, RunKey
+from ..record.rows import Row, RunKey
+from .plan import Plan
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ def estimate(plan: Plan, runs: Sequence[RunKey], pilot: Sequence[Row]) -> Estima
     """Each run is taken to cost what its arm did in the pilot: on that task, suite, or at all."""
     groups: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)
     for row in pilot:
-        if row["status"] != "error":
-            if row["source"] != plan.source:
+        if row.status != "error":
+            if row.source != plan.source:
                 raise Refusal(f"The pilot is {row['source']}, and says nothing of {plan.model}.")
-            for group in _groups(row["arm"], row["suite"], row["task"]):
+            for group in _groups(row.arm, row.suite, row.task):
                 groups[group].append(row)
     means = {group: _means(plan, rows) for group, rows in groups.items()}
     likes = []
@@ -57,8 +57,8 @@ def _groups(arm: str, suite: str, task: str) -> list[tuple[str, ...]]:
 def _means(plan: Plan, rows: list[Row]) -> tuple[float, float, float | None]:
     dollars = [_dollars(plan, row) for row in rows]
     return (
-        fmean(float(row["seconds"]) for row in rows),
-        fmean(spending(row)[0] for row in rows),
+        fmean(row.seconds for row in rows),
+        fmean(row.spent_tokens for row in rows),
         None if None in dollars else sum(filter(None, dollars)) / len(rows),
     )
 
@@ -67,8 +67,8 @@ def _dollars(plan: Plan, row: Row) -> float | None:
     """At the plan's price if it gives one, or else at what the same model cost in the pilot."""
     price = plan.experiment.price
     if price is None:
-        return float(row["cost_usd"]) if row["cost_usd"] and row["model"] == plan.model else None
-    cached, output = int(row["cached_tokens"]), int(row["output_tokens"])
-    rest = spending(row)[0] - cached - output
+        return row.cost_usd if row.model == plan.model else None
+    cached, output = row.cached_tokens, row.output_tokens
+    rest = row.spent_tokens - cached - output
     cached_price = price.input if price.cached is None else price.cached
     return (rest * price.input + cached * cached_price + output * price.output) / 1e6

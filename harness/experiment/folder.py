@@ -11,14 +11,11 @@ from filelock import FileLock, Timeout
 
 from ...graph.errors import GraphError
 from ..errors import Refusal
-from ..record.rows import Row, format_rows, read_rows, read_run
-from .plan import Plan, RunKey
+from ..record.rows import Row, RunKey, format_rows, read_rows
+from ..record.tally import read_run
+from .plan import Plan
 from .record import default_folder_name, describe, extend, format_experiment
 from .settings import read_experiment
-
-
-def key_of(row: Row) -> RunKey:
-    return RunKey(row["suite"], row["task"], int(row["epoch"]), row["arm"])
 
 
 def file_name(text: str) -> str:
@@ -35,7 +32,7 @@ class Folder:
     def __init__(self, path: Path, plan: Plan) -> None:
         self.path = path
         self.experiment, self._record = plan.experiment, describe(plan)
-        self.rows = {key_of(row): row for row in read_rows(path / "runs.csv")}
+        self.rows = {row.key: row for row in read_rows(path / "runs.csv")}
         """One row a run."""
         self.voided = read_rows(path / "voided.csv")
         """The tries that were interrupted, or failed and were made again. Their spending counts."""
@@ -92,13 +89,13 @@ class Folder:
 
     def add(self, row: Row) -> None:
         """Record one try. It takes the place of an earlier `error`, unless it was interrupted."""
-        if row["end_reason"] == "interrupted":
+        if row.end_reason == "interrupted":
             self._void(row)
             return
-        earlier = self.rows.get(key_of(row))
+        earlier = self.rows.get(row.key)
         if earlier is not None:
             self._void(earlier)
-        self.rows[key_of(row)] = row
+        self.rows[row.key] = row
         self._save()
 
     def _save(self) -> None:
@@ -111,7 +108,7 @@ class Folder:
 
     def _recover(self) -> None:
         """Give a row to each try that has only its file."""
-        known = {row["graph"] for row in [*self.rows.values(), *self.voided]}
+        known = {row.graph for row in [*self.rows.values(), *self.voided]}
         files = [
             f for f in (self.path / "graphs").glob("*.sqlite") if self.relative(f) not in known
         ]
@@ -119,9 +116,9 @@ class Folder:
         for file in files:
             with suppress(GraphError):  # The process died while it made the file.
                 if row := read_run(file):
-                    found.append(row | {"graph": self.relative(file)})
-        for row in sorted(found, key=lambda row: (row["status"] != "error", row["started_at"])):
-            earlier = self.rows.get(key_of(row))
+                    found.append(row)
+        for row in sorted(found, key=lambda row: (row.status != "error", row.started_at)):
+            earlier = self.rows.get(row.key)
             if earlier is None or earlier["status"] == "error":
                 self.add(row)
             else:

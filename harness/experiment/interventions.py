@@ -8,6 +8,7 @@ from ...graph.checks import MAX_SOURCES
 from ...graph.records import ORIGIN
 from ...graph.tools import Id, Priority, Text
 from ..errors import Refusal
+from ..record.events import Intervened, write_event
 
 if TYPE_CHECKING:
     from ..run import Run
@@ -76,8 +77,9 @@ def intervene(run: "Run", intervention: Intervention) -> None:
             f"It takes: {', '.join(sorted(run.heeds))}."
         )
     with run.store.transaction():
-        detail = intervention.model_dump(mode="json") | _change_graph(run, intervention)
-        run.store.events.append("intervention", detail=detail)
+        arguments = intervention.model_dump(mode="json", exclude={"action"})
+        arguments |= _change_graph(run, intervention)
+        write_event(run.store, Intervened(action=intervention.action, arguments=arguments))
     if isinstance(intervention, Stop):
         run.end("stopped")
 

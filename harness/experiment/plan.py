@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random
-from typing import NamedTuple
 
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
@@ -16,6 +15,7 @@ from ..errors import Refusal
 from ..inputs.catalog import load_arm, load_suite, select, short_name
 from ..inputs.settings import unknown
 from ..models.connect import full_name
+from ..record.rows import RunKey
 from ..sandboxes.choose import isolate_sample
 from ..sandboxes.quota import Quota
 from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
@@ -24,13 +24,6 @@ from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
 QUICK_START_TASKS = ("count-lines", "power")
 QUICK_START_CUTOFF = 180.0
 DEFAULT_CPUS = 4
-
-
-class RunKey(NamedTuple):
-    suite: str
-    task: str
-    epoch: int
-    arm: str
 
 
 @dataclass(frozen=True)

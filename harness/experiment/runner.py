@@ -23,11 +23,13 @@ from ..inspect_compat.private import current_log, init_display_type
 from ..models.connect import redact, warm
 from ..models.faults import ProviderRefusal
 from ..models.usage import Usage
-from ..record.rows import Row, make_row, read_run, spending
+from ..record.events import RunEnded, RunStarted
+from ..record.rows import Row, RunKey
+from ..record.tally import read_run, tally
 from ..run import Run
 from ..scoring.answers import checker_of
 from .folder import Folder, file_name
-from .plan import Plan, RunKey
+from .plan import Plan
 
 TRIES = 3
 BATCH_PAIRS = 25
@@ -74,7 +76,9 @@ class Runner(TaskSource):
         self._tried: Counter[RunKey] = Counter()
         self._batch: set[tuple[str, str, int]] = set()
         self._failure: BaseException | None = None
-        earlier = [spending(row) for row in [*folder.rows.values(), *folder.voided]]
+        earlier = [
+            (row.spent_tokens, row.cost_usd or 0) for row in [*folder.rows.values(), *folder.voided]
+        ]
         self._tokens = sum(tokens for tokens, _ in earlier)
         self._dollars = sum(dollars for _, dollars in earlier)
 
@@ -119,11 +123,11 @@ class Runner(TaskSource):
 
     def _record_end(self, done: _Try, log: EvalLog) -> None:
         if done.row is None:  # The sandbox or the task's own set-up failed.
-            failed = {"status": "error", "end_reason": "sandbox", "seconds": 0}
+            failed = RunEnded(status="error", end_reason="sandbox", seconds=0)
             about = self._about(done.key, log.location)
-            done.row = make_row(about | failed, Usage(), time.time())
+            done.row = tally([about, failed])
             self.folder.add(done.row)
-        failed = done.row["status"] == "error"
+        failed = done.row.status == "error"
         cause = (done.error and str(done.error)) or (log.error and log.error.message) or ""
         self._on_row(done.row, redact(cause) if failed else "")
         if failed and self._tried[done.key] < TRIES:
@@ -189,20 +193,21 @@ class Runner(TaskSource):
             del self.live[key]
             # Before the sandbox is cleaned up and the log written, so that no death loses the run.
             if row := read_run(file):
-                this_try.row = row | {"graph": self.folder.relative(file)}
+                this_try.row = row
                 self.folder.add(this_try.row)
         return run
 
-    def _about(self, key: RunKey, log: str) -> dict[str, Any]:
+    def _about(self, key: RunKey, log: str) -> RunStarted:
         limits = self.plan.arms[key.arm].limits
-        return {
+        return RunStarted(
             **key._asdict(),
-            "model": self.plan.model,
-            "source": self.plan.source,
-            "slots": limits.slots,
-            "cutoff_seconds": limits.cutoff,
-            "log": log and self.folder.relative(log),
-        }
+            at=time.time(),
+            model=self.plan.model,
+            source=self.plan.source,
+            slots=limits.slots,
+            cutoff_seconds=limits.cutoff,
+            log=log and self.folder.relative(log),
+        )
 
     def _spend(self, usage: Usage) -> None:
         self._tokens += usage.spent_tokens

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Status = Literal["solved", "unsolved", "timeout", "error"]
+Status = Literal["solved", "unsolved", "timeout", "refused", "error"]
 
 STATUS_OF: dict[str, Status] = {
     "accepted": "solved",
@@ -15,6 +15,8 @@ STATUS_OF: dict[str, Status] = {
     "no_progress": "unsolved",
     "session_failed": "unsolved",
     "stopped": "unsolved",
+    # The provider would not do the work. That is not scored, and not tried again.
+    "refused": "refused",
     # Our side failed, or cut the run short. None of these is scored as a miss.
     "sandbox": "error",
     "checker": "error",

@@ -1,75 +1,100 @@
-"""A run's row in `runs.csv`, made from the events in its file."""
+"""A run's row in `runs.csv`."""
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
-from ...graph.store import Store
 from ..errors import Refusal
 from ..inputs.cells import guard, unguard
-from ..models.usage import Usage
-
-COLUMNS = """suite task arm epoch status end_reason seconds total_tokens input_tokens cached_tokens
-output_tokens cancelled_calls cancelled_tokens_estimate cost_usd wait_seconds attempts sessions
-peak_workers slots cutoff_seconds model source assisted started_at log graph""".split()  # noqa: SIM905
-
-Row = dict[str, str]
-
-_KINDS = """run_started run_ended session_started session_ended model_call answer
-intervention""".split()  # noqa: SIM905
+from .outcome import Status
 
 
-def read_run(file: Path) -> Row | None:
-    """The row of the run in `file`, or None if that never began. One cut short is an `error`."""
-    with Store(file, read_only=True) as store:
-        events = store.events.read(kinds=_KINDS)
-    if not events:
-        return None
-    start, workers, usage = events[0], 0, Usage()
-    row: dict[str, Any] = start.detail | {"attempts": 0, "sessions": 0, "peak_workers": 0}
-    row |= {"status": "error", "end_reason": "interrupted", "seconds": events[-1].at - start.at}
-    for event in events:
-        match event.kind:
-            case "model_call":
-                usage += _usage(event.tokens, event.detail)
-            case "session_started":
-                row["sessions"] += 1
-                workers += event.role != "reasoner"
-                row["peak_workers"] = max(row["peak_workers"], workers)
-            case "session_ended":
-                workers -= event.role != "reasoner"
-            case "answer":
-                row["attempts"] += 1
-                if event.detail["accepted"]:  # It stands even if we die while cleaning up.
-                    row |= {"status": "solved", "end_reason": "accepted"}
-                    row["seconds"] = event.at - start.at
-            case "intervention":
-                row["assisted"] = True
-            case "run_ended":
-                row |= event.detail
-    return make_row(row, usage, start.at)
+class RunKey(NamedTuple):
+    suite: str
+    task: str
+    epoch: int
+    arm: str
 
 
-def make_row(fields: Mapping[str, Any], usage: Usage, started_at: float) -> Row:
-    values = {column: getattr(usage, column, None) for column in COLUMNS}
-    started = datetime.fromtimestamp(started_at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    values |= {"assisted": False, "started_at": started, **fields}
-    return {column: _cell(values[column]) for column in COLUMNS}
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Row(Mapping[str, str]):
+    """`docs/formats.md` describes each column. As a mapping, it gives the text of each cell."""
+
+    suite: str
+    task: str
+    arm: str
+    epoch: int = 1
+    status: Status
+    end_reason: str = ""
+    seconds: float
+    total_tokens: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cancelled_calls: int = 0
+    cancelled_tokens_estimate: int = 0
+    cost_usd: float | None = None
+    wait_seconds: float = 0.0
+    attempts: int | None = None
+    sessions: int | None = None
+    peak_workers: int | None = None
+    slots: int | None = None
+    cutoff_seconds: float | None = None
+    model: str = ""
+    source: str = ""
+    assisted: bool = False
+    started_at: str = ""
+    log: str = ""
+    graph: str = ""
+    # Format 1 has none of the rest.
+    score: float | None = None
+    refusals: int | None = None
+    lost_seconds: float | None = None
+    critical_calls: int | None = None
+    provenance: str = ""
+
+    def __getitem__(self, column: str) -> str:
+        if column not in _PARSERS:
+            raise KeyError(column)
+        return _cell(getattr(self, column))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COLUMNS)
+
+    def __len__(self) -> int:
+        return len(COLUMNS)
+
+    @property
+    def key(self) -> RunKey:
+        return RunKey(self.suite, self.task, self.epoch, self.arm)
+
+    @property
+    def spent_tokens(self) -> int:
+        """Counted and estimated tokens together."""
+        return self.total_tokens + self.cancelled_tokens_estimate
 
 
-def spending(row: Row) -> tuple[int, float]:
-    """The tokens, estimated ones included, and the dollars that a row accounts for."""
-    tokens = int(row["total_tokens"]) + int(row["cancelled_tokens_estimate"])
-    return tokens, float(row["cost_usd"] or 0)
+def _parser(annotation: Any) -> Callable[[str], object]:
+    kinds = get_args(annotation) or (annotation,)
+    if bool in kinds:
+        return lambda cell: cell == "true"
+    for number in {int, float} & set(kinds):
+        return lambda cell: None if not cell and type(None) in kinds else number(cell)
+    return str
 
 
-def format_rows(rows: Iterable[Row]) -> str:
+_PARSERS = {each.name: _parser(each.type) for each in fields(Row)}
+COLUMNS = list(_PARSERS)
+_FORMAT_1_COLUMNS = COLUMNS[: COLUMNS.index("score")]
+
+
+def format_rows(rows: Iterable[Row], *, header: bool = True) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(COLUMNS)
+    writer.writerows([COLUMNS] if header else [])
     writer.writerows([guard(row[column]) for column in COLUMNS] for row in rows)
     return text.getvalue()
 
@@ -80,24 +105,19 @@ def read_rows(file: Path) -> list[Row]:
         return []
     with file.open(encoding="utf-8-sig", newline="") as stream:
         header, *lines = [line for line in csv.reader(stream) if line] or [[]]
-    if header != COLUMNS or any(len(line) != len(COLUMNS) for line in lines):
+    try:
+        if header not in (COLUMNS, _FORMAT_1_COLUMNS):
+            raise ValueError
+        return [_row(zip(header, line, strict=True)) for line in lines]
+    except ValueError:
         raise Refusal(
             f"{file} has been edited. Move it away, and it will be rebuilt from the graphs folder."
-        )
-    return [dict(zip(COLUMNS, map(unguard, line), strict=True)) for line in lines]
+        ) from None
 
 
-def _usage(tokens: int, call: Mapping[str, Any]) -> Usage:
-    return Usage(
-        input_tokens=call["input"],
-        cached_tokens=call["cached"],
-        output_tokens=call["output"],
-        total_tokens=tokens,
-        cancelled_calls=call["cancelled"],
-        cancelled_tokens_estimate=call["estimate"],
-        cost_usd=call["cost"],
-        wait_seconds=call["wait"],
-    )
+def _row(cells: Iterable[tuple[str, str]]) -> Row:
+    values: dict[str, Any] = {column: _PARSERS[column](unguard(cell)) for column, cell in cells}
+    return Row(**values)
 
 
 def _cell(value: object) -> str:

@@ -13,6 +13,7 @@ from inspect_ai.scorer import Score, value_to_float
 from inspect_ai.solver import TaskState
 
 from ..models.meter import unmetered
+from ..record.events import AnswerChecked
 
 if TYPE_CHECKING:
     from ..run import Run
@@ -75,7 +76,7 @@ class Answers:
         except Exception as error:
             self._run.end("checker", error)
             return
-        if self._run.clock.seconds > self._run.limits.cutoff:  # The checker blocked the cutoff.
+        if self._run.clock.used > self._run.limits.cutoff:  # The checker blocked the cutoff.
             self._run.end("cutoff")
         if self._run.end_reason is not None:
             return
@@ -86,7 +87,7 @@ class Answers:
             self._run.end("accepted")
         elif self.left == 0 and not self._checking:
             self._run.end("no_attempts")
-        session.record("answer", answer=answer, accepted=accepted)
+        session.record(AnswerChecked(answer=answer, accepted=accepted))
         checked.set()
 
 

@@ -1,9 +1,12 @@
 """One plan: a static graph of steps, which attention then schedules."""
 
+from dataclasses import dataclass
+
 import anyio
 from inspect_ai.tool import ToolDef, ToolError
 
 from ...graph.records import Intent
+from ...harness.record.events import Event, write_event
 from ...harness.session import Budget, current_session
 from ..steps import Step, add_step
 from ..team import Job, Team
@@ -12,6 +15,13 @@ from .attention import MAX_RELEVANCE, attention
 SKIP_BELOW = 0.25
 """A step whose attention is less than this part of an even share is not run."""
 LEAST_TOKENS = 5000
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttentionPaid(Event):
+    kind = "attention"
+    share: float
+    budget: int
 
 
 class Plan:
@@ -66,9 +76,8 @@ class Plan:
             step.end(None)
             return
         tokens = max(round(shares[step] * self._tokens_left), LEAST_TOKENS)
-        self._team.run.store.events.append(
-            "attention", intent=intent.id, detail={"share": shares[step], "budget": tokens}
-        )
+        paid = AttentionPaid(intent=intent.id, share=shares[step], budget=tokens)
+        write_event(self._team.run.store, paid)
         self._tokens_left -= tokens
         self._running += 1
         self._team.run.start_soon(self._run_step, step, intent, tokens)

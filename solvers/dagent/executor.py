@@ -4,8 +4,8 @@ from typing import Literal
 
 from inspect_ai.tool import ToolDef, ToolError
 
-from ...graph.events import Event
 from ...graph.records import Intent
+from ...harness.record.events import Message, read_events
 from ...harness.session import current_session
 from ...harness.templates import Prompts
 from ..matching import best_matches
@@ -30,13 +30,13 @@ async def recall(fact_id: str, query: str) -> str:
         query: Key words.
     """
     session = current_session()
-    graph, events = session.run.graph, session.run.store.events
+    graph = session.run.graph
     assert session.intent
     given = [graph.fact(id) for id in graph.intent(session.intent).sources]
     parents = {fact.id: fact.intent for fact in given if fact.intent}
     if fact_id not in parents:
         raise ToolError(f"The results that you were given: {', '.join(parents) or 'none'}.")
-    texts = map(_said, events.read(kinds=["message"], intent=parents[fact_id]))
+    texts = map(_said, read_events(session.run.store, Message, intent=parents[fact_id]))
     passages = [
         text[start : start + PASSAGE_CHARACTERS]
         for text in texts
@@ -71,15 +71,12 @@ async def hand_in(
     return finish_with("\n".join(f"{name}: {text}" for name, text in fields.items() if text))
 
 
-def _said(event: Event) -> str:
+def _said(message: Message) -> str:
     """What the node itself did or saw, and not what it was told."""
-    message = event.detail
-    if message["role"] not in ("assistant", "tool"):
+    if message.speaker not in ("assistant", "tool"):
         return ""
-    arguments = [
-        str(v) for call in message.get("tool_calls", ()) for v in call["arguments"].values()
-    ]
-    return "\n".join(filter(None, [message["text"], message.get("error"), *arguments]))
+    arguments = [str(v) for call in message.tool_calls for v in call["arguments"].values()]
+    return "\n".join(filter(None, [message.text, message.error, *arguments]))
 
 
 _TOOLS = (ToolDef(recall), ToolDef(hand_in))

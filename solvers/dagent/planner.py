@@ -6,6 +6,7 @@ from typing import Literal
 from inspect_ai.tool import ToolDef, ToolError
 
 from ...graph.records import Intent
+from ...harness.record.events import Event
 from ...harness.session import Session, current_session
 from ...harness.templates import Prompts
 from ..cairn.dispatcher import TRIES
@@ -18,6 +19,13 @@ MAX_REFINEMENTS = 2
 Grade = Literal["success", "uncertain", "not_found"]
 
 _prompts = Prompts(__file__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Graded(Event):
+    kind = "grade"
+    node: str
+    grade: str
 
 
 @dataclass(eq=False)
@@ -61,7 +69,7 @@ class Planner:
             grade: How well its result meets its task.
         """
         self._find(node).grade = grade
-        current_session().record("grade", node=node, grade=grade)
+        current_session().record(Graded(node=node, grade=grade))
         return "Graded."
 
     async def add_node(self, task: str, parents: list[str], refines: str = "") -> str:

@@ -1,17 +1,24 @@
 from cairn_eval.analysis.traces.timeline import Answer, Span, concurrency, timeline
-from cairn_eval.graph.events import Event
+from cairn_eval.harness.record.events import (
+    AnswerChecked,
+    ModelCalled,
+    RunEnded,
+    RunStarted,
+    SessionEnded,
+    SessionStarted,
+)
 
 
-def event(at, kind, session=None, slot=None, tokens=0, **detail):
-    return Event(0, 1000 + at, kind, session, session and "worker", slot, None, tokens, detail)
+def event(at, type_, session=None, slot=None, **fields):
+    return type_(at=1000 + at, session=session, role=session and "worker", slot=slot, **fields)
 
 
 SO_FAR = [
-    event(0, "run_started", slots=6),
-    event(1, "session_started", "s001", 0),
-    event(2, "session_started", "s002", 1),
-    event(3, "model_call", "s002", 1, tokens=7),
-    event(4, "session_ended", "s001", 0, tokens=5, reason="finished"),
+    event(0, RunStarted, slots=6),
+    event(1, SessionStarted, "s001", 0),
+    event(2, SessionStarted, "s002", 1),
+    event(3, ModelCalled, "s002", 1, tokens=7),
+    event(4, SessionEnded, "s001", 0, tokens=5, reason="finished"),
 ]
 
 
@@ -27,9 +34,9 @@ def test_a_live_session_runs_until_now_with_the_tokens_so_far():
 
 def test_clean_up_after_the_clock_stopped_is_not_on_the_timeline():
     ending = [
-        event(6, "answer", "s002", 1, accepted=True),
-        event(7, "session_ended", "s002", 1, reason="run_ended"),
-        event(8, "run_ended", seconds=6),
+        event(6, AnswerChecked, "s002", 1, answer="7", accepted=True),
+        event(7, SessionEnded, "s002", 1, reason="run_ended"),
+        event(8, RunEnded, status="solved", seconds=6),
     ]
     ended = timeline([*SO_FAR, *ending], now=5000)
     assert (ended.seconds, ended.spans[1].end) == (6, 6)

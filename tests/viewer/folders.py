@@ -3,8 +3,7 @@
 import subprocess
 from contextlib import contextmanager
 
-from cairn_eval.harness.models.usage import Usage
-from cairn_eval.harness.record.rows import format_rows, make_row
+from cairn_eval.harness.record.rows import Row, format_rows
 from tests.analysis.made_up import write_graph
 from tests.service.server import CAIRN, running
 
@@ -20,7 +19,7 @@ def made_up(folder, *, task="task", **graph):
     solved = {"status": "solved", "seconds": 900, "graph": "graphs/cairn.sqlite"}
     failed = {"status": "error", "end_reason": "sandbox", "seconds": 0}
     for table, fields in {"runs.csv": solved, "voided.csv": failed}.items():
-        row = make_row(about | fields, Usage(total_tokens=12_345, cost_usd=1.5), 0)
+        row = Row(**about, **fields, total_tokens=12_345, cost_usd=1.5)
         (folder / table).write_text(format_rows([row]), encoding="utf-8")
     return folder
 

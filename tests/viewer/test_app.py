@@ -87,7 +87,7 @@ def test_a_transcript_goes_on_from_an_event_and_keeps_long_numbers_whole(tmp_pat
         first, _ = (store.events.append("message", session="s001", detail=said) for _ in "12")
         store.events.append("message", session="s002", detail=said)
     (message,) = run_file.transcript(tmp_path / "run.sqlite", "s001", first.seq)
-    assert message["calls"] == [("f", {"n": str(7**40)})]
+    assert message["tool_calls"] == [("f", {"n": str(7**40)})]
 
 
 def test_the_account_of_a_growing_run_counts_every_call_once(tmp_path):
@@ -168,7 +168,7 @@ def test_the_command_refuses_what_is_no_experiment_and_says_what_to_do(tmp_path,
 
 
 def test_the_viewer_imports_neither_inspect_nor_pandas():
-    code = "import sys, cairn_eval.viewer.live.app; print(*sys.modules)"
+    code = "import sys, cairn_eval.viewer.app; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "starlette" in modules
     assert {"inspect_ai", "pandas", "matplotlib"}.isdisjoint(modules)

@@ -90,7 +90,8 @@ export function aboutSession(account, session) {
 }
 
 /** An event of the log, as a title, a text, and the id that it leads to. */
-function told({ kind, session, detail }) {
+function told({ kind, session, ...event }) {
+  const detail = { ...event, ...event.arguments };
   if (kind === "answer") {
     const title = detail.accepted ? "Accepted answer" : "Incorrect answer";
     return { id: session, title, text: detail.answer };

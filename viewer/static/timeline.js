@@ -38,8 +38,8 @@ export function timeline(account, { seconds, linkTo, moment = Infinity, selected
     );
   };
 
-  const mark = ({ kind, at, detail }) => {
-    const what = kind === "answer" ? `answer.${detail.accepted ? "accepted" : "incorrect"}` : kind;
+  const mark = ({ kind, at, accepted }) => {
+    const what = kind === "answer" ? `answer.${accepted ? "accepted" : "incorrect"}` : kind;
     return svg(
       `g.mark.${what}`,
       {},

@@ -46,8 +46,8 @@ export class Transcript {
 const isScrolledToEnd = (panel) =>
   panel?.scrollTop > 0 && panel.scrollHeight - panel.scrollTop - panel.clientHeight < 80;
 
-function message({ kind, detail, calls }, at) {
-  const role = kind === "message" ? detail.role : kind;
+function message({ kind, tool_calls: calls, ...detail }, at) {
+  const role = kind === "message" ? detail.speaker : kind;
   const verdict = detail.accepted ? "answer accepted" : "answer incorrect";
   const name = { tool: `${detail.function} result`, answer: verdict, session_failed: "failure" }[
     role

@@ -13,7 +13,6 @@ from cairn_eval.cli.main import main
 from cairn_eval.graph.errors import StorageError
 from cairn_eval.graph.events import Events
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.harness.experiment.folder import key_of
 from cairn_eval.harness.experiment.settings import read_experiment
 from cairn_eval.harness.record.rows import read_rows
 from cairn_eval.harness.sandboxes.docker.engine import engine
@@ -70,16 +69,16 @@ def test_killing_the_harness_at_random_moments_loses_and_repeats_nothing(
         process.kill()
         process.join()
         for row in read_rows(tmp_path / "runs.csv"):
-            assert finished.setdefault(key_of(row), row) == row
+            assert finished.setdefault(row.key, row) == row
 
     process = start(*arguments)
     process.join()
 
     rows, voided = read_rows(tmp_path / "runs.csv"), read_rows(tmp_path / "voided.csv")
     assert process.exitcode == 0
-    assert len(rows) == len({key_of(row) for row in rows}) == 4 * epochs
+    assert len(rows) == len({row.key for row in rows}) == 4 * epochs
     assert {row["status"] for row in rows} == {"solved"}
-    assert finished.items() <= {key_of(row): row for row in rows}.items()
+    assert finished.items() <= {row.key: row for row in rows}.items()
     assert voided and {row["end_reason"] for row in voided} == {"interrupted"}
     assert all((tmp_path / row["graph"]).exists() for row in [*rows, *voided])
     assert not [each for each in children if each.is_running() and each.status() != "zombie"]
@@ -148,7 +147,7 @@ def test_a_lost_runs_table_is_rebuilt_from_the_graphs(tmp_path):
 
     rebuilt = run(tmp_path, arms="direct,cairn").rows
 
-    assert {key_of(row): row for row in rebuilt} == {key_of(row): row for row in rows}
+    assert {row.key: row for row in rebuilt} == {row.key: row for row in rows}
 
 
 def test_a_disk_that_fills_stops_the_experiment_which_then_goes_on(tmp_path, monkeypatch):

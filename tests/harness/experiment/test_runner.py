@@ -3,7 +3,6 @@ import asyncio
 import pytest
 from inspect_ai.log import read_eval_log
 
-from cairn_eval.harness.experiment.folder import key_of
 from cairn_eval.harness.record.rows import read_rows
 from cairn_eval.harness.sandboxes.docker.engine import engine
 from cairn_eval.harness.sandboxes.docker.labels import PROCESS, labels
@@ -60,13 +59,13 @@ def test_three_shards_together_make_the_runs_of_the_whole_in_whole_pairs(tmp_pat
     settings = {"arms": "direct,cairn", "tasks": "power,branches-2x2", "epochs": 2, "slots": 1}
 
     def results(rows):
-        return {key_of(row): (row["status"], row["attempts"], row["sessions"]) for row in rows}
+        return {row.key: (row["status"], row["attempts"], row["sessions"]) for row in rows}
 
     whole = run(tmp_path / "whole", **settings).rows
     shards = [run(tmp_path / f"{n}", shard=f"{n}/3", **settings).rows for n in (1, 2, 3)]
 
     assert [len(rows) for rows in shards] == [4, 2, 2]
-    assert all(len({key_of(row)[:3] for row in rows}) * 2 == len(rows) for rows in shards)
+    assert all(len({row.key[:3] for row in rows}) * 2 == len(rows) for rows in shards)
     assert results(row for rows in shards for row in rows) == results(whole)
 
 
