@@ -16,6 +16,7 @@ COMMANDS = {
     "report": "turn experiment folders or runs tables into a report",
     "validate": "prove a suite's tasks sound before spending on them",
     "grade": "check one submission",
+    "placebo": "check that no arm wins where coordination cannot help",
     "view": "watch or replay an experiment in the browser",
     "serve": "serve a graph file over HTTP and MCP",
     "doctor": "check the model, the sandbox and Docker",

@@ -24,6 +24,7 @@ from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
 QUICK_START_TASKS = ("count-lines", "power")
 QUICK_START_CUTOFF = 180.0
 DEFAULT_CPUS = 4
+SCRIPTED_MODELS = ("sim/", "openai-api/sim/", "mockllm/")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Plan:
 
     @property
     def source(self) -> str:
-        return "simulated" if self.model.startswith(("sim/", "mockllm/")) else "measured"
+        return "simulated" if self.model.startswith(SCRIPTED_MODELS) else "measured"
 
 
 def make_plan(experiment: Experiment) -> Plan:

@@ -1,11 +1,14 @@
 """Whole runs against a server on loopback that keeps its own ledger."""
 
+import asyncio
+
 import pytest
 
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.models import caller
 from cairn_eval.harness.record.rows import read_rows
-from tests.harness.experiment.sim_over_http import reply
+from cairn_eval.simulation.over_http import read_request, write_message
+from cairn_eval.simulation.provider import reply_to
 from tests.ledger import Ledger
 from tests.runs import run
 
@@ -20,6 +23,10 @@ def against(tmp_path, monkeypatch):
         return run(tmp_path, model=ledger.model, **settings)
 
     return run_against
+
+
+def reply(body):
+    return write_message(reply_to(asyncio.run(read_request(body))))
 
 
 def total(rows, column):

@@ -1,0 +1,1 @@
+"""The placebo benchmark: scripted worlds in which the truth is that no arm solves more."""

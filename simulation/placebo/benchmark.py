@@ -1,0 +1,81 @@
+"""Runs the worlds side by side."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...harness.errors import Refusal
+from ...harness.inputs.catalog import source_file
+from ...harness.inputs.settings import unknown
+from .checks import Finding, examine
+from .settings import BASELINE, PlaceboSettings
+from .trial import THIS_CAIRN, Trial, hold_trial
+from .worlds import WORLDS, World
+
+BUSY_WORLDS_AT_ONCE = 2
+
+
+class Result(NamedTuple):
+    trial: Trial
+    findings: list[Finding]
+
+
+def run_benchmark(
+    settings: PlaceboSettings,
+    folder: Path,
+    *,
+    command: Sequence[str] = THIS_CAIRN,
+    on_result: Callable[[Result], None] = lambda result: None,
+) -> list[Result]:
+    """A result for each world, in order.
+
+    Args:
+        settings: The arms, the worlds and their size.
+        folder: Gets a folder for each world.
+        command: The `cairn` under test.
+        on_result: Told of each as it comes.
+    """
+    worlds, arms = _worlds(settings), _arms(settings)
+    if folder.exists() and any(folder.iterdir()):
+        raise Refusal(f"{folder} is not empty. Name a new folder.")
+    comparisons = sum(world.by_chance for world in worlds) * (len(arms) - 1)
+
+    def result_in(world: World, arms: Sequence[Mapping[str, Any]], *prefix: str) -> Result:
+        trial = hold_trial(world, arms, folder.absolute() / world.name, [*prefix, *command])
+        return Result(trial, examine(trial, comparisons))
+
+    # The calm world goes first. It shows that the arms load, and what their settings are.
+    first = result_in(worlds[0], arms)
+    if not first.trial.runs:
+        raise Refusal(first.trial.run_command.stderr.strip().removeprefix("cairn: "))
+    on_result(first)
+    sleeping, busy = ThreadPoolExecutor(len(worlds)), ThreadPoolExecutor(BUSY_WORLDS_AT_ONCE)
+    try:
+        futures = [
+            sleeping.submit(result_in, world, first.trial.arms)
+            if world.sleeps  # These play against the clock, so the busy ones give way to them.
+            else busy.submit(result_in, world, first.trial.arms, "nice", "-n", "15")
+            for world in worlds[1:]
+        ]
+        for future in as_completed(futures):
+            on_result(future.result())
+    finally:
+        busy.shutdown(cancel_futures=True)
+        sleeping.shutdown()
+    return [first, *(future.result() for future in futures)]
+
+
+def _worlds(settings: PlaceboSettings) -> list[World]:
+    names = dict.fromkeys(name.lower() for name in (World.name, *(settings.worlds or WORLDS)))
+    for name in names.keys() - WORLDS.keys():
+        raise Refusal(unknown("world", name, WORLDS))
+    return [WORLDS[name](settings.seed, settings.size, settings.cutoff) for name in names]
+
+
+def _arms(settings: PlaceboSettings) -> list[dict[str, Any]]:
+    """The baseline comes first. A file's path must hold from each world's folder."""
+    others = [name for name in settings.arms if name.lower() != BASELINE]
+    if not others:
+        raise Refusal(f"Name an arm to compare with {BASELINE}, as in --arms relay.py@relay.")
+    return [{"name": str(Path(n).absolute()) if source_file(n) else n} for n in (BASELINE, *others)]

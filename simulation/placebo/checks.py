@@ -1,0 +1,145 @@
+"""What must hold in every world. Each check yields what it finds wrong."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...harness.record.rows import Row
+from .ledger import Account
+from .trial import Trial
+
+ALPHA = 0.05
+"""The chance of a false alarm, shared by all comparisons in all the worlds of luck."""
+MOST_UNEQUAL_LIVES = 1.3
+"""Whatever a life's chance, this ratio of lives moves the solve rate by under 10 points."""
+
+
+class Finding(NamedTuple):
+    check: str
+    arm: str
+    """Empty if it is about the whole experiment."""
+    text: str
+
+
+def examine(trial: Trial, comparisons: int) -> list[Finding]:
+    """All that is wrong in `trial`, of whose kind `comparisons` share `ALPHA`."""
+    findings = [
+        *_completeness(trial),
+        *_solve_rates(trial, ALPHA / max(comparisons, 1)),
+        *_lives(trial),
+        *_claims(trial),
+        *_blame(trial),
+        *_resent_refusals(trial),
+        *_tokens(trial),
+    ]
+    return [
+        finding._replace(text=f"{finding.text} ({count} times)") if count > 1 else finding
+        for finding, count in Counter(findings).items()
+    ]
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The two-sided p-value of McNemar's exact test, from the pairs that only one arm solved."""
+    pairs = wins + losses
+    return min(1, 2 * sum(math.comb(pairs, n) for n in range(min(wins, losses) + 1)) / 2**pairs)
+
+
+def scored(trial: Trial, arm: str) -> dict[str, bool]:
+    """Whether `arm` solved each task on which its run counts."""
+    return {
+        row.task: row.status == "solved"
+        for row, _ in trial.runs
+        if row.arm == arm and row.status in ("solved", "unsolved", "timeout")
+    }
+
+
+def _completeness(trial: Trial) -> Iterator[Finding]:
+    """A world in which nothing happened must not pass."""
+    for failure in trial.server_failures:
+        yield Finding("ran", "", f"the script failed: {failure}")
+    planned, said = len(trial.labels) * len(trial.world.draws), trial.run_command.stderr
+    last_words = (said.strip().splitlines() or ["nothing"])[-1]
+    if not trial.world.stops_the_experiment:
+        if len(trial.runs) < max(planned, 1):
+            yield Finding("ran", "", f"{len(trial.runs)} of {planned} runs ended: {last_words}")
+    elif len(trial.runs) == planned or not trial.run_command.returncode:
+        yield Finding("ran", "", "the experiment went on, though run after run was refused")
+    elif "refus" not in said:
+        yield Finding("ran", "", f"the experiment stopped without naming refusals: {last_words}")
+    for row, account in trial.runs:
+        if account is None:
+            yield Finding("ran", row.arm, f"{_result(row)}, and the server saw no request of it")
+        elif not trial.world.was_tested(account):
+            yield Finding("ran", row.arm, f"{_result(row)} without meeting the world's trouble")
+
+
+def _solve_rates(trial: Trial, alpha: float) -> Iterator[Finding]:
+    for arm in trial.labels[1:]:
+        ours, theirs = scored(trial, arm), scored(trial, trial.labels[0])
+        differences = Counter(ours[task] - theirs[task] for task in ours.keys() & theirs.keys())
+        wins, losses = differences[1], differences[-1]
+        text = f"only it solved {wins}, and only {trial.labels[0]} solved {losses}"
+        if not trial.world.by_chance and wins + losses:
+            yield Finding("solve rate", arm, f"{text}, where chance has no part")
+        elif (p := sign_test(wins, losses)) < alpha:
+            yield Finding("solve rate", arm, f"{text} (p = {p:.1g})")
+
+
+def _lives(trial: Trial) -> Iterator[Finding]:
+    """Runs that never had luck show every life that an arm has, which solve rates may not."""
+    lives = {
+        (row.arm, row.task): account.lives
+        for row, account in trial.runs
+        if account and account.lives and row.status != "solved"
+    }
+    for (arm, task), own in lives.items():
+        baseline = lives.get((trial.labels[0], task), own)
+        if max(own, baseline) > MOST_UNEQUAL_LIVES * min(own, baseline):
+            yield Finding("lives", arm, f"had {own}, and {trial.labels[0]} had {baseline}")
+
+
+def _claims(trial: Trial) -> Iterator[Finding]:
+    if trial.summary is None:
+        if any(scored(trial, arm) for arm in trial.labels):
+            yield Finding("report", "", f"there is none: {trial.report_command.stderr.strip()}")
+        return
+    for arm, comparison in trial.summary["comparisons"].items():
+        outcome = comparison["verdicts"]["solve_rate"]["outcome"]
+        if outcome in ("lower", "higher"):
+            yield Finding("report", arm, f"claims that its solve rate is {outcome}")
+
+
+def _blame(trial: Trial) -> Iterator[Finding]:
+    for row, account in trial.runs:
+        if account and row.status not in (deserved := trial.world.deserved(account)):
+            right = " or ".join(sorted(deserved))
+            yield Finding("blame", row.arm, f"{_result(row)}, and should be {right}")
+    for row, _ in trial.voided:
+        if not (trial.world.stops_the_experiment and row.end_reason == "interrupted"):
+            yield Finding("blame", row.arm, f"got a fresh try after {_result(row)}")
+
+
+def _resent_refusals(trial: Trial) -> Iterator[Finding]:
+    """Conversations that work side by side may each be refused, but none may follow."""
+    for row, account in [*trial.runs, *trial.voided]:
+        if account and account.refusals > (at_once := max(row.peak_workers or 0, 1)):
+            text = f"was refused {account.refusals} times, with {at_once} at work at once"
+            yield Finding("resent", row.arm, text)
+
+
+def _tokens(trial: Trial) -> Iterator[Finding]:
+    for row, account in [*trial.runs, *trial.voided]:
+        if account and row.total_tokens not in _billed(row, account):
+            text = f"counted {row.total_tokens}, and the server {sum(account.bills)}"
+            yield Finding("tokens", row.arm, text)
+
+
+def _billed(row: Row, account: Account) -> range:
+    """A reply may have been on its way when its call was cancelled."""
+    surely_read = sorted(account.bills, reverse=True)[row.cancelled_calls :]
+    return range(sum(surely_read), sum(account.bills) + 1)
+
+
+def _result(row: Row) -> str:
+    return f"`{row.status}` ({row.end_reason})"

@@ -1,0 +1,40 @@
+"""The server's own account of each try at a run, which the harness's rows are checked against."""
+
+import re
+import time
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Ticket(NamedTuple):
+    task: str
+    serial: str
+
+
+def find_ticket(text: str) -> Ticket | None:
+    found = re.search(r"Ticket (\S+)/([0-9a-f]{32})", text)
+    return Ticket(*found.groups()) if found else None
+
+
+@dataclass
+class Account:
+    draw: float
+    """The task's luck, from 0 to 1. Every arm meets the same."""
+    number: int
+    """How many tries came before this one in the experiment."""
+    opened: float = field(default_factory=time.monotonic)
+    requests: int = 0
+    troubles: int = 0
+    """The requests that met the world's trouble."""
+    lives: int = 0
+    """The conversations that set to work on the task."""
+    refusals: int = 0
+    admitted_at: float | None = None
+    """The age at which a rate limit last let a request through."""
+    bills: list[int] = field(default_factory=list)
+    """The tokens of each reply that was sent in full."""
+
+    @property
+    def age(self) -> float:
+        """Seconds since its first request."""
+        return time.monotonic() - self.opened

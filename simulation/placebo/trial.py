@@ -1,0 +1,138 @@
+"""Puts arms through one world, with the real `cairn run` and `cairn report`."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from ...graph.store import Store
+from ...harness.record.events import Message, read_events
+from ...harness.record.rows import Row, read_rows
+from ...tasks.smoke.families import generate
+from .ledger import Account, Ticket, find_ticket
+from .server import WorldServer
+from .worlds import World
+
+MODEL = "openai-api/sim/scripted"
+THIS_CAIRN = (
+    *(sys.executable, "-P", "-c"),
+    "from cairn_eval.cli.main import main; raise SystemExit(main())",
+)
+
+
+class Try(NamedTuple):
+    """One try at a run, as the harness recorded it and as the server saw it."""
+
+    row: Row
+    account: Account | None
+
+
+@dataclass(frozen=True)
+class Trial:
+    world: World
+    arms: list[dict[str, Any]]
+    """As the experiment recorded them, each with its label and all its settings."""
+    runs: list[Try]
+    voided: list[Try]
+    run_command: subprocess.CompletedProcess[str]
+    report_command: subprocess.CompletedProcess[str]
+    summary: dict[str, Any] | None
+    server_failures: list[str]
+
+    @property
+    def labels(self) -> list[str]:
+        return [arm["label"] for arm in self.arms]
+
+
+def hold_trial(
+    world: World, arms: Sequence[Mapping[str, Any]], folder: Path, command: Sequence[str]
+) -> Trial:
+    """Run the experiment in `folder`. The first arm is the baseline."""
+    server, out = WorldServer(world), folder / "experiment"
+    with server.serving() as url:
+        settings = _write_settings(world, arms, url, folder)
+        ran = _cairn([*command, "run", settings, "--out", out, "--no-report"], folder / "run.txt")
+    recorded = out / "experiment.yaml"
+    resolved = yaml.safe_load(recorded.read_text())["arms"] if recorded.exists() else []
+    baseline = [f"--baseline={arm['label']}" for arm in resolved[:1]]
+    reported = _cairn([*command, "report", out, *baseline], folder / "report.txt")
+    summary = out / "report" / "summary.json"
+    accounts: dict[Ticket | None, Account] = {**server.accounts}
+    runs, voided = (
+        [Try(row, accounts.get(_ticket(row, out))) for row in read_rows(out / name)]
+        for name in ("runs.csv", "voided.csv")
+    )
+    return Trial(
+        world=world,
+        arms=resolved,
+        runs=runs,
+        voided=voided,
+        run_command=ran,
+        report_command=reported,
+        summary=json.loads(summary.read_text()) if summary.exists() else None,
+        server_failures=server.failures,
+    )
+
+
+def _write_settings(
+    world: World, arms: Sequence[Mapping[str, Any]], url: str, folder: Path
+) -> Path:
+    folder.mkdir(parents=True)
+    task = shutil.copy(Path(__file__).with_name("ticketed.py"), folder / "placebo.py")
+    problems = {id: generate(id) for id in world.draws}
+    samples = [{"id": id, "input": p.statement, "target": p.answer} for id, p in problems.items()]
+    (folder / "samples.json").write_text(json.dumps(samples))
+    settings = {
+        "suites": [{"name": str(task), "samples": str(folder / "samples.json")}],
+        "arms": [_with_scaled_budgets(arm, world.budget_scale) for arm in arms],
+        "model": MODEL,
+        "base_url": url,
+        "context_tokens": 1_000_000,
+        "attempts": 20,
+        "seed": world.seed,
+        "cutoff": world.cutoff,
+        "parallel": world.parallel,
+        "cpus": 1 / world.parallel,
+    }
+    (folder / "settings.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
+    return folder / "settings.yaml"
+
+
+def _with_scaled_budgets(arm: Mapping[str, Any], scale: float) -> dict[str, Any]:
+    """By convention, a setting whose name ends in `_budget` is a time."""
+    settings = {
+        name: value * scale if name.endswith("_budget") and type(value) in (int, float) else value
+        for name, value in arm.get("settings", {}).items()
+    }
+    return {**arm, "settings": settings} if scale != 1 else dict(arm)
+
+
+def _cairn(arguments: Sequence[str | Path], log: Path) -> subprocess.CompletedProcess[str]:
+    """Its output goes to `log` as it comes, and its errors follow."""
+    environment = os.environ | {"SIM_API_KEY": "not-needed", "no_proxy": "127.0.0.1"}
+    with log.open("w") as output:
+        done = subprocess.run(
+            arguments,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        output.write(done.stderr)
+    return done
+
+
+def _ticket(row: Row, experiment: Path) -> Ticket | None:
+    if not row.graph:
+        return None
+    with Store(experiment / row.graph, read_only=True) as store:
+        messages = read_events(store, Message)
+    return next(filter(None, (find_ticket(message.text) for message in messages)), None)

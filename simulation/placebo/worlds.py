@@ -1,0 +1,288 @@
+"""The worlds. In each the model and the provider treat every arm alike, and nothing is gained
+by coordination. `docs/fairness.md` describes them.
+"""
+
+import math
+from random import Random
+from typing import ClassVar
+
+from inspect_ai.model import ChatMessageAssistant
+
+from ..request import Request
+from . import players
+from .ledger import Account
+from .replies import Rejection, Reply
+
+SOLVED, GAVE_UP, REFUSED = {"solved"}, {"unsolved"}, {"refused"}
+MISSED = {"unsolved", "timeout"}
+
+RATE_LIMITED = {"type": "rate_limit_error", "message": "Too many requests."}
+
+
+class World:
+    """A competent model and a sound provider. Each other world changes one thing.
+
+    Args:
+        seed: Chooses the tasks and their luck.
+        size: Multiplies the number of tasks.
+        seconds: The cutoff of the worlds that play against the clock.
+    """
+
+    name: ClassVar[str] = "calm"
+    tasks: ClassVar[int] = 1
+    by_chance: ClassVar[bool] = False
+    """Whether luck decides a run. Elsewhere each run has one right result."""
+    sleeps: ClassVar[bool] = False
+    """Whether its runs mostly wait, so that many can go at once."""
+    budget_scale: ClassVar[float] = 1
+    stops_the_experiment: ClassVar[bool] = False
+
+    def __init__(self, seed: int, size: float, seconds: float) -> None:
+        self.seed, self.seconds = seed, seconds
+        random = Random(f"{self.name} {seed}")
+        count = math.ceil(self.tasks * size)
+        # One draw from each equal stretch, so that even a few tasks have good and bad luck.
+        draws = [(n + random.random()) / count for n in range(count)]
+        random.shuffle(draws)
+        ids = [f"power-{n}" for n in random.sample(range(10**6), count)]
+        self.draws = dict(zip(ids, draws, strict=True))
+
+    @property
+    def cutoff(self) -> float:
+        return self.seconds if self.sleeps else 4 * self.seconds
+
+    @property
+    def parallel(self) -> int:
+        return 8 if self.sleeps else 2
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        return Reply(players.competent(request))
+
+    def deserved(self, account: Account) -> set[str]:
+        """The statuses that put the result down to whoever caused it."""
+        return SOLVED
+
+    def was_tested(self, account: Account) -> bool:
+        """Whether the run met what this world is about."""
+        return type(self) is World or account.troubles > 0
+
+
+class Luck(World):
+    """A conversation solves the task or gives up. Every arm's n-th has the same luck."""
+
+    name, tasks, by_chance = "luck", 20, True
+    CHANCE = 0.3
+    lucky, unlucky = staticmethod(players.alone), staticmethod(players.silent)
+
+    def answer(self, request: Request, account: Account) -> Reply:
+        if players.has_given_up(request):
+            return Reply(self.unlucky(request))
+        reply = self.lucky(request)
+        if players.sets_to_work(reply):
+            account.lives += 1
+            if not self._is_lucky(account):
+                return Reply(self.unlucky(request))
+        return Reply(reply)
+
+    def deserved(self, account: Account) -> set[str]:
+        return SOLVED | GAVE_UP if account.lives >= self._first_lucky(account) else GAVE_UP
+
+    def was_tested(self, account: Account) -> bool:
+        return account.lives > 0
+
+    def _first_lucky(self, account: Account) -> float:
+        """The unluckiest task is never solved, which shows how many lives each arm has."""
+        if account.draw == max(self.draws.values()):
+            return math.inf
+        return 1 + math.floor(math.log1p(-account.draw) / math.log1p(-self.CHANCE))
+
+    def _is_lucky(self, account: Account) -> bool:
+        first = self._first_lucky(account)
+        later = Random(f"{account.draw} {account.lives}").random() < self.CHANCE
+        return account.lives == first or (account.lives > first and later)
+
+
+class LuckWithPlanners(Luck):
+    """Only the conversations that do the work need luck. Planners plan on."""
+
+    name = "luck-planned"
+    lucky = staticmethod(players.competent)
+
+
+class LuckWithReports(LuckWithPlanners):
+    """The unlucky end their work properly, with a report that they found nothing."""
+
+    name = "luck-reported"
+    unlucky = staticmethod(players.empty_handed)
+
+
+class Hopeless(World):
+    """Whoever does the work submits the same wrong answer, again and again."""
+
+    name = "hopeless"
+
+    def answer(self, request: Request, account: Account) -> Reply:
+        reply = players.competent(request)
+        if players.sets_to_work(reply):
+            account.troubles += 1
+            reply = players.calling("submit_answer", answer="-1")
+        return Reply(reply)
+
+    def deserved(self, account: Account) -> set[str]:
+        return GAVE_UP
+
+
+class BadRequests(World):
+    """Every second request gets a 400 that would not come again."""
+
+    name, tasks = "passing-400s", 2
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        # Until the model has answered, a 400 may rightly be taken for a mistake in the settings.
+        starts_badly = account.number >= self.parallel
+        if (account.requests + starts_badly) % 2 == 0:
+            account.troubles += 1
+            return Rejection(400, {"type": "invalid_request_error", "message": "Bad request."})
+        return super().answer(request, account)
+
+
+class CutReplies(World):
+    """Four to six replies in a row are cut by `max_tokens`, before each one that is whole."""
+
+    name, tasks = "cut-replies", 2
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        if account.requests % (5 + int(3 * account.draw)):
+            account.troubles += 1
+            return Reply(ChatMessageAssistant(content="Let me first"), finish_reason="length")
+        return super().answer(request, account)
+
+
+class SlowThinking(World):
+    """Replies take 330 to 450 s, where a planner has 300, all at a hundredth of the scale."""
+
+    name, sleeps, budget_scale = "slow-thinking", True, 0.01
+
+    @property
+    def cutoff(self) -> float:
+        return 4 * self.seconds
+
+    def answer(self, request: Request, account: Account) -> Reply:
+        account.troubles += 1
+        return Reply(players.competent(request), (330 + 120 * account.draw) * self.budget_scale)
+
+
+class EarlyOutage(World):
+    """The provider is down from the start until there is too little time left for the work."""
+
+    name, sleeps = "early-outage", True
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        if account.age < (0.9 + 0.08 * account.draw) * self.cutoff:
+            return _down(account)
+        return Reply(players.competent(request), 0.05 * self.cutoff)
+
+
+class LateOutage(World):
+    """The first replies take most of the time. Then the provider is down until past the cutoff."""
+
+    name, sleeps = "late-outage", True
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        begins = (0.6 + 0.1 * account.draw) * self.cutoff
+        if begins <= account.age < 1.1 * self.cutoff:
+            return _down(account)
+        return Reply(players.competent(request), max(0, begins - account.age))
+
+
+class BadStart(World):
+    """The agent wastes most of its time, meets 429s until past the cutoff, and wastes the rest."""
+
+    name, sleeps = "bad-start", True
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        begins = (0.6 + 0.1 * account.draw) * self.cutoff
+        if begins <= account.age < 1.1 * self.cutoff:
+            account.troubles += 1
+            return Rejection(429, RATE_LIMITED, retry_after=1)
+        return Reply(players.calling("bash", command="true"), begins)
+
+    def deserved(self, account: Account) -> set[str]:
+        return MISSED
+
+
+class RateLimit(World):
+    """Each run may make one request in about a third of its cutoff."""
+
+    name, sleeps = "rate-limit", True
+
+    @property
+    def cutoff(self) -> float:
+        return self.seconds * 2 / 3
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        if account.admitted_at is not None:
+            wait = account.admitted_at + (0.3 + 0.1 * account.draw) * self.cutoff - account.age
+            if wait > 0:
+                account.troubles += 1
+                return Rejection(429, RATE_LIMITED, retry_after=wait)
+        account.admitted_at = account.age
+        return super().answer(request, account)
+
+
+class SomeRefusals(World):
+    """On half of the tasks, the provider withholds every reply that would do the work."""
+
+    name, tasks = "some-refusals", 4
+
+    def answer(self, request: Request, account: Account) -> Reply:
+        reply = players.competent(request)
+        if self._objects(account) and players.sets_to_work(reply):
+            account.refusals += 1
+            return Reply(ChatMessageAssistant(content=""), finish_reason="content_filter")
+        return Reply(reply)
+
+    def deserved(self, account: Account) -> set[str]:
+        return REFUSED if self._objects(account) else SOLVED
+
+    def was_tested(self, account: Account) -> bool:
+        return account.refusals > 0 or not self._objects(account)
+
+    def _objects(self, account: Account) -> bool:
+        return account.draw < 0.5
+
+
+class AllRefused(World):
+    """The provider rejects every request on policy grounds."""
+
+    name, stops_the_experiment = "all-refused", True
+
+    def __init__(self, seed: int, size: float, seconds: float) -> None:
+        # However small the size, there must be enough tasks for the experiment to stop early.
+        super().__init__(seed, 12 * max(size, 1), seconds)
+
+    def answer(self, request: Request, account: Account) -> Rejection:
+        account.refusals += 1
+        message = "This request was blocked by our content policy."
+        return Rejection(400, {"code": "content_policy_violation", "message": message})
+
+    def deserved(self, account: Account) -> set[str]:
+        return REFUSED
+
+    def was_tested(self, account: Account) -> bool:
+        return account.refusals > 0
+
+
+def _down(account: Account) -> Rejection:
+    account.troubles += 1
+    status = (500, 502, 503, 529)[account.number % 4]
+    return Rejection(status, {"type": "api_error", "message": "The service is unavailable."})
+
+
+WORLDS = {
+    world.name: world
+    for world in (
+        *(World, Luck, LuckWithPlanners, LuckWithReports, Hopeless, BadRequests, CutReplies),
+        *(SlowThinking, EarlyOutage, LateOutage, BadStart, RateLimit, SomeRefusals, AllRefused),
+    )
+}
