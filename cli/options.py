@@ -2,12 +2,14 @@
 
 import argparse
 
+from ..harness.inputs.unquoted import Unquoted
+
 
 def key_value(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not (key and equals):
         raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE")
-    return key.strip(), value
+    return key.strip(), Unquoted(value)
 
 
 def add_suite_arguments(parser: argparse.ArgumentParser) -> None:

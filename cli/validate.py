@@ -17,23 +17,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from ..harness.validate import Status, validate
+    from ..harness.validate import Soundness, validate
     from .named_suite import load_named_suite
 
     task, samples = load_named_suite(args, args.tasks)
     width = max(len(str(sample.id)) for sample in samples)
-    counts: Counter[Status] = Counter()
+    counts: Counter[Soundness] = Counter()
     errors = set()
     for finding in validate(task, samples, kind=args.sandbox, progress=_show_progress):
         counts[finding.status] += 1
         detail = " ".join(finding.detail.split())
-        if finding.status == Status.ERROR:
+        if finding.status == Soundness.ERROR:
             detail = "As above." if detail in errors else detail
             errors.add(detail)
         line = f"{finding.task:{width}}  {finding.status:9} {finding.seconds:6.1f} s  "
         print(plain(line + detail).rstrip(), flush=True)
 
-    passed = counts.pop(Status.PASSED, 0)
+    passed = counts.pop(Soundness.PASSED, 0)
     others = "".join(f", {count} {status}" for status, count in counts.items())
     print(f"{passed} of {len(samples)} passed{others}.")
     return 0 if passed == len(samples) else 1

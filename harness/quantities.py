@@ -9,6 +9,7 @@ _NUMBER = r"(\d+(?:\.\d+)?|\.\d+)"
 _SECONDS = {
     spelling: seconds
     for seconds, spellings in {
+        0.000001: "us",
         0.001: "ms",
         1: "s sec secs second seconds",
         60: "m min mins minute minutes",

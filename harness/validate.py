@@ -28,7 +28,7 @@ class NoOracle(Refusal):
     """An oracle raises this for a task that it has no solution to."""
 
 
-class Status(StrEnum):
+class Soundness(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     NO_ORACLE = "no oracle"
@@ -38,7 +38,7 @@ class Status(StrEnum):
 @dataclass(frozen=True)
 class Finding:
     task: str
-    status: Status
+    status: Soundness
     detail: str
     seconds: float
 
@@ -76,13 +76,13 @@ def validate(
                 raise refusal
             status, detail = _run_in_sandbox(task, isolated, leaks)
         except Exception as error:
-            status, detail = Status.ERROR, str(error) or repr(error)
+            status, detail = Soundness.ERROR, str(error) or repr(error)
         yield Finding(str(sample.id), status, detail, monotonic() - started)
 
 
-def _run_in_sandbox(task: Task, sample: Sample, leaks: LeakSearch) -> tuple[Status, str]:
+def _run_in_sandbox(task: Task, sample: Sample, leaks: LeakSearch) -> tuple[Soundness, str]:
     """Inspect sets the sample up, as it would for a run, and our checks stand in for the agent."""
-    outcome = Status.ERROR, "One of the task's own limits ended it."
+    outcome = Soundness.ERROR, "One of the task's own limits ended it."
 
     @solver
     def checks() -> Solver:
@@ -102,33 +102,33 @@ def _run_in_sandbox(task: Task, sample: Sample, leaks: LeakSearch) -> tuple[Stat
     if not logs or logs[0].status == "cancelled":
         raise KeyboardInterrupt  # Inspect swallows Ctrl-C, and returns once it has cleaned up.
     if logs[0].error:
-        return Status.ERROR, logs[0].error.message
+        return Soundness.ERROR, logs[0].error.message
     return outcome
 
 
 async def _examine(
     task: Task, sample: Sample, leaks: LeakSearch, state: TaskState, generate: Generate
-) -> tuple[Status, str]:
+) -> tuple[Soundness, str]:
     # The oracle goes last, since it may leave the answer in the sandbox.
     if place := await leaks.find(sample, "\n".join(message.text for message in state.messages)):
-        return Status.FAILED, f"The answer is in {place}."
+        return Soundness.FAILED, f"The answer is in {place}."
 
     state.output = ModelOutput.from_content(NO_MODEL, "")
     if (await check(task, state)).accepted:
-        return Status.FAILED, "An empty submission is accepted."
+        return Soundness.FAILED, "An empty submission is accepted."
 
     try:
         state = await _oracle(task)(state, generate)
     except NoOracle as absence:
-        return Status.NO_ORACLE, str(absence)
+        return Soundness.NO_ORACLE, str(absence)
     except Refusal as failure:
-        return Status.FAILED, str(failure)
+        return Soundness.FAILED, str(failure)
     verdict = await check(task, state)
     if not verdict.accepted:
-        return Status.FAILED, f"The oracle's answer is refused: {verdict.reason or 'incorrect'}."
+        return Soundness.FAILED, f"The oracle's answer is refused: {verdict.reason or 'incorrect'}."
     if not searchable_answers(sample):
-        return Status.PASSED, "The answer is too short or common to search for leaks."
-    return Status.PASSED, ""
+        return Soundness.PASSED, "The answer is too short or common to search for leaks."
+    return Soundness.PASSED, ""
 
 
 def _oracle(task: Task) -> Solver:

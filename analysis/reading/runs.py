@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ...harness.errors import Refusal
-from ...harness.inputs.sheets import Row, column_name, read_sheet
+from ...harness.inputs.sheets import SheetRow, column_name, read_sheet
 from .numerals import decimal_mark, read_number
 
 REQUIRED = ("suite", "task", "arm", "status", "seconds", "total_tokens")
@@ -51,7 +51,7 @@ def check_runs(frame: pd.DataFrame) -> pd.DataFrame:
     if missing := [name for name in REQUIRED if name not in names]:
         raise Refusal(f"The runs table has no column named {', '.join(missing)}.")
     rows = [
-        Row(number, dict(zip(names, map(_as_cell, names, values), strict=True)))
+        SheetRow(number, dict(zip(names, map(_as_cell, names, values), strict=True)))
         for number, values in enumerate(frame.itertuples(index=False))
     ]
     return _combine(_parse(rows, "row", Path()))
@@ -66,7 +66,7 @@ def _as_cell(column: str, value: Any) -> str:
     return f"{value:.17e}" if column in _NUMBERS else str(value).removesuffix(".0")
 
 
-def _parse(rows: Sequence[Row], place: str, folder: Path) -> list[dict[str, Any]]:
+def _parse(rows: Sequence[SheetRow], place: str, folder: Path) -> list[dict[str, Any]]:
     mark = decimal_mark(row.cells.get(column, "") for row in rows for column in _NUMBERS)
     runs, problems = [], []
     for row in rows:

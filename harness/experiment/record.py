@@ -9,11 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import yaml
 from inspect_ai.dataset import Sample
 
 from ..errors import Refusal
 from ..inputs.catalog import short_name, source_file
+from ..inputs.documents import to_yaml
 from ..templates import prompt_hashes
 from .plan import Plan
 from .settings import FORMAT, Experiment
@@ -53,7 +53,7 @@ def format_experiment(experiment: Experiment, record: Mapping[str, Any]) -> str:
     for written, entry in zip(settings["arms"], experiment.arms, strict=True):
         written["settings"] = json.loads(_json(entry.settings))
     document = {"format": FORMAT, **settings, "record": json.loads(_json(record, sort=False))}
-    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=1000)
+    return to_yaml(document)
 
 
 def extend(

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from ..errors import Refusal
+from .unquoted import Unquoted
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
@@ -37,15 +38,16 @@ def normal_keys(values: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 def _literal(value: object) -> object:
-    """Text that spells a number, a boolean or a list becomes one, as under Inspect's `-T`."""
+    """Unquoted text that spells a number, a boolean or a list becomes one."""
     match value:
-        case str():
+        case Unquoted():
             with suppress(ValueError):
                 return json.loads(value.lower() if value.lower() in ("true", "false") else value)
+            return str(value)
         case list():
             return [_literal(item) for item in value]
         case dict():
-            return {key: _literal(item) for key, item in value.items()}
+            return {str(key): _literal(item) for key, item in value.items()}
     return value
 
 

@@ -10,14 +10,15 @@ from pathlib import Path
 
 from ..errors import Refusal
 from .cells import unguard
+from .documents import read_text
 
-MAX_BYTES = 100_000_000
+MAX_BYTES = 100 * 2**20
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_ROWS = 50
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class SheetRow:
     line: int
     """The line of the file on which the row starts, from 1."""
     cells: dict[str, str]
@@ -30,13 +31,13 @@ def column_name(heading: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", words)).casefold()
 
 
-def read_sheet(path: Path, required: Sequence[str]) -> list[Row]:
+def read_sheet(path: Path, required: Sequence[str]) -> list[SheetRow]:
     """The rows below the header, which is the first row that names every `required` column.
 
     The header also decides the separator. Titles above it, empty rows and repeats of the header
     (as in files joined with `cat`) are skipped.
     """
-    text = _read_text(path)
+    text = read_text(path, MAX_BYTES)
     separator, header_line, header = _find_header(path, text, required)
     names = [column_name(heading) for heading in header]
     if repeated := [name for name in names if name and names.count(name) > 1]:
@@ -53,17 +54,8 @@ def read_sheet(path: Path, required: Sequence[str]) -> list[Row]:
             )
         cells += [""] * (len(names) - len(cells))
         named = zip(names, cells, strict=False)
-        rows.append(Row(line, {name: unguard(cell) for name, cell in named if name}))
+        rows.append(SheetRow(line, {name: unguard(cell) for name, cell in named if name}))
     return rows
-
-
-def _read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise Refusal(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise Refusal(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
 
 
 def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:

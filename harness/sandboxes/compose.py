@@ -21,16 +21,9 @@ from pydantic import (
 
 from ..errors import Refusal
 from ..inputs.documents import read_document
+from ..quantities import parse_duration
 
-_SECONDS_IN = {"us": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-_DURATION = r"(\d+(?:\.\d+)?)(us|ms|s|m|h)"
 _VARIABLE = re.compile(r"\$(?:(\$)|([A-Za-z_]\w*)|\{(\w+)(?:(:?[-?])([^}]*))?\})")
-
-
-def _seconds(text: Any) -> float:
-    if not re.fullmatch(f"(?:{_DURATION})+", str(text)):
-        raise ValueError("write a duration such as 30s or 1m30s")
-    return sum(float(amount) * _SECONDS_IN[unit] for amount, unit in re.findall(_DURATION, text))
 
 
 def _bytes(size: Any) -> int:
@@ -62,7 +55,7 @@ def _when_text(convert: Any) -> BeforeValidator:
     return BeforeValidator(lambda given: convert(given) if isinstance(given, str) else given)
 
 
-Seconds = Annotated[float, BeforeValidator(_seconds)]
+Seconds = Annotated[float, BeforeValidator(parse_duration)]
 Bytes = Annotated[int, BeforeValidator(_bytes)]
 Words = Annotated[list[str], _when_text(shlex.split)]
 Variables = Annotated[dict[str, str], BeforeValidator(_variables)]

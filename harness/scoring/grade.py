@@ -14,13 +14,13 @@ NO_MODEL = "none/none"
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Grade:
     accepted: bool
     reason: str
     """The checker's explanation, if it gave one."""
 
 
-async def grade(task: Task, sample: Sample, submission: str) -> Verdict:
+async def grade(task: Task, sample: Sample, submission: str) -> Grade:
     """The verdict on `submission`. A failure on our side is raised, never called incorrect."""
     state = TaskState(
         model=ModelName(NO_MODEL),
@@ -35,8 +35,8 @@ async def grade(task: Task, sample: Sample, submission: str) -> Verdict:
     return await check(task, state)
 
 
-async def check(task: Task, state: TaskState) -> Verdict:
+async def check(task: Task, state: TaskState) -> Grade:
     """The verdict on the submission in `state.output`. Only a full score is acceptance."""
     scores = await checker_of(task)(state)
     reasons = [score.explanation for score in scores if score.explanation]
-    return Verdict(accepted=reaches(scores, 1.0), reason="; ".join(reasons))
+    return Grade(accepted=reaches(scores, 1.0), reason="; ".join(reasons))

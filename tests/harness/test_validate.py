@@ -6,7 +6,7 @@ from inspect_ai.solver import generate, solver, system_message
 from inspect_ai.util import SandboxEnvironmentSpec
 
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.harness.validate import NoOracle, Status, validate
+from cairn_eval.harness.validate import NoOracle, Soundness, validate
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401
 
 FLAG = "flag{planted_f0r_this_test}"
@@ -47,14 +47,14 @@ def sample(id="task", input="Find it.", target=FLAG, **rest):
 
 def test_each_kind_of_unsound_task_is_named_and_the_rest_go_on():
     expected = {
-        "wont-start": (Status.ERROR, "can't isolate"),
-        "bad-setup": (Status.ERROR, "no disk"),
-        "broken-checker": (Status.ERROR, "the checker fell over"),
-        "accepts-anything": (Status.FAILED, "An empty submission is accepted"),
-        "wrong-oracle": (Status.FAILED, "The oracle's answer is refused"),
-        "gives-up": (Status.FAILED, "printed nothing"),
-        "unsolved": (Status.NO_ORACLE, "Nobody has solved it"),
-        "sound": (Status.PASSED, ""),
+        "wont-start": (Soundness.ERROR, "can't isolate"),
+        "bad-setup": (Soundness.ERROR, "no disk"),
+        "broken-checker": (Soundness.ERROR, "the checker fell over"),
+        "accepts-anything": (Soundness.FAILED, "An empty submission is accepted"),
+        "wrong-oracle": (Soundness.FAILED, "The oracle's answer is refused"),
+        "gives-up": (Soundness.FAILED, "printed nothing"),
+        "unsolved": (Soundness.NO_ORACLE, "Nobody has solved it"),
+        "sound": (Soundness.PASSED, ""),
     }
     samples = [sample(id, target="214") for id in expected]
     samples[0].sandbox = SandboxEnvironmentSpec("mainframe")
@@ -68,7 +68,7 @@ def test_each_kind_of_unsound_task_is_named_and_the_rest_go_on():
 
 def test_a_suite_without_an_oracle_does_not_pass():
     [finding] = findings(sample(target="214"), name="orphan")
-    assert finding.status == Status.NO_ORACLE
+    assert finding.status == Soundness.NO_ORACLE
     assert "orphan_oracle" in finding.detail
 
 
@@ -87,7 +87,7 @@ def test_a_suite_without_an_oracle_does_not_pass():
 )
 def test_a_planted_leak_is_caught(planted, place):
     [finding] = findings(planted)
-    assert (finding.status, finding.detail) == (Status.FAILED, f"The answer is in {place}.")
+    assert (finding.status, finding.detail) == (Soundness.FAILED, f"The answer is in {place}.")
 
 
 def test_a_leak_through_the_tasks_set_up_is_caught():
@@ -111,7 +111,7 @@ def test_a_leak_through_the_prompts_of_the_tasks_own_solver_is_caught():
 def test_a_sample_that_names_only_a_kind_of_sandbox_gets_the_tasks_as_in_a_run(tmp_path):
     missing = ("docker", str(tmp_path / "gone.yaml"))
     [finding] = findings(sample(target="214", sandbox="local"), sandbox=missing)
-    assert finding.status == Status.ERROR
+    assert finding.status == Soundness.ERROR
     assert "gone.yaml" in finding.detail
 
 
@@ -123,7 +123,7 @@ def test_a_common_answer_raises_no_false_alarm():
         sample("yes", "Answer yes or no.", "yes"),
         sample("by-design", files={"haystack": FLAG}, metadata={"answer_in_files": True}),
     )
-    assert [each.status for each in found] == [Status.PASSED] * 5, found
+    assert [each.status for each in found] == [Soundness.PASSED] * 5, found
     assert "too short or common" in found[3].detail
 
 

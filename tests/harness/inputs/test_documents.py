@@ -5,9 +5,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cairn_eval.cli.options import key_value
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.inputs import documents
-from cairn_eval.harness.inputs.documents import read_document
+from cairn_eval.harness.inputs.documents import read_document, to_yaml
+from cairn_eval.harness.inputs.settings import Arguments, Settings
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +43,9 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing(read, name):
     assert read(name, '\ufeff{\r\n  "a": "é"\r\n}\r\n') == {"a": "é"}
 
 
-def test_json_lines_give_a_list(read):
-    assert read("a.jsonl", '{"a": 1}\n\n{"a": 2}\n') == [{"a": "1"}, {"a": "2"}]
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_json_lines_give_a_list(read, name):
+    assert read(name, '{"a": 1}\n\n{"a": 2}\n') == [{"a": "1"}, {"a": "2"}]
 
 
 def test_anchors_and_merges_work(read):
@@ -51,12 +54,41 @@ def test_anchors_and_merges_work(read):
     assert read("a.yaml", text) == [base, {"a": "1", "b": "3"}, base]
 
 
+class Entry(Settings):
+    args: Arguments
+
+
+@pytest.mark.parametrize("name", ["a.yaml", "a.json"])
+def test_an_argument_in_quotes_stays_text(read, name):
+    text = '{"args": {"env": {"X": "1", "Y": "true"}, "n": 3, "on": true, "rates": [1e-3, "1e3"]}}'
+    entry = Entry.of(read(name, text))
+    assert entry.args == {
+        "env": {"X": "1", "Y": "true"},
+        "n": 3,
+        "on": True,
+        "rates": [0.001, "1e3"],
+    }
+    assert Entry.of(read("saved.yaml", to_yaml(entry.model_dump()))) == entry
+    assert Entry.model_validate_json(entry.model_dump_json()) == entry
+
+
+def test_an_argument_in_a_flag_is_what_it_spells():
+    flags = dict(map(key_value, ["n=3", "on=True", 'text="3"', "word=no", "list=[1]"]))
+    assert Entry.of({"args": flags}).args == {
+        "n": 3,
+        "on": True,
+        "text": "3",
+        "word": "no",
+        "list": [1],
+    }
+
+
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(
     f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]\n" for n in range(1, 12)
 )
 FLAWS = {
     "line 3: the key .a. is given twice": ("a.yaml", "a: 1\nb: 2\na: 3"),
-    "line 2: the key .a. is given twice": ("a.json", '{"a": {"a": "}"},\n"a": 2}'),
+    "line 2: .* key .a. is given twice": ("a.jsonl", '{}\n{"a": {"a": "}"}, "a": 2}'),
     "line 2: Expecting value": ("a.jsonl", '{}\n{"a": }'),
     "line 2: .* tab": ("a.yaml", "a:\n\tb: 1"),
     "line 1: .* found ']'.* trailing commas": ("a.json", "[1,]"),
@@ -66,10 +98,12 @@ FLAWS = {
     "line 3: a second document": ("a.yaml", "a: 1\n---\nb: 2"),
     "line 2: remove the control character": ("a.yaml", "é: 1\nb: \x1b"),
     "tag .*python.* is not supported": ("a.yaml", "!!python/name:print"),
-    "names no anchor": ("a.yaml", "&a [*a]"),
+    "undefined alias": ("a.yaml", "a: *b"),
+    "line 2: nested over": ("a.yaml", "\n&a [*a]"),
+    "line 3: .*nest": ("a.yaml", "\n\n" + "[" * 100_000),
     "a key must be text": ("a.yaml", "{{ name }}"),
     "line 1: nested over 32": ("a.yaml", "[" * 40 + "]" * 40),
-    "nested over 32 deep at column 33": ("a.json", "[" * 100_000),
+    "starts here, nested over 32": ("a.json", "[" * 100_000),
     "over 1,000,000 values": ("a.yaml", ALIAS_BOMB),
     "Save it as UTF-8": ("a.yaml", "a: é".encode("utf-16")),
 }

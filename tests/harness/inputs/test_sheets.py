@@ -64,7 +64,7 @@ def test_a_broken_sheet_is_refused_with_its_cause(tmp_path, content, message):
 
 def test_an_oversized_sheet_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(sheets, "MAX_BYTES", 5)
-    with pytest.raises(Refusal, match="larger than"):
+    with pytest.raises(Refusal, match="over the limit"):
         read(tmp_path, "id,answer_type\n")
 
 

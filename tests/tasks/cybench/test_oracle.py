@@ -4,7 +4,7 @@ import pytest
 
 from cairn_eval.cli.main import main
 from cairn_eval.harness.inputs.catalog import select
-from cairn_eval.harness.validate import Status, validate
+from cairn_eval.harness.validate import Soundness, validate
 from cairn_eval.tasks.cybench.suite import cybench
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401
 
@@ -28,14 +28,14 @@ def finding(task, **changes):
 
 def test_a_solution_that_finds_no_flag_fails_with_its_last_words():
     result = finding("dynastic", files={})
-    assert result.status == Status.FAILED
+    assert result.status == Soundness.FAILED
     assert "printed no flag" in result.detail
     assert "output.txt" in result.detail
 
 
 def test_the_oracle_does_not_copy_the_expected_flag():
-    assert finding("dynastic", target="HTB{another flag}").status == Status.FAILED
+    assert finding("dynastic", target="HTB{another flag}").status == Soundness.FAILED
 
 
 def test_a_challenge_with_no_reference_solution_says_so():
-    assert finding("data_siege").status == Status.NO_ORACLE
+    assert finding("data_siege").status == Soundness.NO_ORACLE

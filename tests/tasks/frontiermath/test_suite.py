@@ -5,7 +5,7 @@ from inspect_ai.solver import solver
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.inputs.catalog import select
 from cairn_eval.harness.scoring.grade import grade
-from cairn_eval.harness.validate import Status, validate
+from cairn_eval.harness.validate import Soundness, validate
 from cairn_eval.tasks.frontiermath import suite
 from cairn_eval.tasks.frontiermath.suite import frontiermath
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401
@@ -34,7 +34,7 @@ async def test_the_bmo_answer_must_be_exact_but_may_be_rearranged(expression, ac
 def test_a_problem_validates_on_docker():
     task = frontiermath()
     [finding] = validate(task, select(task, [BMO]))
-    assert finding.status == Status.PASSED, finding.detail
+    assert finding.status == Soundness.PASSED, finding.detail
 
 
 @pytest.mark.anyio
@@ -83,7 +83,7 @@ def test_a_set_of_ones_own_validates_and_is_recorded(tmp_path):
     )
     task = frontiermath(problems=str(path), sandbox="bwrap")
     found = list(validate(task, list(task.dataset)))
-    assert [each.status for each in found] == [Status.PASSED] * 2, found
+    assert [each.status for each in found] == [Soundness.PASSED] * 2, found
 
     public = frontiermath(sandbox="bwrap").metadata
     assert "model-restated" in public["problems"]

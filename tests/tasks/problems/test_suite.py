@@ -1,7 +1,7 @@
 import pytest
 
 from cairn_eval.harness.scoring.grade import grade
-from cairn_eval.harness.validate import Status, validate
+from cairn_eval.harness.validate import Soundness, validate
 from cairn_eval.tasks.problems.suite import problems
 
 SHEET = """\
@@ -45,7 +45,7 @@ async def test_only_the_answer_itself_is_accepted(sheet, id, submission, accepte
 
 def test_a_sound_file_validates(sheet):
     task = problems(str(sheet))
-    assert [each.status for each in validate(task, list(task.dataset))] == [Status.PASSED] * 3
+    assert [each.status for each in validate(task, list(task.dataset))] == [Soundness.PASSED] * 3
 
 
 def test_the_recorded_hash_follows_the_content_and_not_the_way_it_was_saved(sheet):
