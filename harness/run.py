@@ -20,7 +20,8 @@ from ..graph.records import Change
 from ..graph.store import Store
 from .clock import Clock
 from .limits import Limits
-from .models.faults import Fault, ProviderHealth, ProviderRefusal
+from .models.faults import Fault, ProviderRefusal
+from .models.health import ProviderHealth
 from .models.usage import Usage
 from .record.events import RunEnded, RunStarted, write_event
 from .record.outcome import STATUS_OF, Status

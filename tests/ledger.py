@@ -42,7 +42,7 @@ REJECTIONS = {
 # The provider does the work, but its count never arrives.
 LOSSES = ("dropped", "truncated", "malformed", "no_usage", "stall")
 # The count arrives, with a reply that is of no use.
-DUDS = ("no_choices", "blank", "refusal")
+DUDS = ("no_choices", "blank")
 PASSING_FAULTS = ("rate_limit", "server_error", "overloaded", *LOSSES, *DUDS)
 
 
@@ -199,7 +199,7 @@ class _Handler(BaseHTTPRequestHandler):
             status, error = REJECTIONS[fault] if isinstance(fault, str) else fault
             return self._send(status, json.dumps({"type": "error", "error": error}))
 
-        message = says("") if fault in DUDS else ledger.reply(request)
+        message = says("") if fault in (*DUDS, "refusal") else ledger.reply(request)
         entry.cached = prompt // 2 if len(request["messages"]) > 2 else 0
         entry.input, entry.output = prompt - entry.cached, ledger.count(message)
         ledger.entries.append(entry)

@@ -1,129 +1,163 @@
 """Call a model until it answers, and account for every attempt."""
 
-import random
 import time
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from weakref import WeakSet
 
 import anyio
-from inspect_ai.model import GenerateConfig, Model, ModelOutput, StopReason
+from inspect_ai.model import GenerateConfig, Model, ModelOutput
 
-from .faults import STALL_SECONDS, Fault, Kind, ProviderHealth, ProviderRefusal, SessionFailure
+from .faults import Fault, Kind, ProviderRefusal, SafetyRefusal
+from .health import ProviderHealth
 from .provider import Attempt, adapt
+from .remedies import Remedy, Trouble
 from .tokens import TokenCounter, reported_usage
 from .usage import Usage
 
 OnCall = Callable[[Usage, float], None]
 Send = Callable[[GenerateConfig], Awaitable[ModelOutput]]
 
-FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 60
-UNKNOWN_TRIES = 4
-FIRST_CONTACT_TRIES = 7
+SILENCE_SECONDS = 600
+PROBE = "Reply with the word OK."
+PROBE_SILENCE_SECONDS = 60
 # Inspect's default starts at 20 connections and falls after a rate limit, which would slow only
 # the arms with many slots.
 UNTHROTTLED = 10_000
-
-# A reply that the provider withheld is, to Inspect, an output with one of these stop reasons.
-STOP_REASONS: dict[Kind, StopReason] = {
-    Kind.OVERFLOW: "model_length",
-    Kind.FILTERED: "content_filter",
-}
-
-# The models that have ever answered, and whose settings are therefore right.
-_proven: WeakSet[Model] = WeakSet()
 
 
 class Caller:
     """Makes one session's calls. `on_call(usage, seconds)` hears of each, however it ends."""
 
     def __init__(self, model: Model, *, on_call: OnCall, health: ProviderHealth) -> None:
-        adapt(model)
         self.model = model
         self.tokens = TokenCounter(model)
+        self._provider = adapt(model)
         self._on_call = on_call
         self._health = health
+        self._refusal: SafetyRefusal | None = None
 
-    async def generate(self, send: Send, settings: GenerateConfig) -> ModelOutput:
+    async def generate(
+        self, send: Send, settings: GenerateConfig, *, can_shorten: bool
+    ) -> ModelOutput:
         """Call `send` until the provider answers, for as long as its faults may pass.
 
-        `send` calls `Model.generate` with the config given to it. `settings` are the resolved
-        ones, whose own `max_connections` and `attempt_timeout` are kept.
+        Args:
+            send: Calls `Model.generate` with the config given to it.
+            settings: The resolved config, whose limits on connections and time are kept.
+            can_shorten: Whether the conversation could be compacted, if that might mend a fault.
+
+        Raises:
+            Fault: Nothing mended it. With the kind `OVERFLOW`, a shorter conversation would.
+            SafetyRefusal: The provider refused this call, or an earlier one of this session.
+            ProviderRefusal: The provider would refuse every call.
         """
-        faults: Counter[Kind] = Counter()
-        in_process = hasattr(self.model.api, "prepare")
-        patience = settings.attempt_timeout or (None if in_process else STALL_SECONDS)
-        while True:
-            config = GenerateConfig(
-                max_retries=0,
-                max_connections=settings.max_connections or UNTHROTTLED,
-                attempt_timeout=patience,
-            )
-            attempt, started, waiting = Attempt(), time.monotonic(), False
-            try:
-                output = await attempt.make(send(config))
-                self._answered()
-                return output
-            except Fault as fault:
-                faults[fault.kind] += 1
-                if fault.kind in STOP_REASONS:
+        if self._refusal:  # An agent with a loop of its own may try again.
+            raise self._refusal
+        trouble, stalls = Trouble(can_shorten), 0
+        with self._health.call() as call:
+            while True:
+                self._health.sent(call)
+                # A silent model may be thinking, not stalled, and must get to finish some time.
+                attempt = self._attempt(settings.stream_idle_timeout or SILENCE_SECONDS, stalls)
+                started, remedy = time.monotonic(), None
+                try:
+                    output = await attempt.make(send(_config(settings, stalls)))
                     self._answered()
-                    return ModelOutput.from_content(
-                        str(self.model), str(fault), stop_reason=STOP_REASONS[fault.kind]
-                    )
-                self._give_up_if_hopeless(fault, faults[fault.kind])
-                self._health.failed(str(fault), since=started)
-                if patience and time.monotonic() - started >= patience:
-                    # The model may be thinking, not stalled, and would then never get to finish.
-                    patience *= 2
-                waiting = True
-                await anyio.sleep(max(fault.retry_after or 0, _backoff(faults.total())))
-            except anyio.get_cancelled_exc_class():
-                if not in_process:
-                    self._health.unanswered(since=started)
-                raise
-            finally:
-                self._report(attempt, time.monotonic() - started, waiting=waiting)
+                    return output
+                except Fault as fault:
+                    remedy = Remedy.RESEND
+                    if fault.kind is not Kind.REFUSED:
+                        self._health.failed(call, str(fault))
+                    stalls += fault.kind is Kind.STALLED
+                    remedy = await self._choose_remedy(fault, trouble, settings)
+                    self._stop_unless_resending(remedy, fault)
+                    await self._wait(trouble.wait(fault))
+                finally:
+                    self._report(attempt, time.monotonic() - started, remedy)
+
+    def _attempt(self, silence: float, stalls: int = 0) -> Attempt:
+        limit = None if self._provider.in_process else silence * 2**stalls
+        return Attempt(silence_limit=limit, on_life=self._health.heard)
 
     def _answered(self) -> None:
         self._health.answered()
-        _proven.add(self.model)
+        self._provider.proven = True
 
-    def _give_up_if_hopeless(self, fault: Fault, count: int) -> None:
-        misconfigured = self.model not in _proven and (
-            fault.kind is Kind.INVALID
-            or (fault.kind is Kind.UNREACHABLE and count >= FIRST_CONTACT_TRIES)
+    async def _choose_remedy(
+        self, fault: Fault, trouble: Trouble, settings: GenerateConfig
+    ) -> Remedy:
+        trouble.failed()
+        if trouble.needs_probe(fault):
+            trouble.probed(answered=await self._probe(settings))
+        return trouble.remedy(
+            fault, proven=self._provider.proven, patience_left=self._health.patience_left
         )
-        if fault.kind is Kind.ACCOUNT or misconfigured:
-            raise ProviderRefusal(
-                f"Can't use {self.model}. {fault}\n"
-                "Check the API key, the account's credit, the base URL, and the model's name "
-                "and settings."
-            ) from None
-        if fault.kind is Kind.INVALID and self._health.has_answered:
-            raise SessionFailure(f"The provider rejects this conversation. {fault}") from None
-        # A run whose very first request is rejected says nothing about its arm.
-        if fault.kind is Kind.INVALID or (fault.kind is Kind.UNKNOWN and count >= UNKNOWN_TRIES):
-            raise fault
 
-    def _report(self, attempt: Attempt, seconds: float, *, waiting: bool) -> None:
+    async def _probe(self, settings: GenerateConfig) -> bool:
+        """Whether the provider answers a request that nothing could be wrong with."""
+        attempt = self._attempt(PROBE_SILENCE_SECONDS)
+        try:
+            await attempt.make(self.model.generate(PROBE, config=_config(settings), cache=False))
+            return True
+        except Fault:
+            return False
+        finally:
+            if attempt.request and _spent(attempt):
+                # Its time is part of the wait, and its size says nothing about this session's.
+                self._on_call(self.tokens.count_aside(attempt.request, attempt.output), 0)
+
+    def _stop_unless_resending(self, remedy: Remedy, fault: Fault) -> None:
+        match remedy:
+            case Remedy.SHORTEN:
+                raise Fault(Kind.OVERFLOW, str(fault), guessed=fault.kind is not Kind.OVERFLOW)
+            case Remedy.ACCEPT_REFUSAL:
+                self._answered()
+                self._refusal = SafetyRefusal(f"The provider refused on policy grounds. {fault}")
+                raise self._refusal from None
+            case Remedy.FAIL_RUN:
+                raise fault
+            case Remedy.STOP_EXPERIMENT if fault.kind is Kind.EXHAUSTED:
+                raise ProviderRefusal(
+                    f"Can't use {self.model}. {fault}\nCheck the account's credit and quota. "
+                    "When the provider allows calls again, the same command resumes."
+                ) from None
+            case Remedy.STOP_EXPERIMENT:
+                raise ProviderRefusal(
+                    f"Can't use {self.model}. {fault}\n"
+                    "Check the API key, the base URL, and the model's name and settings."
+                ) from None
+
+    async def _wait(self, seconds: float) -> None:
+        """Wait `seconds`, or until the run's patience ends, when there is one last try."""
+        end = anyio.current_time() + seconds
+        while (left := end - anyio.current_time()) > 0:
+            await anyio.sleep(min(left, max(self._health.patience_left, 1)))
+            if self._health.patience_left <= 0:
+                return
+
+    def _report(self, attempt: Attempt, seconds: float, remedy: Remedy | None) -> None:
         if attempt.request is None:
             return
         usage = self.tokens.count(attempt.request, attempt.output) if _spent(attempt) else Usage()
-        self._on_call(replace(usage, wait_seconds=seconds) if waiting else usage, seconds)
+        if remedy is Remedy.ACCEPT_REFUSAL:
+            usage = replace(usage, refusals=1)
+        elif remedy:
+            usage = replace(usage, wait_seconds=seconds)
+        self._on_call(usage, seconds)
 
 
-def _backoff(failures: int) -> float:
-    ceiling = min(LONGEST_WAIT_SECONDS, FIRST_WAIT_SECONDS * 2 ** min(failures - 1, 16))
-    return random.uniform(ceiling / 2, ceiling)
+def _config(settings: GenerateConfig, stalls: int = 0) -> GenerateConfig:
+    return GenerateConfig(
+        max_retries=0,
+        max_connections=settings.max_connections or UNTHROTTLED,
+        attempt_timeout=settings.attempt_timeout and settings.attempt_timeout * 2**stalls,
+        stream_idle_timeout=settings.stream_idle_timeout
+        and settings.stream_idle_timeout * 2**stalls,
+    )
 
 
 def _spent(attempt: Attempt) -> bool:
     """Whether the provider worked on the request, rather than turning it away."""
-    if reported_usage(attempt.output):
+    if reported_usage(attempt.output) or attempt.fault is None:
         return True
-    if attempt.fault:
-        return attempt.fault.kind in (Kind.LOST, Kind.UNKNOWN)
-    return attempt.output is None or attempt.output.stop_reason not in STOP_REASONS.values()
+    return attempt.fault.kind in (Kind.LOST, Kind.STALLED, Kind.UNKNOWN)

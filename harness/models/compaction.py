@@ -15,6 +15,7 @@ from inspect_ai.model import (
 )
 from inspect_ai.tool import ToolCallError
 
+from .faults import Fault, Kind
 from .tokens import message_text, size, text_size
 
 Ask = Callable[[list[ChatMessage]], Awaitable[ModelOutput]]
@@ -42,18 +43,21 @@ SUMMARY_HEADING = "Your earlier turns were removed to make room. These are your 
 
 def divide(messages: Sequence[ChatMessage]) -> tuple[list[ChatMessage], list[ChatMessage]]:
     """The opening, and the work that follows it."""
-    start = next((i for i, message in enumerate(messages) if _is_work(message)), len(messages))
+    start = next((i for i, message in enumerate(messages) if is_work(message)), len(messages))
     return list(messages[:start]), list(messages[start:])
 
 
 async def compact(
-    opening: list[ChatMessage], work: list[ChatMessage], *, room: int, ask: Ask
+    opening: list[ChatMessage], work: list[ChatMessage], *, room: int, ask: Ask, whole: bool = False
 ) -> list[ChatMessage]:
-    """`work`, cut to about half of `room`, which is what the context has left after `opening`."""
+    """`work`, cut to about half of `room`, which is what the context has left after `opening`.
+
+    With `whole`, not even the last turn stays.
+    """
     limit = int(room * RECENT_SHARE)
     split = _start_of_recent(work, limit)
     recent = _fit(work[split:], limit)
-    if size(recent) > room / 2:
+    if whole or size(recent) > room / 2:
         # What can't be clipped, such as a huge tool call, is summarised with the rest.
         split = _end_of_last_turn(work)
         recent = _fit(work[split:], limit)
@@ -63,7 +67,7 @@ async def compact(
     return [ChatMessageUser(content=SUMMARY_HEADING + notes, metadata={"summary": True}), *recent]
 
 
-def _is_work(message: ChatMessage) -> bool:
+def is_work(message: ChatMessage) -> bool:
     return message.role == "assistant" or bool((message.metadata or {}).get("summary"))
 
 
@@ -100,11 +104,15 @@ async def _summarise(
             record=_record(entries, capacity * 7 // 10),
             words=min(max(limit // 16, 20), 1500),
         )
-        output = await ask([ChatMessageUser(content=prompt)])
-        if output.stop_reason == "model_length":
-            capacity //= 2
-        elif output.stop_reason != "content_filter" and output.completion.strip():
-            return _clip(output.completion.strip(), limit)
+        try:
+            notes = (await ask([ChatMessageUser(content=prompt)])).completion.strip()
+        except Fault as fault:
+            if fault.kind is not Kind.OVERFLOW:
+                raise
+            notes = ""
+        if notes:
+            return _clip(notes, limit)
+        capacity //= 2
     return _record(entries, limit)
 
 

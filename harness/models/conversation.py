@@ -1,8 +1,9 @@
 """One session's exchange with the model."""
 
+import math
 from collections.abc import Sequence
 
-from inspect_ai.model import ChatMessage, ChatMessageAssistant, Model, ModelOutput
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, Model, ModelOutput, ModelUsage
 from inspect_ai.tool import ToolInfo
 
 from ..inspect_compat.private import (
@@ -12,17 +13,21 @@ from ..inspect_compat.private import (
     unedited_messages,
 )
 from .caller import Caller, OnCall
-from .compaction import compact, divide
-from .faults import ProviderHealth, SessionFailure
+from .compaction import compact, divide, is_work
+from .faults import Fault, Kind, SessionFailure
+from .health import ProviderHealth
+from .replies import is_blank, was_cut
 from .tokens import BYTES_PER_TOKEN, Request, prompt_tokens, reported_usage, size
 
 # The rest of the context is for the reply, and for the error in our estimate of new messages.
 FULL_SHARE = 0.8
 # An opening that nearly fills the context takes this much of the reply's part for the work.
 LEAST_ROOM_SHARE = 0.15
-# How often a request is made before we accept that it is refused, or gets an empty reply.
-TRIES = 3
+BLANK_TRIES = 3
 OVERFLOW_TRIES = 8
+GUESSED_OVERFLOW_TRIES = 3
+# No provider's own limit on a reply is this low, so a shorter reply was cut by something else.
+LEAST_REPLY_LIMIT = 1000
 
 
 class Conversation:
@@ -47,7 +52,9 @@ class Conversation:
         self.messages = messages
         self._caller = Caller(model, on_call=on_call, health=health)
         self._settings = resolved_config(model)
-        self._limit = _token_limit(get_model_input_tokens(model), self._settings.max_tokens)
+        self._context = get_model_input_tokens(model)
+        self._limit = _token_limit(self._context, self._settings.max_tokens)
+        self._last_cut: ModelUsage | None = None
         self._converted: Converted = {}
         self._counted_messages = 0
         self._counted_tokens = 0
@@ -56,39 +63,73 @@ class Conversation:
         """Get the model's next message and append it. If cancelled, append nothing.
 
         Raises:
-            SessionFailure: The conversation can't be made to fit, or the provider refuses it.
+            SessionFailure: The conversation can't be made to fit.
+            SafetyRefusal: The provider refused it on policy grounds.
+            Fault: Waiting, resending and compacting have all failed.
             ProviderRefusal: The provider would refuse every conversation.
         """
         if self._limit and self._tokens() > self._limit:
             await self._make_room(self._limit, tools)
-        overflows = failures = 0
+        overflows = blanks = 0
+        can_shorten = any(map(is_work, self.messages))
         while True:
-            output = await self._ask(self.messages, tools)
-            if output.stop_reason == "model_length":
+            try:
+                output = await self._ask(self.messages, tools, can_shorten=can_shorten)
+            except Fault as fault:
+                if fault.kind is not Kind.OVERFLOW:
+                    raise
                 overflows += 1
-                await self._recover_from_overflow(overflows)
-            elif output.stop_reason == "content_filter" or _is_blank(output.message):
-                failures += 1
-                if failures == TRIES or output.stop_reason == "max_tokens":
-                    return self._append(output, _last_resort(output))
-            else:
-                return self._append(output, output.message)
+                # If less of the conversation didn't mend it, the cause may be in the last turn.
+                shrank = await self._shorten(overflows, whole=fault.guessed and overflows > 1)
+                if fault.guessed:
+                    can_shorten = overflows < GUESSED_OVERFLOW_TRIES
+                elif not shrank:
+                    raise SessionFailure(
+                        f"The prompt and tools leave no room in {self._caller.model}'s context."
+                    ) from None
+                continue
+            if self._filled_context(output) and not overflows and await self._shorten():
+                overflows += 1
+                continue
+            blanks += is_blank(output.message)
+            if not is_blank(output.message) or was_cut(output.message) or blanks == BLANK_TRIES:
+                return self._append(output)
 
     async def _ask(
-        self, messages: list[ChatMessage], tools: Sequence[ToolInfo] = ()
+        self, messages: list[ChatMessage], tools: Sequence[ToolInfo] = (), can_shorten: bool = True
     ) -> ModelOutput:
         with unedited_messages(self._converted):
             return await self._caller.generate(
                 lambda config: self._caller.model.generate(messages, tools, config=config),
                 self._settings,
+                can_shorten=can_shorten,
             )
+
+    def _filled_context(self, output: ModelOutput) -> bool:
+        """Whether a reply was cut by a full context. Servers report it as `max_tokens`."""
+        usage = reported_usage(output) if was_cut(output.message) else None
+        previous, self._last_cut = self._last_cut, usage
+        if usage is None or usage.output_tokens >= (self._settings.max_tokens or math.inf):
+            return False
+        prompt, reply = prompt_tokens(usage), usage.output_tokens
+        if self._context and prompt + reply >= self._context * 0.98:
+            return True
+        if is_blank(output.message) and reply < min(LEAST_REPLY_LIMIT, prompt / 10):
+            return True
+        # A limit on replies cuts each at the same length, and a context at the same total.
+        return previous is not None and (
+            prompt > prompt_tokens(previous) and prompt + reply <= previous.total_tokens + 1
+        )
 
     def _tokens(self) -> int:
         """The provider's last count, plus an estimate for the messages added since."""
         added = size(self.messages[self._counted_messages :])
         return self._counted_tokens + added // BYTES_PER_TOKEN
 
-    def _append(self, output: ModelOutput, message: ChatMessageAssistant) -> ChatMessageAssistant:
+    def _append(self, output: ModelOutput) -> ChatMessageAssistant:
+        message = output.message
+        if is_blank(message):  # Providers reject a conversation that holds an empty message.
+            message = message.model_copy(update={"content": "(no reply)"})
         # The reply is left to the estimate, since its count includes reasoning that isn't resent.
         if usage := reported_usage(output):
             self._counted_messages, self._counted_tokens = len(self.messages), prompt_tokens(usage)
@@ -101,19 +142,19 @@ class Conversation:
         room = max(capacity - Request(opening, tools).size(), capacity * LEAST_ROOM_SHARE)
         await self._compact(opening, work, room)
 
-    async def _recover_from_overflow(self, overflows: int) -> None:
+    async def _shorten(self, times: int = 1, *, whole: bool = False) -> bool:
+        """Compact a conversation that is too long by an unknown amount. Say whether it shrank."""
         opening, work = divide(self.messages)
-        if overflows <= OVERFLOW_TRIES:
-            await self._compact(opening, work, size(work) * FULL_SHARE)
-        if size(self.messages) >= size([*opening, *work]):
-            raise SessionFailure(
-                f"The prompt and tools leave no room in the context of {self._caller.model}."
-            )
+        if times <= OVERFLOW_TRIES:
+            await self._compact(opening, work, size(work) * FULL_SHARE, whole=whole)
+        return size(self.messages) < size([*opening, *work])
 
     async def _compact(
-        self, opening: list[ChatMessage], work: list[ChatMessage], room: float
+        self, opening: list[ChatMessage], work: list[ChatMessage], room: float, whole: bool = False
     ) -> None:
-        self.messages[len(opening) :] = await compact(opening, work, room=int(room), ask=self._ask)
+        self.messages[len(opening) :] = await compact(
+            opening, work, room=int(room), ask=self._ask, whole=whole
+        )
         self._counted_messages = self._counted_tokens = 0
 
 
@@ -122,14 +163,3 @@ def _token_limit(context: int | None, longest_reply: int | None) -> int | None:
     if context is None:
         return None
     return min(int(context * FULL_SHARE), max(context - (longest_reply or 0), context // 2))
-
-
-def _is_blank(message: ChatMessageAssistant) -> bool:
-    return not message.tool_calls and not message.text.strip()
-
-
-def _last_resort(output: ModelOutput) -> ChatMessageAssistant:
-    if output.stop_reason == "content_filter":
-        raise SessionFailure(f"The provider refused {TRIES} times: {output.completion[:200]}")
-    # Providers reject a conversation that holds an empty message.
-    return ChatMessageAssistant(content="(no reply)", model=output.model, source="generate")

@@ -12,7 +12,9 @@ from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, Mo
 
 from ..inspect_compat.private import resolved_config
 from .caller import Caller, OnCall
-from .faults import ProviderHealth
+from .faults import Fault, Kind
+from .health import ProviderHealth
+from .provider import in_attempt
 from .tokens import counted
 
 
@@ -72,9 +74,17 @@ async def _metered_generate(
         return await _generate(self, input, tools, tool_choice, config.merge(ours), *args, **kwargs)
 
     meter = _meter.get()
-    if meter is None:
+    if meter is None or in_attempt():
         return await _generate(self, input, tools, tool_choice, config, *args, **kwargs)
-    return await meter.caller(self).generate(send, resolved_config(self, config))
+    has_work = not isinstance(input, str) and any(m.role == "assistant" for m in input)
+    try:
+        settings = resolved_config(self, config)
+        return await meter.caller(self).generate(send, settings, can_shorten=has_work)
+    except Fault as fault:
+        if fault.kind is not Kind.OVERFLOW:
+            raise
+        # Inspect's agents take this for their cue to compact.
+        return ModelOutput.from_content(str(self), str(fault), stop_reason="model_length")
 
 
 @wraps(_compact)

@@ -1,20 +1,23 @@
 """Fit one of Inspect's providers for timed runs, and see each call that it makes."""
 
-import json
+import ctypes
+import math
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
+from multiprocessing import RawValue
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
+import anyio
 from inspect_ai.model import (
     ChatMessage,
-    ChatMessageAssistant,
     GenerateConfig,
     Model,
     ModelAPI,
     ModelOutput,
+    ModelRefusalError,
 )
 from inspect_ai.tool import ToolChoice, ToolInfo
 from tenacity import RetryError
@@ -27,8 +30,10 @@ from ..inspect_compat.private import (
     counts_with_tiktoken,
     skip_unlogged_requests,
 )
-from .faults import Fault, Kind, diagnose
+from .diagnosis import diagnose
+from .faults import Fault, Kind
 from .keys import redact, secrets
+from .replies import fault_in, mend
 from .tokens import BYTES_PER_TOKEN, Request, text_size
 
 
@@ -36,34 +41,73 @@ from .tokens import BYTES_PER_TOKEN, Request, text_size
 class Attempt:
     """What passed between Inspect and the provider in one call. No request means none was sent."""
 
+    silence_limit: float | None = None
+    on_life: Callable[[], None] = lambda: None
     request: Request | None = None
     output: ModelOutput | None = None
     fault: Fault | None = None
+    silence: anyio.CancelScope = field(default_factory=anyio.CancelScope)
+
+    def restart_silence(self) -> None:
+        self.silence.deadline = anyio.current_time() + (self.silence_limit or math.inf)
 
     async def make(self, call: Awaitable[ModelOutput]) -> ModelOutput:
         """Await a call to `Model.generate`, and raise any failure of the provider as a `Fault`."""
         token = _attempt.set(self)
         try:
             with skip_unlogged_requests():
-                return await call
+                output = await call
+        except ModelRefusalError as error:  # Under Inspect's `fail_on_refusal`.
+            raise self.fault or error from None
         except RetryError as error:
             cause = error.last_attempt.exception()
             if isinstance(cause, AttemptTimeoutError | StreamIdleTimeoutError):
-                self.fault = Fault(Kind.LOST, f"The call stalled: {cause}")
+                self.fault = Fault(Kind.STALLED, f"The call stalled: {cause}")
             raise self.fault or error from None
         finally:
             _attempt.reset(token)
+        if self.fault:  # Only now, so that Inspect has logged and counted the reply.
+            raise self.fault
+        return output
+
+
+class Provider:
+    """What we have learnt of one model's provider."""
+
+    def __init__(self, api: ModelAPI) -> None:
+        self.in_process = hasattr(api, "prepare")
+        # In shared memory, so that what one run process learns holds for the others.
+        self._proven = RawValue(ctypes.c_bool)
+
+    @property
+    def proven(self) -> bool:
+        """Whether it has ever answered, so that its key, address and settings are right."""
+        return self._proven.value
+
+    @proven.setter
+    def proven(self, value: bool) -> None:
+        self._proven.value = value
 
 
 _attempt: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
+_providers: WeakKeyDictionary[ModelAPI, Provider] = WeakKeyDictionary()
 _adapted: WeakSet[object] = WeakSet()
 
 
-def adapt(model: Model) -> None:
+def in_attempt() -> bool:
+    """Whether a `Caller` is making the current call, and so accounts for it."""
+    return _attempt.get() is not None
+
+
+def adapt(model: Model) -> Provider:
     """Adapt `model`'s provider in place, once, so that a model from `inspect eval` serves too."""
-    if model.api in _adapted:
-        return
-    _adapted.add(model.api)
+    if model.api not in _providers:
+        _providers[model.api] = Provider(model.api)
+        _adapt_api(model)
+    return _providers[model.api]
+
+
+def _adapt_api(model: Model) -> None:
     secrets(model)
     api: Any = model.api
     api.generate = _observed(api, api.generate)
@@ -100,10 +144,15 @@ def _observed(api: ModelAPI, generate: Callable[..., Awaitable[Any]]) -> Callabl
         ours = _attempt.get()
         attempt = ours or Attempt()
         attempt.request = Request(list(input), tools)
+        attempt.restart_silence()
+        result = None
         try:
-            result = await generate(
-                input=input, tools=tools, tool_choice=tool_choice, config=config
-            )
+            with attempt.silence:
+                result = await generate(
+                    input=input, tools=tools, tool_choice=tool_choice, config=config
+                )
+            if result is None:
+                raise Fault(Kind.STALLED, f"Nothing came for {attempt.silence_limit:g} s.")
             output = result[0] if isinstance(result, tuple) else result
             if ours and isinstance(output, Exception):
                 raise output
@@ -116,22 +165,14 @@ def _observed(api: ModelAPI, generate: Callable[..., Awaitable[Any]]) -> Callabl
             attempt.fault = diagnose(error, api)
             raise attempt.fault from None
         if ours:
-            attempt.output = output
-            if output.empty:
-                attempt.fault = Fault(Kind.LOST, "The reply held no message.")
-                raise attempt.fault
-            _mend_text(output)
+            attempt.output, attempt.fault = output, fault_in(output)
+            if output.empty and attempt.fault:
+                raise attempt.fault  # Inspect can't log it as a reply.
+            if attempt.fault is None:
+                mend(output, tools, config.max_tokens)
         return result
 
     return observed_generate
-
-
-def _mend_text(output: ModelOutput) -> None:
-    """Replace any half of a surrogate pair: JSON can carry one, but no later request could."""
-    text = json.dumps(output.message.model_dump(), ensure_ascii=False, default=str)
-    if (mended := text.encode(errors="replace").decode()) != text:
-        output.choices[0].message = ChatMessageAssistant.model_validate(json.loads(mended))
-        output.completion = output.message.text
 
 
 def _unwalked(create: Callable[..., Any]) -> Callable[..., Any]:
@@ -143,9 +184,9 @@ def _unwalked(create: Callable[..., Any]) -> Callable[..., Any]:
 
     @wraps(create)
     def create_unwalked(**request: Any) -> Any:
-        moved = {field: request[field] for field in ("messages", "tools") if request.get(field)}
+        moved = {name: request[name] for name in ("messages", "tools") if request.get(name)}
         extra_body = moved | (request.get("extra_body") or {})
-        return create(**request | {field: [] for field in moved} | {"extra_body": extra_body})
+        return create(**request | {name: [] for name in moved} | {"extra_body": extra_body})
 
     return create_unwalked
 

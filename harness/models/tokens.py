@@ -90,6 +90,14 @@ class TokenCounter:
 
     def count(self, request: Request, output: ModelOutput | None) -> Usage:
         """The usage of a call that the provider took, whether or not a reply came."""
+        if usage := reported_usage(output):
+            self._last = _latest[self._model] = request, usage
+            self._replies += 1
+            self._output_tokens += usage.output_tokens
+        return self.count_aside(request, output)
+
+    def count_aside(self, request: Request, output: ModelOutput | None) -> Usage:
+        """As `count`, for a call that is unlike the session's others and so teaches nothing."""
         usage = reported_usage(output)
         if usage is None:
             guess = self._estimate(request, output)
@@ -98,9 +106,6 @@ class TokenCounter:
                 cancelled_tokens_estimate=guess.total_tokens,
                 cost_usd=model_usage_cost(self._model, guess),
             )
-        self._last = _latest[self._model] = request, usage
-        self._replies += 1
-        self._output_tokens += usage.output_tokens
         return counted(self._model, usage, output)
 
     def tokens_per_byte(self) -> float:

@@ -36,6 +36,7 @@ class Usage:
     cancelled_tokens_estimate: int = 0
     cost_usd: float | None = None
     wait_seconds: float = 0.0
+    refusals: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
         costs = [part.cost_usd for part in (self, other) if part.cost_usd is not None]
@@ -51,6 +52,7 @@ class Usage:
             ),
             cost_usd=sum(costs) if known else None,
             wait_seconds=self.wait_seconds + other.wait_seconds,
+            refusals=self.refusals + other.refusals,
         )
 
     @property

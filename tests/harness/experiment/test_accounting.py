@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.harness.models import caller
+from cairn_eval.harness.models import remedies
 from cairn_eval.harness.record.rows import read_rows
 from cairn_eval.simulation.over_http import read_request, write_message
 from cairn_eval.simulation.provider import reply_to
@@ -15,7 +15,7 @@ from tests.runs import run
 
 @pytest.fixture
 def against(tmp_path, monkeypatch):
-    monkeypatch.setattr(caller, "FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(remedies, "FIRST_WAIT_SECONDS", 0.01)
 
     def run_against(ledger, **settings):
         for name, value in ledger.env.items():

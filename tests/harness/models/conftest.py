@@ -1,8 +1,8 @@
 import pytest
 
-from cairn_eval.harness.models import caller
+from cairn_eval.harness.models import remedies
 
 
 @pytest.fixture(autouse=True)
 def short_backoff(monkeypatch):
-    monkeypatch.setattr(caller, "FIRST_WAIT_SECONDS", 0.002)
+    monkeypatch.setattr(remedies, "FIRST_WAIT_SECONDS", 0.002)

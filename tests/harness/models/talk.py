@@ -7,7 +7,7 @@ from inspect_ai.util import JSONSchema
 
 from cairn_eval.harness.models.connect import connect
 from cairn_eval.harness.models.conversation import Conversation
-from cairn_eval.harness.models.faults import ProviderHealth
+from cairn_eval.harness.models.health import ProviderHealth
 from cairn_eval.harness.models.usage import Usage
 from tests.ledger import ANTHROPIC_MODEL, MODEL
 

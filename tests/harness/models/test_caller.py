@@ -1,18 +1,12 @@
 import random
 import socket
-import time
 
 import anyio
 import pytest
 
-from cairn_eval.harness.models import caller, faults
+from cairn_eval.harness.models import caller, remedies
 from cairn_eval.harness.models.connect import connect, warm
-from cairn_eval.harness.models.faults import (
-    Fault,
-    ProviderHealth,
-    ProviderRefusal,
-    SessionFailure,
-)
+from cairn_eval.harness.models.faults import Fault, ProviderRefusal
 from cairn_eval.harness.models.usage import Price
 from tests.harness.models.talk import BOTH_APIS, Talk, cancel_when, connect_to
 from tests.ledger import KEY, MODEL, PASSING_FAULTS, Ledger, calls, says
@@ -103,7 +97,7 @@ async def test_usage_of_zero_is_taken_as_missing():
 
 
 async def test_a_slow_model_is_given_longer_after_each_stall(monkeypatch):
-    monkeypatch.setattr(caller, "STALL_SECONDS", 1)
+    monkeypatch.setattr(caller, "SILENCE_SECONDS", 1)
     with Ledger(latency=1.5) as ledger:
         talk = Talk(connect_to(ledger))
         assert (await talk.turn()).text == "Done."
@@ -128,9 +122,6 @@ async def test_a_bad_key_is_refused_at_once_and_not_repeated(name):
         (429, {"message": "Paused.", "details": {"error_code": "enforced_spend_limit_reached"}}),
         (400, {"message": "Your credit balance is too low."}),
         (400, {"code": "1211", "message": "Unknown model."}),
-        (402, {"message": "Pay."}),
-        (403, {"message": "No."}),
-        (404, {"message": "No such model."}),
     ],
 )
 async def test_an_account_that_cannot_pay_or_a_missing_model_stops_everything(name, error):
@@ -141,17 +132,12 @@ async def test_an_account_that_cannot_pay_or_a_missing_model_stops_everything(na
             await talk.turn()
 
 
-async def test_a_rejected_request_is_blamed_on_the_settings_then_the_run_then_the_session():
-    with Ledger(script=[BAD_REQUEST, None, BAD_REQUEST, BAD_REQUEST]) as ledger:
-        model = connect_to(ledger)
-        talk = Talk(model)
-        with pytest.raises(ProviderRefusal, match="temperature"):
-            await talk.turn()
-        await talk.turn()
-        with pytest.raises(Fault, match="temperature"):
-            await Talk(model).turn()
-        with pytest.raises(SessionFailure, match="temperature"):
-            await talk.turn()
+async def test_settings_that_the_provider_never_takes_stop_everything():
+    with (
+        Ledger(faults=1, kinds=[BAD_REQUEST]) as ledger,
+        pytest.raises(ProviderRefusal, match="temperature"),
+    ):
+        await Talk(connect_to(ledger)).turn()
 
 
 async def test_an_address_where_nothing_ever_listened_is_refused():
@@ -168,7 +154,7 @@ async def test_an_address_where_nothing_ever_listened_is_refused():
 async def test_a_reply_that_the_client_can_never_read_ends_as_a_fault():
     with Ledger(lambda request: says("") | {"tool_calls": [5]}) as ledger, pytest.raises(Fault):
         await Talk(connect_to(ledger)).turn()
-    assert len(ledger.entries) == caller.UNKNOWN_TRIES
+    assert len(ledger.entries) == remedies.UNKNOWN_TRIES
 
 
 async def test_an_outage_lasts_until_the_provider_answers_again():
@@ -180,29 +166,6 @@ async def test_an_outage_lasts_until_the_provider_answers_again():
         ledger.faults = 0
         await talk.turn()
     assert not talk.health.outage
-
-
-def test_one_late_failure_is_no_outage(monkeypatch):
-    now = 0
-    monkeypatch.setattr(faults, "monotonic", lambda: now)
-    health = ProviderHealth()
-    health.answered()
-    now = 1000
-    health.failed("500", since=999)
-    assert not health.outage
-    now = 1060
-    assert health.outage
-
-
-async def test_silence_that_outlasts_one_short_session_after_another_is_an_outage(monkeypatch):
-    with Ledger(script=[None, "stall", "stall"]) as ledger:
-        talk = Talk(connect_to(ledger))
-        await talk.turn()
-        await cancel_when(lambda: len(ledger.entries) == 2, talk.turn)
-        assert not talk.health.outage
-        monkeypatch.setattr(faults, "monotonic", lambda: time.monotonic() + faults.STALL_SECONDS)
-        await cancel_when(lambda: len(ledger.entries) == 3, talk.turn)
-    assert talk.health.outage
 
 
 async def test_no_throttle_holds_back_many_sessions():

@@ -3,7 +3,7 @@ import json
 import pytest
 from inspect_ai.model import ChatMessageUser
 
-from cairn_eval.harness.models.faults import SessionFailure
+from cairn_eval.harness.models.faults import SafetyRefusal, SessionFailure
 from tests.harness.models.talk import BOTH_APIS, SYSTEM, TASK, Talk, cancel_when, connect_to
 from tests.ledger import Ledger, calls, says
 
@@ -104,7 +104,7 @@ async def test_a_task_that_cannot_fit_fails_the_session():
 
 
 async def test_if_the_model_gives_no_summary_the_record_is_kept_in_part():
-    with Ledger(reader, script=[None] * 5 + ["overflow"] + ["refusal"] * 3) as ledger:
+    with Ledger(reader, script=[None] * 5 + ["overflow"] + ["blank"] * 3) as ledger:
         talk = Talk(connect_to(ledger))
         for turn in range(6):
             await talk.turn(f"Result {turn}. {PAGE}")
@@ -124,11 +124,15 @@ async def test_a_cancelled_compaction_leaves_the_conversation_whole():
 
 @pytest.mark.parametrize("name", BOTH_APIS)
 @pytest.mark.parametrize("refusal", ["refusal", (400, {"code": "1301", "message": "Unsafe."})])
-async def test_a_lasting_refusal_fails_the_session_but_is_no_outage(name, refusal):
-    with Ledger(script=[refusal] * 3) as ledger, pytest.raises(SessionFailure, match="refused"):
+async def test_a_refusal_is_counted_and_never_sent_again(name, refusal):
+    with Ledger(script=[refusal]) as ledger:
         talk = Talk(connect_to(ledger, name))
-        await talk.turn()
-    assert (len(talk.messages), talk.health.outage) == (2, False)
+        for _ in range(2):
+            with pytest.raises(SafetyRefusal):
+                await talk.turn()
+    assert (len(ledger.entries), talk.account.usage.refusals) == (1, 1)
+    assert (len(talk.messages), talk.health.held_seconds) == (2, 0)
+    assert talk.account.usage.spent_tokens == ledger.delivered_tokens
 
 
 async def test_a_model_that_keeps_saying_nothing_leaves_no_empty_message():

@@ -10,7 +10,7 @@ from inspect_ai.model import get_model
 from inspect_ai.solver import solver
 
 from cairn_eval.harness.models.connect import warm
-from cairn_eval.harness.models.faults import ProviderHealth
+from cairn_eval.harness.models.health import ProviderHealth
 from cairn_eval.harness.models.meter import metered, unmetered
 from tests.harness.models.talk import BOTH_APIS, Account, Talk, cancel_when
 from tests.ledger import MODEL, Ledger, calls, says

@@ -179,7 +179,9 @@ print(*{{c.laddr for c in psutil.Process().net_connections("unix") if c.laddr}})
 
 
 def test_importing_the_provider_loads_nothing_heavy():
-    loaded = python("import sys, cairn_eval.harness.models.local.provider; print(*sys.modules)").stdout
+    loaded = python(
+        "import sys, cairn_eval.harness.models.local.provider; print(*sys.modules)"
+    ).stdout
     assert not {"xllamacpp", "gguf", "huggingface_hub"} & set(loaded.split())
 
 

@@ -1,0 +1,146 @@
+"""A first guess at what a provider's error means.
+
+No list of wordings is complete, so these are only shortcuts. An error that matches none is judged
+by what mends it, in `remedies.py`.
+"""
+
+import json
+import re
+from datetime import datetime, timedelta
+from typing import Any
+
+from inspect_ai.model import ModelAPI
+
+from ..inspect_compat.private import (
+    PrerequisiteError,
+    parse_retry_after_from_exception,
+    status_code_of,
+)
+from .faults import Fault, Kind
+
+# A provider that asks for a longer wait has a quota, not a rate limit.
+LONGEST_RETRY_AFTER_SECONDS = 3600
+# Where an error quotes the request, whose words are the agent's and not the provider's.
+QUOTING_FIELDS = frozenset({"input", "failed_generation", "request", "messages"})
+
+
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile("|".join(phrases).replace(" ", "[ _-]?"), re.IGNORECASE)
+
+
+def _zai_code(*codes: int) -> str:
+    return rf"\bcode=({'|'.join(map(str, codes))})\b"
+
+
+# The HTTP status alone misleads: an empty account can be a 429 or a 400, and an overflow a 503.
+OVERFLOW = _any_of(
+    _zai_code(1261),
+    r"context (length|window|size|limit)(?! fallback)",
+    r"(prompt|input|conversation) (is )?too long",
+    r"request too large",
+    r"input token count.*exceeds",
+    r"maximum (prompt|input|model) length",
+    r"exceeded model token limit",
+    r"reduce the length of the messages",
+)
+REFUSED = _any_of(
+    _zai_code(1301),
+    r"content (filter|polic|management|moderation|exists risk)(?!y fallback)",
+    r"(usage|cyber|bio|safety|responsible ai|acceptable use) polic",
+    r"polic(y|ies) violation|violat\w+ .{0,40}(polic|guidelines|terms)",
+    r"safety (system|filter|reason|check|classifier|guideline|concern|violation)",
+    r"(inappropriate|prohibited|sensitive|unsafe|harmful) content",
+    r"flagged|guardrail|prompt injection|moderation block|data inspection failed",
+)
+NO_CREDIT = _any_of(
+    _zai_code(1110, 1111, 1112, 1113, 1121, 1211, 1220, 1309, 1311),
+    r"insufficient (quota|balance|credit)",
+    r"credit balance",
+    r"spend(ing)? limit",
+    r"budget (has been )?exceeded|exceeded budget",
+    r"specified (workspace )?API usage limits",
+    r"API key not valid|key limit exceeded",
+)
+LONG_QUOTA = _any_of(
+    _zai_code(1304, 1308, 1310),
+    r"per (day|week|month)",
+    r"(daily|weekly|monthly) (\w+ )?(limit|quota)",
+    r"usage limit reached",
+)
+# All that a 403 says when it is about who asks, or comes from a gateway.
+ACCESS = _any_of(
+    r"\bkey\b|credential|authenticat|authori[sz]|permission(?! (error|denied))",
+    r"access|region|country",
+    r"message=forbidden\W*($|\w+=)",
+)
+
+
+def diagnose(error: Exception, api: ModelAPI) -> Fault:
+    """What a provider's exception seems to mean."""
+    if isinstance(error, Fault):
+        return error
+    text = f"{type(error).__name__}: {error}"
+    body = getattr(error, "body", None)
+    retry_after = parse_retry_after_from_exception(error)
+    status = status_code_of(error)
+    if status or body:
+        return fault_of(status, body or str(error), text, retry_after)
+    if isinstance(error, PrerequisiteError):
+        return Fault(Kind.EXHAUSTED, text)
+    if type(error.__cause__).__name__ in ("ConnectError", "ConnectTimeout"):
+        return Fault(Kind.UNREACHABLE, text)
+    if isinstance(error, json.JSONDecodeError) or api.should_retry(error):
+        return Fault(Kind.LOST, text, retry_after)
+    return Fault(Kind.UNKNOWN, text)
+
+
+def fault_of(status: int | None, body: Any, text: str, retry_after: float | None = None) -> Fault:
+    """What an error body seems to mean. One that came inside a 200 may carry its own status."""
+    words = _words(body)
+    if not status or status < 400:
+        stated = re.search(r"\b(?:code|status|status_code)=([45]\d\d)\b", words)
+        status = int(stated[1]) if stated else None
+    kind = _kind(status, words, isinstance(body, dict | list), retry_after)
+    if kind is Kind.RATE_LIMITED and (retry_after or 0) > LONGEST_RETRY_AFTER_SECONDS:
+        kind = Kind.EXHAUSTED
+    if kind is Kind.EXHAUSTED and retry_after:
+        reset = datetime.now().astimezone() + timedelta(seconds=min(retry_after, 1e9))
+        text += f" The limit resets at {reset:%Y-%m-%d %H:%M %Z}."
+    return Fault(kind, text, retry_after, status)
+
+
+def _kind(status: int | None, words: str, is_json: bool, retry_after: float | None) -> Kind:
+    if status == 402 and retry_after is not None:
+        return Kind.RATE_LIMITED
+    if not words.lstrip().startswith("<"):  # A gateway's web page may mention anything.
+        if NO_CREDIT.search(words) or (status in (403, 429) and LONG_QUOTA.search(words)):
+            return Kind.EXHAUSTED
+        if status == 429:
+            # OpenAI's words for a request that is larger than a whole minute's allowance.
+            return Kind.OVERFLOW if "request too large" in words.lower() else Kind.RATE_LIMITED
+        if OVERFLOW.search(words):
+            return Kind.OVERFLOW
+        # A 5xx that names a filter may only mean that the filter is down.
+        if REFUSED.search(words) and ((status or 0) < 500 or "violat" in words.lower()):
+            return Kind.REFUSED
+    match status:
+        case None:
+            return Kind.LOST
+        case 413:
+            return Kind.OVERFLOW
+        case 408 | 409 | 429 | 529:
+            return Kind.RATE_LIMITED
+        case 403 if is_json and not ACCESS.search(words):
+            return Kind.FORBIDDEN
+        case 401 | 402 | 403 | 404:
+            return Kind.DENIED
+    return Kind.SERVER if status >= 500 else Kind.INVALID
+
+
+def _words(body: Any, name: str = "") -> str:
+    """What the provider itself says in an error body, as `field=value` pairs."""
+    if isinstance(body, dict):
+        return " ".join(_words(v, k) for k, v in body.items() if k not in QUOTING_FIELDS)
+    if isinstance(body, list):
+        return " ".join(_words(item, name) for item in body)
+    return f"{name}={body}" if name else str(body)

@@ -1,0 +1,102 @@
+"""What to try next for a request that keeps failing.
+
+Most faults pass, so the first remedy is to wait and resend. When that fails, a tiny request of our
+own, the probe, tells a provider that is down from one that rejects this request alone.
+"""
+
+import random
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from .faults import Fault, Kind
+
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 30
+# Failures in a row before the first probe.
+PLAIN_TRIES = 3
+# How often a request must fail right after an answered probe before chance is ruled out.
+PROOFS = 3
+UNKNOWN_TRIES = 4
+# Tries for a model that has never answered, after which its settings are taken to be wrong.
+FIRST_CONTACT_TRIES = {Kind.UNREACHABLE: 7, Kind.INVALID: 5, Kind.DENIED: 4, Kind.FORBIDDEN: 4}
+# How long a key that has worked may be turned away before it is taken to be revoked.
+DENIED_SECONDS = 300
+
+_TURNED_AWAY = (Kind.DENIED, Kind.FORBIDDEN)
+
+
+class Remedy(Enum):
+    RESEND = auto()
+    SHORTEN = auto()
+    ACCEPT_REFUSAL = auto()
+    FAIL_RUN = auto()
+    STOP_EXPERIMENT = auto()
+
+
+@dataclass
+class Trouble:
+    """The failures of one request so far.
+
+    Args:
+        can_shorten: Whether its sender could make the conversation shorter.
+    """
+
+    can_shorten: bool
+    failures: int = 0
+    proofs: int = 0
+    denied_seconds: float = 0.0
+    _probe_was_answered: bool = False
+
+    def failed(self) -> None:
+        self.failures += 1
+        self.proofs = self.proofs + 1 if self._probe_was_answered else 0
+        self._probe_was_answered = False
+
+    def probed(self, *, answered: bool) -> None:
+        self._probe_was_answered = answered
+
+    def needs_probe(self, fault: Fault) -> bool:
+        """Whether a probe could change the remedy."""
+        if fault.kind is Kind.FORBIDDEN:
+            return True  # At once, since a refused request must not be sent again.
+        telling = fault.kind in (Kind.INVALID, Kind.DENIED) or (
+            self.can_shorten and fault.kind in (Kind.SERVER, Kind.LOST)
+        )
+        return telling and self.failures >= PLAIN_TRIES and self.proofs < PROOFS
+
+    def remedy(self, fault: Fault, *, proven: bool, patience_left: float) -> Remedy:
+        """What to do now. `proven` says that the model has answered before, in any run."""
+        kind, follows_request = fault.kind, self.proofs >= PROOFS
+        if kind is Kind.REFUSED or (kind is Kind.FORBIDDEN and self._probe_was_answered):
+            return Remedy.ACCEPT_REFUSAL
+        if follows_request and fault.status == 403:
+            return Remedy.ACCEPT_REFUSAL  # A firewall's filter, which we don't work around.
+        if kind is Kind.OVERFLOW or (follows_request and self.can_shorten):
+            return Remedy.SHORTEN
+        if kind is Kind.EXHAUSTED or self._is_misconfigured(fault, proven, follows_request):
+            return Remedy.STOP_EXPERIMENT
+        # The first stall may outlast all patience by itself, and be only a very long think.
+        if patience_left <= 0 and self.failures > 1:
+            return Remedy.STOP_EXPERIMENT if kind in _TURNED_AWAY else Remedy.FAIL_RUN
+        if kind is Kind.UNKNOWN and self.failures >= UNKNOWN_TRIES:
+            return Remedy.FAIL_RUN
+        if follows_request and kind in (Kind.INVALID, *_TURNED_AWAY):
+            return Remedy.FAIL_RUN
+        return Remedy.RESEND
+
+    def wait(self, fault: Fault) -> float:
+        """The seconds to wait before resending, counted toward a denial if this is one."""
+        doublings = min(self.failures - 1 - 2 * self.proofs, 16)
+        ceiling = min(LONGEST_WAIT_SECONDS, FIRST_WAIT_SECONDS * 2**doublings)
+        seconds = max(fault.retry_after or 0, random.uniform(ceiling / 2, ceiling))
+        self.denied_seconds = self.denied_seconds + seconds if fault.kind in _TURNED_AWAY else 0
+        return seconds
+
+    def _is_misconfigured(self, fault: Fault, proven: bool, follows_request: bool) -> bool:
+        if proven:
+            return self.denied_seconds >= DENIED_SECONDS
+        if fault.status in (401, 402) and fault.kind is Kind.DENIED:
+            return True
+        if self.proofs or self._probe_was_answered:
+            return follows_request and fault.kind is not Kind.SERVER
+        return self.failures >= FIRST_CONTACT_TRIES.get(fault.kind, float("inf"))
