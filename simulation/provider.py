@@ -1,11 +1,12 @@
 """The scripted model as an Inspect provider, `sim/scripted`."""
 
 from collections.abc import Callable
-from math import ceil
-from typing import Annotated, Any
+from typing import Any
 from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 import anyio
+from inspect_ai.log import Transcript, transcript
 from inspect_ai.model import (
     ChatCompletionChoice,
     ChatMessage,
@@ -19,15 +20,14 @@ from inspect_ai.model import (
     set_model_info,
 )
 from inspect_ai.tool import ToolCall, ToolChoice, ToolInfo
-from pydantic import BeforeValidator, Field
 
-from ..harness.inputs.settings import Settings
-from ..harness.quantities import parse_duration
 from . import rivals, roles
-from .request import Call, Request, message_characters
+from .costs import PRICE, Costs, text_tokens
+from .prefix_cache import PrefixCache
+from .request import Call, Request
 from .skill import Skill
 
-CHARACTERS_PER_TOKEN = 4
+CONTEXT_TOKENS = 1_000_000
 
 ROLES: dict[str, Callable[[Skill], list[Call]]] = {
     "finish_reason": roles.reasoner,
@@ -44,11 +44,6 @@ ROLES: dict[str, Callable[[Skill], list[Call]]] = {
     "submit_answer": roles.alone,
 }
 """A session is played by the first role whose tell-tale tool it is offered."""
-
-
-class SimSettings(Settings):
-    latency: Annotated[float, BeforeValidator(parse_duration), Field(ge=0)] = 0.05
-    """Seconds that each call takes."""
 
 
 @modelapi(name="sim")
@@ -68,8 +63,10 @@ class ScriptedModel(ModelAPI):
         **args: Any,
     ) -> None:
         super().__init__(model_name, base_url, api_key, [], config or GenerateConfig())
-        self._settings = SimSettings.of(args)
-        set_model_info(f"sim/{model_name}", ModelInfo(context_length=1_000_000))
+        self._costs = Costs.of(args)
+        self._caches: WeakKeyDictionary[Transcript, PrefixCache] = WeakKeyDictionary()
+        """One for each run, so that no arm gains from running after another."""
+        set_model_info(f"sim/{model_name}", ModelInfo(context_length=CONTEXT_TOKENS, cost=PRICE))
 
     async def generate(
         self,
@@ -78,27 +75,29 @@ class ScriptedModel(ModelAPI):
         tool_choice: ToolChoice,
         config: GenerateConfig,
     ) -> ModelOutput:
-        due = anyio.current_time() + self._settings.latency
-        request = Request(input, tools)
+        asked, request = anyio.current_time(), Request(input, tools)
+        cache = self._caches.setdefault(transcript(), PrefixCache(self._costs))
         message = reply_to(request)
-        read = ceil(request.characters / CHARACTERS_PER_TOKEN)
-        written = ceil(message_characters(message) / CHARACTERS_PER_TOKEN)
-        await anyio.sleep_until(due)
+        output = self._costs.tokens(message)
+        usage = cache.charge(request, asked) + ModelUsage(output_tokens=output, total_tokens=output)
+        await anyio.sleep_until(asked + self._costs.seconds(output))
         stop_reason = "tool_calls" if message.tool_calls else "stop"
         return ModelOutput(
             model=self.model_name,
             choices=[ChatCompletionChoice(message=message, stop_reason=stop_reason)],
-            usage=ModelUsage(input_tokens=read, output_tokens=written, total_tokens=read + written),
+            usage=usage,
         )
 
     async def count_text_tokens(self, text: str) -> int:
-        return ceil(len(text) / CHARACTERS_PER_TOKEN)
+        return text_tokens(text)
 
 
 def reply_to(request: Request) -> ChatMessageAssistant:
     skill = Skill(request)
-    role = next((play for tool, play in ROLES.items() if request.offers(tool)), None)
-    if role is None or not skill.parts:
+    if not skill.parts:
         return ChatMessageAssistant(content="The scripted model can only play the smoke tasks.")
-    calls = [ToolCall(f"call_{uuid4().hex[:12]}", *made) for made in role(skill)]
+    role = next((play for tool, play in ROLES.items() if request.offers(tool)), None)
+    calls = [ToolCall(f"call_{uuid4().hex[:12]}", *made) for made in role(skill)] if role else []
+    if not calls:  # It has nothing more to try, or is asked for notes on a full context.
+        return ChatMessageAssistant(content=skill.report(skill.parts))
     return ChatMessageAssistant(content="", tool_calls=calls)

@@ -1,15 +1,17 @@
 """All that the scripted model may know: one request."""
 
-import json
 import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
 from inspect_ai.tool import ToolInfo
+
+from .costs import definitions, written
 
 
 class Call(NamedTuple):
@@ -31,8 +33,21 @@ class Request:
     def offers(self, tool: str) -> bool:
         return any(offered.name == tool for offered in self.tools)
 
+    def allows(self, tool: str) -> bool:
+        """Whether `tool` is offered, and has not been declined since the latest brief."""
+        since = takewhile(lambda message: message.role != "user", reversed(self.messages))
+        return self.offers(tool) and not any(
+            isinstance(message, ChatMessageTool) and message.function == tool and message.error
+            for message in since
+        )
+
     def takes(self, tool: str, argument: str) -> bool:
         return any(t.name == tool and argument in t.parameters.properties for t in self.tools)
+
+    @property
+    def may_investigate(self) -> bool:
+        """False once it has been told to conclude, by a brief or by a declined command."""
+        return self.allows("bash") and not any("no further" in text for text in self.briefs[-1:])
 
     @cached_property
     def task(self) -> str:
@@ -80,18 +95,12 @@ class Request:
     @property
     def limit(self) -> int:
         """How many pieces of work a planner's instructions allow."""
-        found = re.search(r"at most (\d+)", self.messages[0].text)
+        found = re.search(
+            r"at most (\d+) (?:subtask|node|agent|step|intent)", self.messages[0].text
+        )
         return int(found[1]) if found else sys.maxsize
 
     @property
     def characters(self) -> int:
         """The request's size, tool definitions included."""
-        tools = sum(len(tool.model_dump_json(exclude_none=True)) for tool in self.tools)
-        return tools + sum(map(message_characters, self.messages))
-
-
-def message_characters(message: ChatMessage) -> int:
-    calls = message.tool_calls or () if isinstance(message, ChatMessageAssistant) else ()
-    error = message.error.message if isinstance(message, ChatMessageTool) and message.error else ""
-    arguments = sum(len(c.function) + len(json.dumps(c.arguments)) for c in calls)
-    return len(message.role) + len(message.text) + len(error) + arguments
+        return len(definitions(self.tools)) + sum(len(written(each)) for each in self.messages)

@@ -6,6 +6,8 @@ from .request import Call, call
 from .roles import COMBINE, own_parts, reporter, work_on
 from .skill import Skill, assigned, assignment, reported, shares
 
+_OUT_OF_BUDGET = call("block", reason="The budget ran out.")
+
 
 def gad_node(skill: Skill) -> list[Call]:
     request = skill.request
@@ -13,19 +15,20 @@ def gad_node(skill: Skill) -> list[Call]:
     parts = own_parts(skill) or skill.parts
     todo = [part for part in parts if part in skill.missing]
     commands = [made["command"] for made in request.made("bash")]
-    may_decompose = request.offers("decompose") and not request.made("decompose")
-    if may_decompose and commands and len(todo) > 1:
+    if len(todo) > 1 and request.offers("decompose") and not request.made("decompose"):
+        if not commands:  # A decomposition must cite one.
+            return skill.advance(todo[:1]) or [_OUT_OF_BUDGET]
         return [
             *(
                 call("add_subtask", name=f"s{n}", goal=goal, acceptance="It is read.", after=[])
                 for n, goal in enumerate(shares(todo, request.limit))
             ),
-            call("decompose", command=commands[-1], finding="The parts are independent."),
+            call("decompose", command=commands[-1], finding=skill.report(parts)),
         ]
     if todo:
-        return skill.advance(todo) or [call("block", reason="The budget ran out.")]
+        return skill.advance(todo) or [_OUT_OF_BUDGET]
     if is_root and request.made("verify"):
-        return work_on(skill, []) or [call("block", reason="The sum is incorrect.")]
+        return skill.submit() or [call("block", reason="The sum is incorrect.")]
     return [call("verify", result=skill.report(parts), checks=commands[-1:])]
 
 
@@ -49,7 +52,7 @@ def dagent_planner(skill: Skill) -> list[Call]:
     if refused or not skill.missing or not request.offers("add_node"):
         return [*grades, call("answer", task=COMBINE, parents=found)]
     tried = {task: node for node, task, _ in listed}
-    tasks = map(assignment, skill.missing[: request.limit])
+    tasks = shares(skill.missing, request.limit)
     nodes = [call("add_node", task=task, parents=[], refines=tried.get(task, "")) for task in tasks]
     return [*grades, *nodes, call("run_batch")]
 

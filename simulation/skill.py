@@ -1,20 +1,31 @@
 """What the scripted model can do on a smoke task. Every role of every arm has just this skill.
 
-A task has independent parts, each found by running one command a reply. Whoever sees every
-part's result can add them up. Nothing is known that the request does not show.
+A task has independent parts. Each is a chain of commands, so a reply can run the next command of
+every part, and no more. Whoever sees every part's result adds them up. Nothing is known that the
+request does not show.
 """
 
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from .request import Call, Request, call
+
+MOST_COMMANDS = 60
+"""In one reply, so that its thought fits the 64,000 tokens that a real reply may have."""
 
 _ONE_COMMAND = {
     r"lines of the file (\S+) contain the word (\w+)": "grep -c {1} {0}",
     r"under the folder (\S+) has a line with the word (\w+)": "grep -rh {1} {0} | cut -d' ' -f2",
     r"(?:compute|to print) ([\w(), *%]+)": "python3 -c 'print({0})'",
 }
+
+
+class _Progress(NamedTuple):
+    notes_read: int
+    place: str
+    """The trail's value, or its first note not yet read."""
 
 
 class Skill:
@@ -39,9 +50,9 @@ class Skill:
     def results(self) -> dict[int, int]:
         """Each part's result, as far as the request shows it or the commands that lead to it."""
         results = {part: int(value) for part, value in reported(self.request.text).items()}
-        for part in self._trails:
-            if (end := self._follow(part)).isdigit():
-                results[part] = int(end)
+        for part, (_, place) in self._progress.items():
+            if place.isdigit():
+                results[part] = int(place)
         for output in self.request.results("bash"):
             if found := re.fullmatch(r"\s*(\d+)\s*", output):
                 results[1] = int(found[1])
@@ -51,33 +62,43 @@ class Skill:
     def missing(self) -> list[int]:
         return [part for part in self.parts if part not in self.results]
 
-    def step(self, part: int) -> Call:
-        """The next command towards `part`'s result."""
-        return call("bash", command=self._command or f"cat {self._follow(part)}")
-
     def advance(self, parts: Iterable[int]) -> list[Call]:
-        """The next command towards `parts`, unless they are done or there is no shell."""
-        todo = [part for part in parts if part not in self.results]
-        return [self.step(todo[0])] if todo and self.request.offers("bash") else []
+        """The next command towards each of `parts` that is not done, if it may run commands."""
+        todo = [part for part in parts if part not in self.results][:MOST_COMMANDS]
+        commands = [self._command or f"cat {self._progress[part].place}" for part in todo]
+        return [call("bash", command=each) for each in commands if self.request.may_investigate]
 
-    def submit(self) -> Call:
-        return call("submit_answer", answer=str(sum(self.results[part] for part in self.parts)))
+    def submit(self) -> list[Call]:
+        """The sum, if it has every result and has not submitted that already."""
+        if self.missing or not self.request.allows("submit_answer"):
+            return []
+        answer = str(sum(self.results[part] for part in self.parts))
+        tried = [arguments["answer"] for arguments, _ in self.request.exchanges("submit_answer")]
+        return [] if answer in tried else [call("submit_answer", answer=answer)]
 
     def report(self, parts: Iterable[int]) -> str:
-        """The results that it has among `parts`, in the words that `reported` reads."""
-        found = [f"Part_{part}={self.results[part]}." for part in parts if part in self.results]
-        return " ".join(found) or "No result yet."
+        """How far it has got with `parts`, in words from which another session can go on."""
+        return " ".join(filter(None, map(self._state, parts))) or "No result yet."
+
+    def _state(self, part: int) -> str:
+        if part in self.results:
+            return f"Part_{part}={self.results[part]}."
+        read, place = self._progress.get(part, (0, ""))
+        return f"Part_{part} is at {place}, after {read}." if read else ""
 
     @cached_property
-    def _notes(self) -> dict[str, str]:
-        return dict(re.findall(r"(notes/\w+): (?:next|value) ([\w/]+)", self.request.text))
-
-    def _follow(self, part: int) -> str:
-        """The trail's value, or its first note not yet read."""
-        place = self._trails[part]
-        while place in self._notes:
-            place = self._notes[place]
-        return place
+    def _progress(self) -> dict[int, _Progress]:
+        """The furthest point of each trail, by what it was told and the notes that it has seen."""
+        text = self.request.text
+        notes = dict(re.findall(r"(notes/\w+): (?:next|value) ([\w/]+)", text))
+        furthest = {part: _Progress(0, start) for part, start in self._trails.items()}
+        for part, place, read in re.findall(r"Part_(\d+) is at (notes/\w+), after (\d+)", text):
+            furthest[int(part)] = max(furthest[int(part)], _Progress(int(read), place))
+        for part, (read, place) in furthest.items():
+            while place in notes:
+                read, place = read + 1, notes[place]
+            furthest[part] = _Progress(read, place)
+        return furthest
 
 
 def reported(text: str) -> dict[int, str]:

@@ -4,15 +4,19 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from random import Random
+from textwrap import fill
 
 from ...harness.errors import Refusal
 from ...harness.inputs.settings import unknown
 
 MAX_WIDTH = 256
 MAX_NOTES = 10_000
+NOTE_CHARACTERS = 4000
+"""About 1,000 tokens, like a page of a file or a test's output, so that contexts really grow."""
 
 _WORDS = """amber birch cedar delta ember fjord grove heron islet jasper kelp larch marsh nettle
 otter pebble quartz reed spruce thistle umber vale willow yarrow""".split()  # noqa: SIM905
+_FILLER = fill(" ".join(Random(0).choices(_WORDS, k=NOTE_CHARACTERS // 2)))
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,12 @@ def _power(random: Random) -> Problem:
     )
 
 
+def _note(name: str, end: str) -> str:
+    """A line that matters, and then a stretch of words that don't."""
+    start = int(name.removeprefix("notes/"), 16) % NOTE_CHARACTERS
+    return f"{name}: {end}\n{_FILLER[start:]}"[: NOTE_CHARACTERS - 1] + "\n"
+
+
 def _branches(random: Random, width: int, depth: int) -> Problem:
     """`width` independent trails of `depth` notes: the critical path is one trail and the sum.
 
@@ -68,11 +78,12 @@ def _branches(random: Random, width: int, depth: int) -> Problem:
         starts.append(trail[0])
         values.append(random.randint(100_000, 999_999))
         ends = [f"next {name}" for name in trail[1:]] + [f"value {values[-1]}"]
-        files |= {name: f"{name}: {end}\n" for name, end in zip(trail, ends, strict=True)}
+        files |= {name: _note(name, end) for name, end in zip(trail, ends, strict=True)}
     trails = "\n".join(f"Trail {n + 1} starts at {start}" for n, start in enumerate(starts[:width]))
     return Problem(
-        "Each file in the folder notes names the next note of its trail, or ends the trail with a "
-        f"value. Follow these trails to their ends, and submit the sum of their values.\n{trails}",
+        "The first line of each file in the folder notes names the next note of its trail, or ends "
+        f"the trail with a value. Follow these trails of {depth} notes to their ends, and submit "
+        f"the sum of their values.\n{trails}",
         str(sum(values[:width])),
         dict(sorted(files.items())),
         answer_in_files=width == 1,

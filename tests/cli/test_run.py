@@ -100,7 +100,7 @@ def test_a_dry_run_lists_the_runs_and_estimates_from_a_pilot(tmp_path, capsys):
         ("--model anthropic/claude-sonnet-4-5", "ANTHROPIC_API_KEY"),
         ("--model gpt-5", "gpt-5"),
         ("--model sim -M latency=fast", "is not a duration"),
-        ("--model sim --total-dollars 5", "needs the price"),
+        ("--model mockllm/model --total-dollars 5", "needs the price"),
         ("--model sim --problems x.json", "smoke takes no 'problems'"),
         ("--model sim --tasks \x1b[2J", r"\x1b[2"),
     ],

@@ -1,10 +1,13 @@
 """The scripted model knows only the request, and has one skill in every arm."""
 
-from collections import Counter
-
 import pytest
-from inspect_ai.model import ChatMessageSystem, ChatMessageTool, ChatMessageUser
-from inspect_ai.tool import ToolInfo
+from inspect_ai.model import (
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageTool,
+    ChatMessageUser,
+)
+from inspect_ai.tool import ToolCall, ToolCallError, ToolInfo
 
 from cairn_eval.simulation.provider import reply_to
 from cairn_eval.simulation.request import Request
@@ -14,22 +17,63 @@ from tests.runs import run
 TOOLS = [ToolInfo(name=name, description="") for name in ("bash", "submit_answer")]
 
 
-def request(task, *more):
-    return Request([ChatMessageSystem(content=""), ChatMessageUser(content=task), *more], TOOLS)
+def request(task, *more, tools=()):
+    messages = [ChatMessageSystem(content=""), ChatMessageUser(content=task), *more]
+    return Request(messages, [*TOOLS, *(ToolInfo(name=name, description="") for name in tools)])
+
+
+def functions(request):
+    return [made.function for made in reply_to(request).tool_calls or ()]
 
 
 @pytest.mark.parametrize(
-    "arm", ["direct", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao"]
+    ("tool", "marker"),
+    [
+        (None, ""),
+        ("finish_intent", "Your intent"),
+        *((tool, "Your part:") for tool in ("report", "hand_in", "send", "block")),
+    ],
 )
-def test_every_arm_reads_every_note_with_one_command_a_reply(tmp_path, arm):
-    result = run(tmp_path, arms=arm, tasks="branches-3x3")
+def test_every_role_runs_a_command_for_each_of_its_parts_in_one_reply(tool, marker):
+    brief = ChatMessageUser(content=f"Your part: {marker} result of part_1, result of part_2")
 
-    replies = [event.detail.get("tool_calls", ()) for event in result.events("message")]
-    commands = [[c["arguments"]["command"] for c in r if c["function"] == "bash"] for r in replies]
-    assert max(map(len, commands)) == 1
-    read = Counter(command for reply in commands for command in reply)
-    assert len(read) == 9 and all(command.startswith("cat notes/") for command in read)
+    asked = request(generate("branches-2x3").statement, brief, tools=[tool] if tool else [])
+
+    assert functions(asked) == ["bash", "bash"]
+
+
+@pytest.mark.parametrize("tool", [None, "split", "finish_reason", "finish_intent", "report"])
+def test_whoever_sees_every_result_submits_the_sum(tool):
+    told = ChatMessageUser(content="Part_1=1. Part_2=2.")
+
+    asked = request(generate("branches-2x3").statement, told, tools=[tool] if tool else [])
+
+    assert functions(asked)[-1] == "submit_answer"
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        ChatMessageUser(content="Investigate no further."),
+        ChatMessageTool(content="", function="bash", error=ToolCallError("unknown", "Any words.")),
+    ],
+)
+def test_a_worker_reports_when_told_to_conclude_though_bash_is_still_offered(last):
+    brief = ChatMessageUser(content="Your part: Find the result of part_1.")
+    tried = ChatMessageAssistant(content="", tool_calls=[ToolCall("1", "bash", {"command": "ls"})])
+
+    asked = request(generate("branches-2x3").statement, brief, tried, last, tools=["report"])
+
+    assert functions(asked) == ["report"]
+
+
+def test_its_notes_carry_it_through_a_context_that_fills(tmp_path):
+    result = run(tmp_path, tasks="branches-2x15", context_tokens=30_000)
+
     assert result.row["status"] == "solved"
+    calls = [event.detail for event in result.events("model_call")]
+    assert max(call["input"] + call["cached"] for call in calls) < 30_000
+    assert len(result.results("bash")) == 30
 
 
 def test_it_solves_the_easy_tasks(tmp_path):
@@ -50,11 +94,3 @@ def test_it_says_so_when_a_task_is_not_a_smoke_task():
     reply = reply_to(request("Prove the Riemann hypothesis."))
 
     assert not reply.tool_calls and "only play the smoke tasks" in reply.text
-
-
-def test_a_requests_size_counts_its_messages_and_its_tools():
-    bare = request("Task.")
-    longer = request("Task.", ChatMessageTool(content="x" * 100, function="bash"))
-
-    assert longer.characters == bare.characters + len("tool") + 100
-    assert Request(bare.messages, []).characters < bare.characters

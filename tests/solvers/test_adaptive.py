@@ -54,8 +54,8 @@ def test_past_the_threshold_its_findings_become_a_fact_and_it_keeps_working(tmp_
 
     graph = result.graph()
     findings, kept = graph.facts[2], graph.intents[1]
-    assert findings.session == "s001" and findings.description.startswith("Part_1=")
-    assert kept.sources == (findings.id,) and "part_2" in kept.description
+    assert findings.session == "s001" and findings.description.startswith("Part_1 is at")
+    assert kept.sources == (findings.id,) and "part_1" in kept.description
     # It had read the first of that trail's two notes, and does not read it again.
     assert len([e for e in result.events("tool_call") if e.detail["function"] == "bash"]) == 6
     assert result.ending == SOLVED
@@ -227,20 +227,20 @@ def test_results_that_come_close_together_share_a_review(tmp_path):
     arms = adaptive(start_direct=False, plan_ahead=False)
     result = run(tmp_path, script, arms=arms, tasks="branches-2x1")
 
-    assert roles(result) == ["reasoner", "worker", "worker", "reasoner", "worker"]
+    assert roles(result) == ["reasoner", "worker", "worker", "reasoner"]
 
 
 def test_a_step_planned_ahead_gets_the_results_and_saves_a_review(tmp_path):
-    arms = [
-        *adaptive(start_direct=False, plan_ahead=False, label="reviewed"),
-        *adaptive(start_direct=False, label="ahead"),
-    ]
+    def script(request, session):
+        if session.id == "s001":
+            parts = [intent(f"Find the result of part_{part}.") for part in (1, 2)]
+            return [*parts, intent("Add up.", last=True), DONE]
 
-    result = run(tmp_path, arms=arms, tasks="branches-2x1", slots=1, epochs=2)
+    arms = adaptive(start_direct=False)
+    result = run(tmp_path, script, arms=arms, tasks="branches-2x1", slots=1)
 
-    assert [row["status"] for row in result.rows] == ["solved"] * 4
-    sessions = {(row["arm"], row["sessions"]) for row in result.rows}
-    assert sessions == {("reviewed", "5"), ("ahead", "4")}
+    assert result.ending == SOLVED
+    assert roles(result) == ["reasoner", "worker", "worker", "worker"]
 
 
 def test_the_last_intent_waits_even_for_those_created_after_it(tmp_path):

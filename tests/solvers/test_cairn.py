@@ -24,9 +24,8 @@ def test_it_finishes_a_branching_task_within_its_slots(tmp_path, slots):
 
     assert result.ending == ("solved", "accepted")
     assert {event.slot for event in result.events("session_started")} <= set(range(slots))
-    *_, combine, completion = result.graph().intents
-    assert len(combine.sources) == 7
-    assert (completion.sources, completion.to) == ((combine.to,), "goal")
+    *parts, completion = result.graph().intents
+    assert (len(parts), completion.to) == (7, "goal")
 
 
 def test_the_roles_have_nine_and_four_of_the_eleven_tools(tmp_path):

@@ -24,7 +24,9 @@ def planned(*replies, worker=lambda request, session: None):
 
 
 def test_a_batch_ends_before_the_planner_grades_it_and_grows_the_next(tmp_path):
-    result = run(tmp_path, arms=[{"name": "dagent", "max_batch_size": 2}], tasks="branches-3x2")
+    script = planned([node("Find the result of part_1."), node("Find the result of part_2."), RUN])
+
+    result = run(tmp_path, script, arms="dagent", tasks="branches-3x2")
 
     events = result.events("session_started", "session_ended")
     marks = "".join(e.role[0].upper() if e.kind == "session_started" else e.role[0] for e in events)
@@ -92,7 +94,7 @@ def test_a_node_sees_its_parents_results_and_recalls_the_rest(tmp_path):
 def test_the_last_batch_can_only_be_the_answer_node(tmp_path):
     arms = [{"name": "dagent", "max_batches": 2, "max_batch_size": 1}]
 
-    result = run(tmp_path, arms=arms, tasks="branches-3x1")
+    result = run(tmp_path, planned([node("Knock."), RUN]), arms=arms, tasks="branches-3x1")
 
     assert len(result.graph().intents) == 2
     assert len(result.results("answer")) == 1

@@ -17,7 +17,7 @@ def test_branches_are_disjoint_trails_of_the_chosen_width_and_depth(width, depth
     for place in re.findall(r"starts at (\S+)", problem.statement):
         for _ in range(depth):
             visited.append(place)
-            place = problem.files[place].split()[-1]
+            place = problem.files[place].split()[2]
         values.append(int(place))
 
     assert len(set(visited)) == width * depth == len(problem.files) / 2

@@ -57,11 +57,11 @@ def test_calls_that_acceptance_cancels_are_counted_and_estimated(against):
         return "finish_intent" in str(request["tools"])
 
     with Ledger(reply, latency=latency) as ledger:
-        row = against(ledger, arms="cairn", tasks="branches-1x3").row
+        row = against(ledger, arms="cairn", tasks="branches-2x3").row
 
     assert row["status"] == "solved"
     assert int(row["total_tokens"]) == ledger.delivered_tokens
-    assert int(row["cancelled_calls"]) == len(ledger.undelivered) == 1
+    assert int(row["cancelled_calls"]) == len(ledger.undelivered) == 2
     assert int(row["cancelled_tokens_estimate"]) == pytest.approx(
         ledger.undelivered_tokens, rel=0.25
     )
