@@ -26,6 +26,12 @@ from ..quantities import parse_duration
 _VARIABLE = re.compile(r"\$(?:(\$)|([A-Za-z_]\w*)|\{(\w+)(?:(:?[-?])([^}]*))?\})")
 
 
+def _seconds(text: Any) -> object:
+    if not str(text)[-1:].isalpha():
+        raise ValueError("write a duration with its unit, such as 30s or 1m30s")
+    return parse_duration(text)
+
+
 def _bytes(size: Any) -> int:
     try:
         return int(parse_bytes(str(size)))
@@ -55,7 +61,7 @@ def _when_text(convert: Any) -> BeforeValidator:
     return BeforeValidator(lambda given: convert(given) if isinstance(given, str) else given)
 
 
-Seconds = Annotated[float, BeforeValidator(parse_duration)]
+Seconds = Annotated[float, BeforeValidator(_seconds)]
 Bytes = Annotated[int, BeforeValidator(_bytes)]
 Words = Annotated[list[str], _when_text(shlex.split)]
 Variables = Annotated[dict[str, str], BeforeValidator(_variables)]
