@@ -13,7 +13,7 @@ from inspect_ai.scorer import score
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from pydantic import create_model
 
-from .inspect_compat.private import on_request
+from .inputs.own_task import is_setting_up
 from .limits import Limits
 from .models.connect import warm
 from .record.events import RunStarted
@@ -39,7 +39,7 @@ class Arm:
     """Whether it is an Inspect agent with a loop of its own."""
 
     async def __call__(self, state: TaskState, generate: Generate) -> TaskState:
-        if on_request.get():  # As a task's own solver, it gives way to the arms of `cairn run`.
+        if is_setting_up():  # As a task's own solver, it gives way to the arms of `cairn run`.
             return state
         require_isolation()
         await warm(get_model())

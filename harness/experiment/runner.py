@@ -19,7 +19,8 @@ from ...graph.errors import StorageError
 from ..arm import leave_result
 from ..errors import Refusal
 from ..inputs.own_task import set_up
-from ..inspect_compat.private import current_log, init_display_type
+from ..inspect_compat.evals import current_log, init_display_type
+from ..inspect_compat.speed import tune_own_process
 from ..models.connect import redact, warm
 from ..models.faults import ProviderRefusal
 from ..models.usage import Usage
@@ -84,6 +85,7 @@ class Runner(TaskSource):
 
     async def run(self) -> None:
         self._spend(Usage())
+        tune_own_process()
         init_display_type("none")
         while self._may_go_on():
             self._batch.clear()

@@ -16,7 +16,7 @@ from inspect_ai.util import registry_info
 
 from ..arm import ARM_NAMES, Arm
 from ..errors import Refusal
-from ..inspect_compat.private import load_tasks, registry_lookup
+from ..inspect_compat.evals import load_tasks, registry_lookup
 from ..loops.foreign import foreign_arm
 from .settings import unknown
 

@@ -1,14 +1,36 @@
 """Keeps the prompts and tools of any Inspect task, so that our arms can take its solver's place."""
 
-from typing import Any
+from dataclasses import dataclass, field
 
 import anyio
-from inspect_ai.model import ChatMessage, GenerateConfig
+from inspect_ai.model import ChatMessage, ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState
 from inspect_ai.tool import ToolDef
 
-from ..inspect_compat.private import on_request
+from ..inspect_compat.interception import (
+    Generation,
+    Interceptor,
+    current_interceptor,
+    intercepting,
+)
 from ..tools import tool_defs
+
+
+@dataclass
+class _FirstRequest(Interceptor):
+    scope: anyio.CancelScope
+    kept: list[tuple[list[ChatMessage], list[ToolDef]]] = field(default_factory=list)
+
+    async def generate(self, generation: Generation) -> ModelOutput:
+        self.kept.append((list(generation.messages), await tool_defs(generation.tools)))
+        self.scope.cancel()
+        while True:
+            await anyio.sleep_forever()
+
+
+def is_setting_up() -> bool:
+    """Whether the current solver runs only to show the task's prompts and tools."""
+    return isinstance(current_interceptor(), _FirstRequest)
 
 
 async def set_up(solver: Solver, state: TaskState, generate: Generate) -> TaskState:
@@ -17,23 +39,12 @@ async def set_up(solver: Solver, state: TaskState, generate: Generate) -> TaskSt
     However the solver is built (a chain, `react()`, its own loop), that request has the task's
     prompts and tools. It is never sent.
     """
-    requests: list[tuple[list[ChatMessage], list[ToolDef]]] = []
-
-    async def keep(messages: list[ChatMessage], tools: Any, config: GenerateConfig) -> None:
-        # Inspect has put the configured system message first, and will do so again for us.
-        requests.append((messages[bool(config.system_message) :], await tool_defs(tools)))
-        scope.cancel()
-        await anyio.sleep_forever()
-
-    token = on_request.set(keep)
-    try:
-        with anyio.CancelScope() as scope:
-            state = await solver(state, generate)
-    finally:
-        on_request.reset(token)
+    first = _FirstRequest(anyio.CancelScope())
+    with intercepting(first), first.scope:
+        state = await solver(state, generate)
     state.message_limit = state.token_limit = None
-    if requests:
-        messages, tools = requests[0]
+    if first.kept:
+        messages, tools = first.kept[0]
         for submit in filter(_is_inspects_submit, tools):
             messages = [_renamed(message, submit.name) for message in messages]
         state.messages = messages

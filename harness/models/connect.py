@@ -1,8 +1,6 @@
 """From a model's name to a model that is ready to be timed."""
 
-import gc
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any
 
 import anyio.to_thread
@@ -21,7 +19,8 @@ from rich.text import Text
 
 from ..errors import Refusal
 from ..inputs.settings import unknown
-from ..inspect_compat.private import PrerequisiteError, preload_first_call, skip_unused_sdks
+from ..inspect_compat.models import PrerequisiteError
+from ..inspect_compat.speed import preload_first_call
 from .keys import redact, secrets
 from .provider import adapt
 from .usage import Price
@@ -67,7 +66,6 @@ def connect(
         raise Refusal(f"Can't use the model {name!r}: {error}") from None
     adapt(model)
     _check_address(model)
-    skip_unused_sdks()
     _describe(model, price, context_tokens)
     return model
 
@@ -78,7 +76,6 @@ async def warm(model: Model, progress: Callable[[str], None] | None = None) -> N
         await anyio.to_thread.run_sync(prepare, progress, abandon_on_cancel=True)
     adapt(model)
     preload_first_call(model)
-    _exempt_imports_from_collection()
 
 
 def full_name(name: str) -> str:
@@ -88,12 +85,6 @@ def full_name(name: str) -> str:
 
         return DEFAULT_MODEL
     return "sim/scripted" if name == "sim" else name
-
-
-@cache
-def _exempt_imports_from_collection() -> None:
-    # A full collection would walk all that Inspect and the SDK imported, and stall every session.
-    gc.freeze()
 
 
 def _check_address(model: Model) -> None:

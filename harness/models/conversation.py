@@ -6,12 +6,8 @@ from collections.abc import Sequence
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, Model, ModelOutput, ModelUsage
 from inspect_ai.tool import ToolInfo
 
-from ..inspect_compat.private import (
-    Converted,
-    get_model_input_tokens,
-    resolved_config,
-    unedited_messages,
-)
+from ..inspect_compat.models import get_model_input_tokens, resolved_config
+from ..inspect_compat.speed import Converted, unedited_messages
 from .caller import Caller, OnCall
 from .compaction import compact, divide, is_work
 from .faults import Fault, Kind, SessionFailure

@@ -11,7 +11,7 @@ from typing import Any
 
 from inspect_ai.model import ModelAPI
 
-from ..inspect_compat.private import (
+from ..inspect_compat.models import (
     PrerequisiteError,
     parse_retry_after_from_exception,
     status_code_of,

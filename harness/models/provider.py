@@ -23,13 +23,13 @@ from inspect_ai.tool import ToolChoice, ToolInfo
 from tenacity import RetryError
 
 from ..errors import Refusal
-from ..inspect_compat.private import (
+from ..inspect_compat.models import (
     AttemptTimeoutError,
     StreamIdleTimeoutError,
-    convert_messages_once,
     counts_with_tiktoken,
-    skip_unlogged_requests,
+    sdk_client,
 )
+from ..inspect_compat.speed import convert_messages_once, skip_unlogged_requests
 from .diagnosis import diagnose
 from .faults import Fault, Kind
 from .keys import redact, secrets
@@ -121,8 +121,8 @@ def _adapt_api(model: Model) -> None:
 
 
 def _adapt_client(api: ModelAPI) -> None:
-    client: Any = getattr(api, "client", None)
-    if not hasattr(client, "max_retries") or client in _adapted:
+    client = sdk_client(api)
+    if client is None or client in _adapted:
         return
     _adapted.add(client)
     # The SDK's own retries would hide calls and waits from the run's account.

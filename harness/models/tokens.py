@@ -16,7 +16,7 @@ from inspect_ai.model import (
 )
 from inspect_ai.tool import ToolInfo
 
-from ..inspect_compat.private import model_usage_cost
+from ..inspect_compat.models import model_usage_cost
 from .usage import Usage
 
 # Sizes are in bytes of UTF-8, which follow tokens more closely across scripts than characters do.

@@ -15,7 +15,7 @@ import anyio
 from inspect_ai.util import SandboxUnavailableError
 
 from ...errors import Refusal
-from ...inspect_compat.private import k8s_connection
+from ...inspect_compat.k8s import k8s_connection
 from .policies import DENY_ALL
 
 T = TypeVar("T")

@@ -24,7 +24,7 @@ from inspect_ai.util import (
 from pydantic import BaseModel
 
 from ...errors import Refusal
-from ...inspect_compat.private import track_k8s_releases
+from ...inspect_compat.k8s import track_k8s_releases
 from ..configs import DockerConfig
 from ..installer import Progress, to_stderr
 from ..quota import Quota

@@ -7,7 +7,8 @@ from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessageUser, ModelCall, _assistant_internal, get_model
 from inspect_ai.solver import solver
 
-from cairn_eval.harness.inspect_compat import private as inspect_private
+from cairn_eval.harness.inspect_compat import speed
+from cairn_eval.harness.inspect_compat.models import counts_with_tiktoken
 from tests.harness.models.talk import connect_to
 from tests.ledger import KEY, MODEL, Ledger
 
@@ -20,7 +21,7 @@ def test_inspect_still_asks_whether_each_sdk_is_there():
 @pytest.mark.anyio
 async def test_unedited_messages_are_converted_once_and_logged_without_a_copy():
     converted, first, second = {}, ChatMessageUser(content="A"), ChatMessageUser(content="B")
-    with Ledger() as ledger, inspect_private.unedited_messages(converted):
+    with Ledger() as ledger, speed.unedited_messages(converted):
         model = connect_to(ledger)
         await model.generate([first])
         [(_, form)] = converted.values()
@@ -33,7 +34,7 @@ async def test_unedited_messages_are_converted_once_and_logged_without_a_copy():
 def test_providers_that_would_download_a_tokenizer_are_known():
     for name in (MODEL, "openai/gpt-5"):
         model = get_model(name, base_url="http://127.0.0.1:1", api_key=KEY, memoize=False)
-        assert inspect_private.counts_with_tiktoken(model.api)
+        assert counts_with_tiktoken(model.api)
 
 
 def test_a_request_that_will_not_be_logged_is_not_filtered(tmp_path):
@@ -42,7 +43,7 @@ def test_a_request_that_will_not_be_logged_is_not_filtered(tmp_path):
     @solver
     def recording():
         async def solve(state, generate):
-            with inspect_private.skip_unlogged_requests():
+            with speed.skip_unlogged_requests():
                 call = ModelCall.create({"a": 1}, None, lambda key, value: 2 if key else value)
             requests.append(call.request)
             return state

@@ -97,6 +97,7 @@ async def test_the_request_is_the_one_that_inspect_would_send():
 def test_a_warm_model_imports_nothing_on_the_clock_and_no_other_providers_sdk():
     script = """
 import sys, anyio
+from cairn_eval.harness.inspect_compat.speed import tune_own_process
 from cairn_eval.harness.models.connect import warm
 from tests.harness.models.talk import Talk, connect_to
 from tests.ledger import Ledger
@@ -105,6 +106,7 @@ async def main():
     with Ledger() as ledger:
         model = connect_to(ledger)
         await warm(model)
+        tune_own_process()
         before = set(sys.modules)
         await Talk(model).turn()
     print(sorted(set(sys.modules) - before), "anthropic" in sys.modules)

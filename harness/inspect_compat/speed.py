@@ -1,0 +1,111 @@
+"""Work of Inspect's that our runs can do without.
+
+None of this changes a result, so each shortcut is skipped in a release that lacks its target.
+"""
+
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from inspect_ai.log import transcript
+from inspect_ai.model import ChatMessage, Model
+
+from .patching import Patch, if_present
+
+_model = if_present("inspect_ai.model", "_model")
+_call_interner = if_present("inspect_ai.model._model_call", "_call_interner")
+
+
+def preload_first_call(model: Model) -> None:
+    """Load what Inspect otherwise loads in a model's first call, or its first cancelled one."""
+    if_present("inspect_ai._sentinel._sidecar._events", "record_sidecar_reports")
+    if look_up := if_present("inspect_ai.model._model_info", "_get_model_info_direct"):
+        for name in (model, str(model), model.canonical_name(), model.input_tokens_name()):
+            look_up(name)
+    if format_traceback := if_present("inspect_ai._util.rich", "format_traceback"):
+        format_traceback(RuntimeError, RuntimeError("model call cancelled"), None)
+    with suppress(AttributeError):  # Only the HTTP providers have a connection pool.
+        attrgetter("client._client._transport.current")(model.api)()
+
+
+@dataclass
+class _Imported:
+    module: str
+
+    def __bool__(self) -> bool:
+        return self.module in sys.modules
+
+
+def tune_own_process() -> None:
+    """Make the changes that last, in a process that does nothing but our runs."""
+    # Inspect would import every installed SDK, at seconds each, only to reset its state.
+    flags = if_present("inspect_ai.model", "_assistant_internal")
+    for sdk in ("openai", "anthropic"):
+        if hasattr(flags, flag := f"_HAS_{sdk.upper()}"):
+            setattr(flags, flag, _Imported(sdk))
+    # A full collection would walk all that Inspect and the SDK imported, and stall every session.
+    gc.freeze()
+
+
+class _Unfiltered:
+    def intern_request(self, request: Any, filter: Any) -> Any:
+        return request
+
+
+@contextmanager
+def skip_unlogged_requests() -> Iterator[None]:
+    """Stop Inspect from preparing each raw request for a log that is set to drop it."""
+    with ExitStack() as undo:
+        if _call_interner and getattr(transcript(), "_log_model_api", None) is False:
+            undo.callback(_call_interner.reset, _call_interner.set(_Unfiltered()))
+        yield
+
+
+Converted = dict[int, tuple[ChatMessage, Any]]
+"""Messages by identity, each with its form on the wire."""
+
+_converted: ContextVar[Converted | None] = ContextVar("converted", default=None)
+
+
+@contextmanager
+def unedited_messages(converted: Converted) -> Iterator[None]:
+    """Promise that no message sent in this block is ever edited in place.
+
+    Inspect then needn't hash each one, at every call, to see whether its logged copy is stale.
+    `converted` carries one conversation's wire forms from call to call.
+    """
+    with ExitStack() as undo:
+        undo.callback(_converted.reset, _converted.set(converted))
+        if hasattr(_model, "_snapshot_messages"):
+            undo.enter_context(_SNAPSHOT)
+        yield
+
+
+def _only_if_editable(snapshot: Any) -> Any:
+    return lambda messages: snapshot(messages) if _converted.get() is None else list(messages)
+
+
+_SNAPSHOT = Patch(_model, "_snapshot_messages", _only_if_editable)
+
+
+def convert_messages_once(api: Any) -> None:
+    """Make `openai-api` reuse the wire forms of unedited messages. Its subclasses alter them."""
+    if type(api).__name__ != "OpenAICompatibleAPI" or not hasattr(api, "messages_to_openai"):
+        return
+    convert = api.messages_to_openai
+
+    async def convert_new(messages: list[ChatMessage]) -> list[Any]:
+        known = _converted.get()
+        if known is None:
+            return await convert(messages)
+        current = {id(m): known.get(id(m)) or (m, *await convert([m])) for m in messages}
+        known.clear()
+        known.update(current)
+        return [current[id(message)][1] for message in messages]
+
+    api.messages_to_openai = convert_new
