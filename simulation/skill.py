@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from .request import Call, Request, call
 
+NO_RESULT = "No result yet."
 MOST_COMMANDS = 60
 """In one reply, so that its thought fits the 64,000 tokens that a real reply may have."""
 
@@ -78,7 +79,7 @@ class Skill:
 
     def report(self, parts: Iterable[int]) -> str:
         """How far it has got with `parts`, in words from which another session can go on."""
-        return " ".join(filter(None, map(self._state, parts))) or "No result yet."
+        return " ".join(filter(None, map(self._state, parts))) or NO_RESULT
 
     def _state(self, part: int) -> str:
         if part in self.results:

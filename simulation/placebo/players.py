@@ -1,5 +1,6 @@
 """The ways in which a world's model can behave, with tools that it knows or has never seen."""
 
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
@@ -9,15 +10,24 @@ from inspect_ai.util import JSONSchema
 
 from ..provider import reply_to
 from ..request import Request
+from ..skill import NO_RESULT, assigned, assignment
 
 TASK_TOOLS = ("bash", "read", "write", "edit", "submit_answer")
 GIVING_UP = "I can't do this, and I give up."
 
 
 def competent(request: Request) -> ChatMessageAssistant:
-    """Plays its role. Where the tools are not those of a role that it knows, it works alone."""
-    reply = reply_to(request)
-    return reply if all(_fits(call, request) for call in reply.tool_calls or ()) else alone(request)
+    """Plays its role. In a role or on a part that it doesn't recognise, it works alone."""
+    calls = _calls_of_role(request)
+    has_no_part = not assigned("\n".join(request.briefs))
+    if not calls or (has_no_part and any(NO_RESULT in str(call.arguments) for call in calls)):
+        return alone(request)
+    return ChatMessageAssistant(content="", tool_calls=calls)
+
+
+def inventive(request: Request) -> ChatMessageAssistant:
+    """Competent, and like a real planner it never words a piece of work the same way twice."""
+    return _in_new_words(competent(request), assignment(1))
 
 
 def alone(request: Request) -> ChatMessageAssistant:
@@ -32,16 +42,18 @@ def silent(request: Request) -> ChatMessageAssistant:
 
 
 def empty_handed(request: Request) -> ChatMessageAssistant:
-    """Gives up, and says so through its role's tool, if it has one."""
+    """Tries a command of its own, and then reports in its own words that it found nothing."""
     own = [tool for tool in request.tools if tool.name not in TASK_TOOLS]
-    calls = reply_to(Request(request.messages, own)).tool_calls or []
-    if not (calls and all(_fits(call, request) for call in calls)):
-        untried = [tool for tool in own[-1:] if not request.made(tool.name)]
-        calls = [
+    if not has_given_up(request):
+        calls = [_call("bash", {"command": f"echo Nothing in {uuid4().hex[:8]}"})]
+    else:
+        calls = _calls_of_role(Request(request.messages, own)) or [
             _call(tool.name, _filler(JSONSchema.model_validate(tool.parameters.model_dump())))
-            for tool in untried
+            for tool in own[-1:]
+            if not request.made(tool.name)
         ]
-    return ChatMessageAssistant(content=GIVING_UP, tool_calls=calls or None)
+    reply = ChatMessageAssistant(content=GIVING_UP, tool_calls=calls or None)
+    return _in_new_words(reply, NO_RESULT)
 
 
 def calling(function: str, **arguments: Any) -> ChatMessageAssistant:
@@ -62,6 +74,23 @@ def _call(function: str, arguments: dict[str, Any]) -> ToolCall:
     return ToolCall(f"call_{uuid4().hex[:12]}", function, arguments)
 
 
+def _calls_of_role(request: Request) -> list[ToolCall]:
+    """The script knows a role by one tool's name, which another arm may use in its own way."""
+    with suppress(LookupError, StopIteration):
+        calls = reply_to(request).tool_calls or []
+        if all(_fits(call, request) for call in calls):
+            return calls
+    return []
+
+
+def _in_new_words(reply: ChatMessageAssistant, phrase: str) -> ChatMessageAssistant:
+    for call in reply.tool_calls or ():
+        for name, value in call.arguments.items():
+            if isinstance(value, str) and phrase in value:
+                call.arguments[name] = f"{value} Approach {uuid4().hex[:8]}."
+    return reply
+
+
 def _fits(call: ToolCall, request: Request) -> bool:
     return any(
         tool.name == call.function
@@ -80,4 +109,4 @@ def _filler(schema: JSONSchema) -> Any:
         properties = schema.properties or {}
         return {name: _filler(properties[name]) for name in schema.required or ()}
     blanks = {"array": [], "boolean": False, "integer": 1, "number": 1}
-    return blanks.get(str(schema.type), "I found nothing.")
+    return blanks.get(str(schema.type), NO_RESULT)

@@ -109,11 +109,11 @@ class LuckWithPlanners(Luck):
     lucky = staticmethod(players.competent)
 
 
-class LuckWithReports(LuckWithPlanners):
-    """The unlucky end their work properly, with a report that they found nothing."""
+class LuckWithReports(Luck):
+    """The unlucky try something and report that it failed, and planners reword the work."""
 
     name = "luck-reported"
-    unlucky = staticmethod(players.empty_handed)
+    lucky, unlucky = staticmethod(players.inventive), staticmethod(players.empty_handed)
 
 
 class Hopeless(World):
@@ -133,14 +133,14 @@ class Hopeless(World):
 
 
 class BadRequests(World):
-    """Every second request gets a 400 that would not come again."""
+    """Every second, third or fourth request gets a 400 that would not come again."""
 
-    name, tasks = "passing-400s", 2
+    name, tasks = "passing-400s", 3
 
     def answer(self, request: Request, account: Account) -> Reply | Rejection:
         # Until the model has answered, a 400 may rightly be taken for a mistake in the settings.
-        starts_badly = account.number >= self.parallel
-        if (account.requests + starts_badly) % 2 == 0:
+        first_bad = 1 if account.draw > 2 / 3 and account.number >= self.parallel else 2
+        if (account.requests - first_bad) % (2 + int(3 * account.draw)) == 0:
             account.troubles += 1
             return Rejection(400, {"type": "invalid_request_error", "message": "Bad request."})
         return super().answer(request, account)
