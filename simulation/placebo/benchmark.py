@@ -67,7 +67,8 @@ def run_benchmark(
 
 
 def _worlds(settings: PlaceboSettings) -> list[World]:
-    names = dict.fromkeys(name.lower() for name in (World.name, *(settings.worlds or WORLDS)))
+    usual = [name for name, world in WORLDS.items() if not world.only_if_named]
+    names = dict.fromkeys(name.lower() for name in (World.name, *(settings.worlds or usual)))
     for name in names.keys() - WORLDS.keys():
         raise Refusal(unknown("world", name, WORLDS))
     return [WORLDS[name](settings.seed, settings.size, settings.cutoff) for name in names]

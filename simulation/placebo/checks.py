@@ -24,7 +24,7 @@ class Finding(NamedTuple):
 
 def examine(trial: Trial, comparisons: int) -> list[Finding]:
     """All that is wrong in `trial`, of whose kind `comparisons` share `ALPHA`."""
-    findings = [
+    return [
         *_completeness(trial),
         *_solve_rates(trial, ALPHA / max(comparisons, 1)),
         *_lives(trial),
@@ -32,10 +32,6 @@ def examine(trial: Trial, comparisons: int) -> list[Finding]:
         *_blame(trial),
         *_resent_refusals(trial),
         *_tokens(trial),
-    ]
-    return [
-        finding._replace(text=f"{finding.text} ({count} times)") if count > 1 else finding
-        for finding, count in Counter(findings).items()
     ]
 
 
@@ -107,7 +103,7 @@ def _claims(trial: Trial) -> Iterator[Finding]:
     for arm, comparison in trial.summary["comparisons"].items():
         outcome = comparison["verdicts"]["solve_rate"]["outcome"]
         if outcome in ("lower", "higher"):
-            yield Finding("report", arm, f"claims that its solve rate is {outcome}")
+            yield Finding("report", arm, f"the report claims that its solve rate is {outcome}")
 
 
 def _blame(trial: Trial) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """The benchmark's results in Markdown."""
 
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from .benchmark import Result
 from .checks import Finding, scored
@@ -20,17 +21,26 @@ def markdown(results: Sequence[Result]) -> str:
         ),
     ]
     table = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in rows]
-    listed = [
-        f"- `{trial.world.name}`, {', '.join(filter(None, [check, arm]))}: {text}"
-        for trial, findings in results
-        for check, arm, text in findings
-    ]
+    listed = [line for result in results for line in _list_items(result)]
     return "\n".join([heading, "", *table, "", *listed]).strip()
 
 
 def verdict(findings: Sequence[Finding]) -> str:
     failed = dict.fromkeys(finding.check for finding in findings)
     return f"FAIL: {', '.join(failed)}" if failed else "pass"
+
+
+def _list_items(result: Result) -> Iterator[str]:
+    """One for each thing that is wrong, with the arms in which it is."""
+    arms: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for check, arm, text in result.findings:
+        arms[check, text][arm] += 1
+    for (check, text), counts in arms.items():
+        names = [
+            arm if n == 1 else f"{arm} ({n} times)" for arm, n in sorted(counts.items()) if arm
+        ]
+        subject = f"{', '.join(names)}: " if names else ""
+        yield f"- `{result.trial.world.name}`, {check}: {subject}{text}"
 
 
 def _cell(trial: Trial, arm: str) -> str:

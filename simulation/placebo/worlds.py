@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from inspect_ai.model import ChatMessageAssistant
 
+from ...harness.limits import Limits
 from ..request import Request
 from . import players
 from .ledger import Account
@@ -36,6 +37,7 @@ class World:
     """Whether its runs mostly wait, so that many can go at once."""
     budget_scale: ClassVar[float] = 1
     stops_the_experiment: ClassVar[bool] = False
+    only_if_named: ClassVar[bool] = False
 
     def __init__(self, seed: int, size: float, seconds: float) -> None:
         self.seed, self.seconds = seed, seconds
@@ -80,7 +82,7 @@ class Luck(World):
         reply = self.lucky(request)
         if players.sets_to_work(reply):
             account.lives += 1
-            if not self._is_lucky(account):
+            if not self.is_lucky(account):
                 return Reply(self.unlucky(request))
         return Reply(reply)
 
@@ -96,7 +98,7 @@ class Luck(World):
             return math.inf
         return 1 + math.floor(math.log1p(-account.draw) / math.log1p(-self.CHANCE))
 
-    def _is_lucky(self, account: Account) -> bool:
+    def is_lucky(self, account: Account) -> bool:
         first = self._first_lucky(account)
         later = Random(f"{account.draw} {account.lives}").random() < self.CHANCE
         return account.lives == first or (account.lives > first and later)
@@ -170,6 +172,20 @@ class SlowThinking(World):
     def answer(self, request: Request, account: Account) -> Reply:
         account.troubles += 1
         return Reply(players.competent(request), (330 + 120 * account.draw) * self.budget_scale)
+
+
+class FullSlowThinking(World):
+    """Replies really take 330 s, or on half of the tasks 630 s, under the default budgets."""
+
+    name, tasks, sleeps, only_if_named = "slow-thinking-unscaled", 2, True, True
+
+    @property
+    def cutoff(self) -> float:
+        return Limits().cutoff
+
+    def answer(self, request: Request, account: Account) -> Reply:
+        account.troubles += 1
+        return Reply(players.competent(request), 330 if account.draw < 0.5 else 630)
 
 
 class EarlyOutage(World):
@@ -283,6 +299,7 @@ WORLDS = {
     world.name: world
     for world in (
         *(World, Luck, LuckWithPlanners, LuckWithReports, Hopeless, BadRequests, CutReplies),
-        *(SlowThinking, EarlyOutage, LateOutage, BadStart, RateLimit, SomeRefusals, AllRefused),
+        *(SlowThinking, FullSlowThinking, EarlyOutage, LateOutage, BadStart, RateLimit),
+        *(SomeRefusals, AllRefused),
     )
 }
