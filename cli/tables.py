@@ -32,8 +32,8 @@ def run_name(key: RunKey) -> str:
 def result(row: Row) -> Text:
     """A run's status, clock and tokens."""
     obvious = row.end_reason in ("accepted", "cutoff")
-    status = row.status if obvious else f"{row['status']} ({row['end_reason']})"
-    figures = f" {format_duration(float(row['seconds']))} {int(row['total_tokens']):,} tokens"
+    status = row.status if obvious else f"{row.status} ({row.end_reason})"
+    figures = f" {format_duration(row.seconds)} {row.total_tokens:,} tokens"
     return Text.assemble((plain(status), _STYLES.get(row.status, "yellow")), figures)
 
 
@@ -48,8 +48,8 @@ def paired_table(plan: Plan, rows: Mapping[RunKey, Row]) -> Table:
     for arm in plan.arms:
         own = [rows[key] for key in plan.runs if key.arm == arm and key in rows]
         solved = sum(row.status == "solved" for row in own)
-        scored = sum(row.status != "error" for row in own)
-        tokens = sum(int(row["total_tokens"]) for row in own)
+        scored = sum(row.status not in ("error", "refused") for row in own)
+        tokens = sum(row.total_tokens for row in own)
         table.add_column(Text(plain(arm)), footer=f"{solved}/{scored} solved, {tokens:,} tokens")
     for suite, task, epoch in pairs[:MAX_PAIRS_SHOWN]:
         keys = [RunKey(suite, task, epoch, arm) for arm in plan.arms]

@@ -1,9 +1,15 @@
-"""Runs real experiments in the test's process. Only the model is scripted."""
+"""Runs real experiments. Only the model is scripted.
+
+A script is a closure that looks into its session and leaves notes for its test. So where there is
+one, the run process's own code runs as a task in the test's process, at the end of a real channel.
+"""
 
 import asyncio
 import inspect
+import socket
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 from uuid import uuid4
 
 import psutil
@@ -17,8 +23,11 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolCall
 
 from cairn_eval.graph.store import Store
+from cairn_eval.harness.experiment import launch as launching
 from cairn_eval.harness.experiment.launch import Observer, launch
+from cairn_eval.harness.experiment.messages import Channel
 from cairn_eval.harness.experiment.plan import make_plan
+from cairn_eval.harness.experiment.processes import RunProcess
 from cairn_eval.harness.experiment.settings import Experiment
 from cairn_eval.harness.scoring.answers import checker_of
 from cairn_eval.harness.session import current_session
@@ -54,6 +63,24 @@ def script_model():
             return output
 
     return Script
+
+
+@dataclass
+class InThisProcess:
+    channel: Channel
+    serving: asyncio.Task
+
+    @classmethod
+    async def start(cls, serve, sweep, output):
+        ours, theirs = socket.socketpair()
+        return cls(await Channel.open(ours), asyncio.create_task(serve(theirs)))
+
+    async def dismiss(self, seconds):
+        await self.end()
+
+    async def end(self):
+        self.channel.close()
+        await self.serving
 
 
 @dataclass
@@ -109,8 +136,10 @@ def run(folder, script=None, **settings):
         def row(self, row, cause):
             causes.append(cause)
 
-    runner = asyncio.run(launch(make_plan(Experiment.of(defaults | settings)), Causes()))
-    return Result(Path(folder), list(runner.folder.rows.values()), list(filter(None, causes)))
+    plan = make_plan(Experiment.of(defaults | settings))
+    with patch.object(launching, "RunProcess", InThisProcess if script else RunProcess):
+        coordinator = asyncio.run(launch(plan, Causes()))
+    return Result(Path(folder), list(coordinator.folder.rows.values()), list(filter(None, causes)))
 
 
 def turn(request):
@@ -151,4 +180,4 @@ def slow_checker(monkeypatch):
 
         return check
 
-    monkeypatch.setattr("cairn_eval.harness.experiment.runner.checker_of", slowed)
+    monkeypatch.setattr("cairn_eval.harness.experiment.one_try.checker_of", slowed)

@@ -1,7 +1,7 @@
 """A live experiment's control socket: changes go out, and a person's interventions come in.
 
-It shares the event loop with the measured runs, and no run ever waits for it. With nobody
-connected it does nothing. A watcher that stops reading stalls only its own task.
+It is the coordinator's, and no run ever waits for it. A watcher that stops reading stalls only its
+own task.
 """
 
 import asyncio
@@ -12,25 +12,22 @@ from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any
 
-from ...graph.errors import GraphError
 from ..errors import Refusal
-from ..run import Run
 from .control_client import MAX_LINE_BYTES, SOCKET, address, line
-from .interventions import intervene, read_intervention
-from .runner import Runner
-
-LONGEST_GAP_SECONDS = 0.5
-"""Between pulses, while no graph changes."""
-SHORTEST_GAP_SECONDS = 0.05
+from .coordinator import Coordinator
+from .interventions import read_intervention
+from .live_try import LiveTry
 
 
 @asynccontextmanager
-async def control_socket(runner: Runner, note: Callable[[str], None]) -> AsyncIterator[None]:
-    """Listen in the runner's folder. If that can hold no socket, say so and go on without."""
-    with closing(_Connections(runner)) as connections, ExitStack() as opened:
+async def control_socket(
+    coordinator: Coordinator, note: Callable[[str], None]
+) -> AsyncIterator[None]:
+    """Listen in the coordinator's folder. If that can hold no socket, say so and go on without."""
+    with closing(_Connections(coordinator)) as connections, ExitStack() as opened:
         try:
             listener = opened.enter_context(socket.socket(socket.AF_UNIX))
-            file = _bind(listener, runner.folder.path)
+            file = _bind(listener, coordinator.folder.path)
             opened.callback(file.unlink, missing_ok=True)
             server = await asyncio.start_unix_server(
                 connections.accept, sock=listener, limit=MAX_LINE_BYTES
@@ -38,7 +35,7 @@ async def control_socket(runner: Runner, note: Callable[[str], None]) -> AsyncIt
             opened.callback(server.close)
         except OSError as error:
             note(
-                f"{runner.folder.path} can't hold a control socket ({error.strerror}). "
+                f"{coordinator.folder.path} can't hold a control socket ({error.strerror}). "
                 "`cairn view` will show the runs, but can't step in."
             )
         yield
@@ -56,10 +53,9 @@ def _bind(listener: socket.socket, folder: Path) -> Path:
 class _Connections:
     """Runs are known to the other end by the names of their graph files."""
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, coordinator: Coordinator) -> None:
+        self._coordinator = coordinator
         self._tasks: set[asyncio.Task[None]] = set()
-        self._assisted: set[str] = set()
 
     def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         task = asyncio.create_task(self._serve(reader, writer))
@@ -74,49 +70,39 @@ class _Connections:
         with closing(writer), suppress(OSError, ValueError):
             match json.loads(await reader.readline()):
                 case {"run": str(name)}:
-                    writer.write(line({"refusal": self._step_in(name, await reader.readline())}))
+                    refusal = await self._step_in(name, await reader.readline())
+                    writer.write(line({"refusal": refusal}))
                 case {}:
                     while True:
+                        changed = self._coordinator.changed
                         writer.write(line(self._pulse()))
-                        await self._next_change()
                         await writer.drain()
+                        await changed.wait()
 
-    def _step_in(self, name: str, request: bytes) -> str | None:
+    async def _step_in(self, name: str, request: bytes) -> str | None:
         """Returns the refusal, if there is one."""
-        run = self._under_way().get(name)
-        if run is None:
+        live = self._by_name().get(name)
+        if live is None:
             return "This run is not under way."
         try:
-            # What the arm starts in response inherits the context, and needs the run's sandbox.
-            run.context.run(intervene, run, read_intervention(request))
-        except (Refusal, GraphError) as refusal:
+            return await live.step_in(read_intervention(request))
+        except Refusal as refusal:
             return str(refusal)
-        self._assisted.add(name)
-        return None
 
     def _pulse(self) -> dict[str, Any]:
-        live = {
+        runs = {
             name: {
-                "seconds": run.clock.seconds,
-                "tokens": run.usage.total_tokens,
-                "cost": run.usage.cost_usd,
-                "outage": run.health.outage,
-                "assisted": name in self._assisted,
-                "heeds": sorted(run.heeds),
+                "seconds": state.seconds,
+                "tokens": state.usage.total_tokens,
+                "cost": state.usage.cost_usd,
+                "outage": state.waiting_for_provider,
+                "assisted": live.assisted,
+                "heeds": state.interventions,
             }
-            for name, run in self._under_way().items()
+            for name, live in self._by_name().items()
+            if (state := live.state) and (state.busy_slots or state.usage.spent_tokens)
         }
-        return {"live": live, "waiting": len(self._runner.queue)}
+        return {"live": runs, "waiting": len(self._coordinator.queue)}
 
-    def _under_way(self) -> dict[str, Run]:
-        runs = self._runner.live.values()
-        return {r.store.path.name: r for r in runs if r.sessions_started and r.end_reason is None}
-
-    async def _next_change(self) -> None:
-        changed = asyncio.Event()
-        with ExitStack() as subscriptions, suppress(TimeoutError):
-            for run in self._runner.live.values():
-                subscriptions.callback(run.graph.subscribe(lambda change: changed.set()))
-            async with asyncio.timeout(LONGEST_GAP_SECONDS):
-                await asyncio.sleep(SHORTEST_GAP_SECONDS)
-                await changed.wait()
+    def _by_name(self) -> dict[str, LiveTry]:
+        return {live.spec.file.name: live for live in self._coordinator.live.values()}

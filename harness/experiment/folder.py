@@ -1,8 +1,10 @@
 """The experiment folder. Whenever the process dies, what is in it stays whole."""
 
+import csv
+import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -16,6 +18,7 @@ from ..record.tally import read_run
 from .plan import Plan
 from .record import default_folder_name, describe, extend, format_experiment
 from .settings import read_experiment
+from .unfinished import provenance_in
 
 
 def file_name(text: str) -> str:
@@ -31,6 +34,10 @@ class Folder:
 
     def __init__(self, path: Path, plan: Plan) -> None:
         self.path = path
+        self.output = path / "output.log"
+        """What the run processes print."""
+        self._graphs_named: set[Path] = set()
+        self._provenance: dict[str, Mapping[str, object]] = {}
         self.experiment, self._record = plan.experiment, describe(plan)
         self.rows = {row.key: row for row in read_rows(path / "runs.csv")}
         """One row a run."""
@@ -47,7 +54,11 @@ class Folder:
             if self.rows or any(path.glob("graphs/*.sqlite")):
                 try:
                     self.experiment, self._record = extend(
-                        old, record, self.experiment, self._record
+                        old,
+                        record,
+                        self.experiment,
+                        self._record,
+                        adds_runs=bool(self.remaining(plan)),
                     )
                 except Refusal as refusal:
                     raise Refusal(f"Can't add to {path}: {refusal}") from None
@@ -67,6 +78,8 @@ class Folder:
                 f"Another `cairn run` is using {path}. Wait for it, or choose another --out."
             ) from None
         try:
+            for name in ("runs.csv", "voided.csv"):
+                _drop_torn_row(path / name)
             folder = cls(path, plan)
             folder._replace("experiment.yaml", format_experiment(folder.experiment, folder._record))
             folder._recover()
@@ -82,53 +95,84 @@ class Folder:
         """A name for the file of one try at `key`."""
         stem = ".".join(map(file_name, (key.suite, key.task, f"e{key.epoch}", key.arm)))
         names = (f"{stem}.sqlite" if n == 1 else f"{stem}.{n}.sqlite" for n in count(1))
-        return next(file for name in names if not (file := self.path / "graphs" / name).exists())
+        files = (self.path.absolute() / "graphs" / name for name in names)
+        # Two long task ids may share a stem, and a run makes its file only later.
+        file = next(each for each in files if each not in self._graphs_named and not each.exists())
+        self._graphs_named.add(file)
+        return file
 
-    def relative(self, file: str | Path) -> str:
-        return Path(file).resolve().relative_to(self.path.resolve()).as_posix()
-
-    def add(self, row: Row) -> None:
+    def add(self, row: Row, provenance: Mapping[str, object]) -> None:
         """Record one try. It takes the place of an earlier `error`, unless it was interrupted."""
-        if row.end_reason == "interrupted":
+        self._note_provenance(row.provenance, provenance)
+        earlier = self.rows.get(row.key)
+        if row.end_reason == "interrupted" or (earlier and earlier.status != "error"):
             self._void(row)
             return
-        earlier = self.rows.get(row.key)
-        if earlier is not None:
-            self._void(earlier)
         self.rows[row.key] = row
-        self._save()
-
-    def _save(self) -> None:
-        self._replace("runs.csv", format_rows(self.rows.values()))
+        if earlier:
+            self._void(earlier)
+            self._replace("runs.csv", format_rows(self.rows.values()))
+        else:
+            self._append("runs.csv", format_rows([row], header=False))
 
     def _void(self, row: Row) -> None:
-        if row not in self.voided:
+        if row not in self.voided:  # A death between the two tables leaves it in both.
+            self._append("voided.csv", format_rows([row], header=not self.voided))
             self.voided.append(row)
-            self._replace("voided.csv", format_rows(self.voided))
+
+    def _note_provenance(self, name: str, provenance: Mapping[str, object]) -> None:
+        if name and name not in self._provenance:
+            self._provenance[name] = provenance
+            self._replace("provenance.json", json.dumps(self._provenance, indent=1) + "\n")
 
     def _recover(self) -> None:
-        """Give a row to each try that has only its file."""
-        known = {row.graph for row in [*self.rows.values(), *self.voided]}
-        files = [
-            f for f in (self.path / "graphs").glob("*.sqlite") if self.relative(f) not in known
-        ]
+        """Bring the tables to this format, and give a row to each try that has only its file."""
+        self._replace("runs.csv", format_rows(self.rows.values()))
+        if self.voided:
+            self._replace("voided.csv", format_rows(self.voided))
+        else:
+            (self.path / "voided.csv").unlink(missing_ok=True)
+        with suppress(FileNotFoundError, ValueError):  # Then it is rebuilt.
+            self._provenance = json.loads((self.path / "provenance.json").read_bytes())
+        known = {
+            row.graph
+            for row in [*self.rows.values(), *self.voided]
+            if not row.provenance or row.provenance in self._provenance
+        }
         found = []
-        for file in files:
+        for file in self.path.glob("graphs/*.sqlite"):
             with suppress(GraphError):  # The process died while it made the file.
-                if row := read_run(file):
-                    found.append(row)
-        for row in sorted(found, key=lambda row: (row.status != "error", row.started_at)):
-            earlier = self.rows.get(row.key)
-            if earlier is None or earlier["status"] == "error":
-                self.add(row)
-            else:
-                self._void(row)
-        self._save()
+                if f"graphs/{file.name}" not in known and (row := read_run(file)):
+                    found.append((row, provenance_in(file)))
+        found.sort(key=lambda each: (each[0].status != "error", each[0].started_at))
+        recorded = {row.graph for row in [*self.rows.values(), *self.voided]}
+        for row, provenance in found:
+            self._note_provenance(row.provenance, provenance)
+            if row.graph not in recorded:
+                self.add(row, provenance)
+
+    def _append(self, name: str, text: str) -> None:
+        """So a run costs no more at the end of a long experiment than at its start."""
+        _write(self.path / name, "a", text)
 
     def _replace(self, name: str, text: str) -> None:
         temporary = self.path / f".{name}.new"
-        with temporary.open("w", encoding="utf-8", newline="") as stream:
-            stream.write(text)
-            stream.flush()
-            os.fsync(stream.fileno())
+        _write(temporary, "w", text)
         temporary.replace(self.path / name)
+
+
+def _write(file: Path, mode: str, text: str) -> None:
+    with file.open(mode, encoding="utf-8", newline="") as stream:
+        stream.write(text)
+        stream.flush()
+        os.fsync(stream.fileno())
+
+
+def _drop_torn_row(table: Path) -> None:
+    """A full disk or a power cut may leave half a row. Its try is then recovered from its file."""
+    with suppress(FileNotFoundError):
+        whole, _, last = table.read_bytes().rpartition(b"\n")
+        ends = (whole.partition(b"\n")[0], last)
+        header, cells = (next(csv.reader([end.decode(errors="replace")]), []) for end in ends)
+        if last and len(cells) < len(header):
+            os.truncate(table, len(whole) + 1)

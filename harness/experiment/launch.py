@@ -1,15 +1,19 @@
 """From a plan to a filled folder: everything that can be refused or prepared comes first."""
 
+from functools import partial
+
 from inspect_ai.model import Model, get_model_info
 
 from ..errors import Refusal
 from ..models.connect import connect, warm
 from ..record.rows import Row
-from ..sandboxes.choose import prepare
+from ..sandboxes.choose import kind_of, prepare, sweep_abandoned
 from .control import control_socket
+from .coordinator import Coordinator
 from .folder import Folder, folder_for
 from .plan import Plan
-from .runner import Runner
+from .processes import RunProcess
+from .serving import serve
 
 
 class Observer:
@@ -18,11 +22,11 @@ class Observer:
     def note(self, text: str) -> None:
         """A step of the preparation."""
 
-    def begin(self, runner: Runner) -> None:
-        """The runs are about to start. `runner.live` has those under way."""
+    def begin(self, coordinator: Coordinator) -> None:
+        """The runs are about to start. `coordinator.live` has those under way."""
 
     def row(self, row: Row, cause: str) -> None:
-        """A try has ended. `cause` explains an `error`."""
+        """A try has ended. `cause` explains an `error` or a refusal."""
 
 
 def connect_model(plan: Plan) -> Model:
@@ -45,18 +49,22 @@ def connect_model(plan: Plan) -> Model:
     return model
 
 
-async def launch(plan: Plan, observer: Observer | None = None) -> Runner:
-    """Make the runs of `plan` that its folder lacks. The runner that is returned has the folder."""
+async def launch(plan: Plan, observer: Observer | None = None) -> Coordinator:
+    """Make the runs of `plan` that its folder lacks. What is returned has that `folder`."""
     observer = observer or Observer()
     model = connect_model(plan)
     with Folder.open(folder_for(plan), plan) as folder:
-        runner = Runner(plan, folder, model, observer.row)
-        specs = (plan.suites[key.suite].samples[key.task].sandbox for key in runner.queue)
-        for spec in {repr(spec): spec for spec in specs if spec}.values():
+        runs = folder.remaining(plan)
+        specs = (plan.suites[key.suite].samples[key.task].sandbox for key in runs)
+        sandboxes = {repr(spec): spec for spec in specs if spec}.values()
+        for spec in sandboxes:
             await prepare(spec, observer.note)
-        if runner.queue:
+        if runs:
             await warm(model, observer.note)
-        observer.begin(runner)
-        async with control_socket(runner, observer.note):
-            await runner.run()
-    return runner
+        sweep = partial(sweep_abandoned, {kind_of(spec) for spec in sandboxes})
+        start_process = partial(RunProcess.start, partial(serve, plan, model), sweep, folder.output)
+        coordinator = Coordinator(plan, folder, start_process, observer.row)
+        observer.begin(coordinator)
+        async with control_socket(coordinator, observer.note):
+            await coordinator.run()
+    return coordinator

@@ -2,10 +2,8 @@
 
 import json
 import os
-import platform
 from collections.abc import Mapping
 from hashlib import file_digest, sha256
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +26,6 @@ _ABSENT = "not set"
 def describe(plan: Plan) -> dict[str, Any]:
     """The `record` of the experiment file: what the settings alone don't say."""
     return {
-        "versions": {
-            "python": platform.python_version(),
-            **{name: version(name) for name in ("cairn-eval", "inspect-ai")},
-        },
         "suites": {name: suite.task.metadata or {} for name, suite in plan.suites.items()},
         "foreign_arms": [label for label, arm in plan.arms.items() if arm.foreign],
         "fixed": _fixed(plan),
@@ -57,10 +51,17 @@ def format_experiment(experiment: Experiment, record: Mapping[str, Any]) -> str:
 
 
 def extend(
-    old: Experiment, old_record: Mapping[str, Any], new: Experiment, record: Mapping[str, Any]
+    old: Experiment,
+    old_record: Mapping[str, Any],
+    new: Experiment,
+    record: Mapping[str, Any],
+    *,
+    adds_runs: bool,
 ) -> tuple[Experiment, dict[str, Any]]:
     """The experiment with both the old and the new runs, unless those would be incomparable."""
     was, now = old_record.get("fixed", {}), record["fixed"]
+    if not adds_runs:  # A finished folder still gives its table after an upgrade.
+        now = {key: value for key, value in now.items() if not key.startswith("prompt ")}
     differences = [
         f"{key} was {was[key]}, now {now[key]}" for key in now if was.get(key, now[key]) != now[key]
     ]
@@ -89,7 +90,7 @@ def extend(
         }
     )
     return experiment, {
-        **record,
+        **old_record,  # In format 1, it has the versions that made those runs.
         "suites": {**old_record.get("suites", {}), **record["suites"]},
         "foreign_arms": sorted({*old_record.get("foreign_arms", ()), *record["foreign_arms"]}),
         "fixed": {**was, **now},

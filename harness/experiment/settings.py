@@ -14,7 +14,7 @@ from ..limits import Limits, Slots
 from ..models.usage import Price
 from ..quantities import Count, CountOrUnlimited, DollarsOrUnlimited, Megabytes
 
-FORMAT = 1
+FORMAT = 2
 """The version of the experiment folder's layout."""
 MAX_RUNS = 100_000
 
@@ -155,7 +155,7 @@ def read_experiment(path: Path) -> tuple[Experiment, dict[str, Any]]:
         raise Refusal(f"{path} holds no settings. Write lines such as `suite: smoke`.")
     try:
         values = normal_keys(document)
-        if (version := values.pop("format", str(FORMAT))) != str(FORMAT):
+        if (version := values.pop("format", "1")) not in map(str, range(1, FORMAT + 1)):
             raise ValueError(f"it has format {version}, and this cairn reads {FORMAT}; upgrade it")
         record = values.pop("record", {})
         for one in ("suite", "arm", "task"):

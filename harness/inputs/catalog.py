@@ -79,18 +79,25 @@ def select(task: Task, ids: Sequence[str] | None) -> list[Sample]:
 
 def load_arm(name: str, /, **settings: Any) -> Arm:
     """The arm `name`: ours, an installed solver or agent, or `FILE.py@NAME`."""
-    file, within = _file_and_name(name)
     with _blamed_on(f"arm {name}"):
-        if file:
-            factory = _from_file(file, within)
-        else:
-            factory = (
-                _ours("solver", name) or _registered("agent", name) or _registered("solver", name)
-            )
+        file, within = _file_and_name(name)
+        factory = _from_file(file, within) if file else _registered_arm(name)
         if factory is not None and not name.endswith("_oracle"):
             made = factory(**settings)
             return made if isinstance(made, Arm) else foreign_arm(factory, settings)
     raise Refusal(unknown("arm", name, ARM_NAMES))
+
+
+def arm_file(name: str) -> Path | None:
+    """The file that defines the arm `name`, unless it was typed into an interpreter."""
+    if file := source_file(name):
+        return file.resolve()
+    module = inspect.getmodule(_registered_arm(name))
+    return Path(file) if (file := getattr(module, "__file__", None)) else None
+
+
+def _registered_arm(name: str) -> Callable[..., Any] | None:
+    return _ours("solver", name) or _registered("agent", name) or _registered("solver", name)
 
 
 def _own_task(name: str, args: dict[str, Any]) -> Task:

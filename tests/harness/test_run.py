@@ -64,13 +64,13 @@ def test_sessions_wait_for_a_slot(tmp_path):
 
 @pytest.mark.parametrize("ending", ["accepted", "cutoff"])
 def test_no_process_outlives_the_run(tmp_path, monkeypatch, ending):
-    from cairn_eval.harness.experiment.folder import Folder
+    from cairn_eval.harness.experiment import one_try
 
     sleep, count = sleeper()
     counts = []
-    # The row is added before the sandbox is removed, which would hide a survivor.
-    add = Folder.add
-    monkeypatch.setattr(Folder, "add", lambda *args: (counts.append(count()), add(*args)))
+    # Counted before the sandbox is removed, which would hide a survivor.
+    leave = one_try.leave_result
+    monkeypatch.setattr(one_try, "leave_result", lambda run: counts.append(count()) or leave(run))
 
     async def script(request, session):
         if session.id != "s001":

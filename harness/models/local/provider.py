@@ -1,4 +1,4 @@
-"""The Inspect provider `local`: a small real model, served in this process by llama.cpp."""
+"""The Inspect provider `local`: a small real model, served on this machine by llama.cpp."""
 
 import os
 import sys
@@ -113,9 +113,6 @@ class LocalModel(ModelAPI):
         return self._engine
 
     def _load(self, progress: Callable[[str], None]) -> "Engine":
-        # OpenMP reads this when llama.cpp is imported. By default a waiting thread spins for so
-        # long that generation is several times slower as soon as an agent's command takes a core.
-        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
         from .engine import Engine
         from .server import Server
         from .weights import cached_weights

@@ -1,19 +1,26 @@
-"""llama.cpp's server, running in this process behind a socket that only its owner can open."""
+"""llama.cpp's server, in a process of its own, behind a socket that only its owner can open.
+
+So the model is loaded once for all run processes, and no key pressed in the terminal can stop it.
+"""
 
 import atexit
+import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Any
 
 import httpx
-from xllamacpp import CommonParams  # pyright: ignore[reportAttributeAccessIssue]
-from xllamacpp import Server as LlamaServer  # pyright: ignore[reportAttributeAccessIssue]
 
 from ...errors import Refusal
 
-# llama.cpp notices a cancelled request only between batches, and smaller ones are slower.
-_BATCH_TOKENS = 64
-_SILENT = -1
+# By default a waiting thread of OpenMP's spins for so long that generation is several times slower
+# as soon as an agent's command takes a core.
+_DEFAULT_VARIABLES = {"GOMP_SPINCOUNT": "3000"}
+_EXIT_SECONDS = 10
 
 
 class ContextOverflow(Exception):
@@ -24,34 +31,28 @@ class Server:
     """One loaded model, which works on one sequence of tokens at a time."""
 
     def __init__(self, weights: Path, *, template: str, context: int, threads: int) -> None:
-        self._folder = TemporaryDirectory(prefix="cairn-llama-")
-        self.folder = Path(self._folder.name)
+        self.folder = Path(mkdtemp(prefix="cairn-llama-"))
         self._socket = str(self.folder / "llama.sock")
-
-        params = CommonParams()
-        params.model.path = str(weights)
-        params.chat_template = template
-        params.n_ctx = context
-        params.n_parallel = 1
-        params.n_batch = params.n_ubatch = _BATCH_TOKENS
-        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
-        params.hostnames = [self._socket]
-        params.verbosity = _SILENT
-        params.cache_ram_mib = 0  # Its own prompt cache would carry over from run to run.
-        params.slot_save_path = f"{self.folder}/"
-        try:
-            self._llama = LlamaServer(params)
-        except RuntimeError as error:
-            self._folder.cleanup()
+        settings = {"weights": weights, "template": template, "context": context}
+        settings |= {"threads": threads, "folder": self.folder, "socket": self._socket}
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.llama", json.dumps(settings, default=str)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=_DEFAULT_VARIABLES | os.environ,
+            start_new_session=True,
+        )
+        atexit.register(self._close)
+        if b"loaded\n" not in (self._process.stdout or ()):
             raise Refusal(
                 f"llama.cpp could not load {weights}. Check that it is a whole GGUF file of a "
                 "chat model, and that it fits in memory."
-            ) from error
-        atexit.register(self._close)
+            )
 
     def _close(self) -> None:
-        del self._llama  # Stops its threads, which would otherwise outlive the interpreter.
-        self._folder.cleanup()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.communicate(timeout=_EXIT_SECONDS)
 
     async def post(self, route: str, **body: Any) -> dict[str, Any]:
         """Call one of the server's routes. Cancelling hangs up, which stops its work."""

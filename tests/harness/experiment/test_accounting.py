@@ -87,15 +87,6 @@ def test_a_fifth_of_calls_failing_changes_no_status_and_loses_no_token(against):
     assert total(rows, "wait_seconds") > 0
 
 
-def test_an_experiment_goes_on_over_several_of_inspects_evals(against, monkeypatch):
-    monkeypatch.setattr("cairn_eval.harness.experiment.runner.BATCH_PAIRS", 1)
-    with Ledger(reply) as ledger:
-        rows = against(ledger, arms="direct,cairn", epochs=3, slots=1).rows
-
-    assert [row["status"] for row in rows] == ["solved"] * 6
-    assert total(rows, "total_tokens") == ledger.delivered_tokens
-
-
 def test_a_lasting_outage_is_an_error_that_is_tried_three_times_and_keeps_one_row(against):
     with Ledger(reply, faults=1, kinds=["server_error"]) as ledger:
         result = against(ledger, cutoff=1.5)

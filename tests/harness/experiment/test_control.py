@@ -9,7 +9,7 @@ from contextlib import aclosing
 import pytest
 
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.harness.experiment import control
+from cairn_eval.harness.experiment import control, serving
 from cairn_eval.harness.experiment.control_client import SOCKET, address, pulses, send
 from cairn_eval.harness.experiment.interventions import read_intervention
 from cairn_eval.simulation.request import call
@@ -128,13 +128,14 @@ def test_a_worker_started_for_a_persons_intent_has_the_runs_sandbox(tmp_path):
 
 
 def test_a_change_to_the_graph_is_pushed_without_waiting_for_the_next_beat(tmp_path, monkeypatch):
-    monkeypatch.setattr(control, "LONGEST_GAP_SECONDS", 3600)
+    monkeypatch.setattr(serving, "LONGEST_GAP_SECONDS", 3600)
     heard = []
 
     async def script(request, session):
-        if turn(request) == 0:
+        if turn(request) == 1:
+            await asyncio.sleep(0.2)
             async with aclosing(pulses(tmp_path)) as watcher:
-                heard.append(await anext(watcher))
+                heard.append(await anext(pulse async for pulse in watcher if pulse["live"]))
                 await step_in(session, "hint", content="Go on.")
                 heard.append(await anext(watcher))
 

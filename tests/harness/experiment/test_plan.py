@@ -108,7 +108,7 @@ def test_a_file_as_people_type_it_means_the_same(tmp_path):
         ("generate: {extra_headers: {X-Auth-Key: secret}}", "environment variable"),
         ("model_args: {azure_ad_token: secret}", "environment variable"),
         ("base_url: https://me:secret@localhost/v1", "no password"),
-        ("format: 2", "format 2.*upgrade"),
+        ("format: 3", "format 3.*upgrade"),
         (f"parallel: {len(os.sched_getaffinity(0)) + 1}", "oversubscribe"),
     ],
 )

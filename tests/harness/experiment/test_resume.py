@@ -1,15 +1,15 @@
-import multiprocessing
+import json
 import os
 import random
 import shutil
 import signal
 import time
 from collections import namedtuple
+from contextlib import suppress
 
 import psutil
 import pytest
 
-from cairn_eval.cli.main import main
 from cairn_eval.graph.errors import StorageError
 from cairn_eval.graph.events import Events
 from cairn_eval.harness.errors import Refusal
@@ -17,33 +17,19 @@ from cairn_eval.harness.experiment.settings import read_experiment
 from cairn_eval.harness.record.rows import read_rows
 from cairn_eval.harness.sandboxes.docker.engine import engine
 from cairn_eval.harness.sandboxes.docker.labels import PROCESS
+from tests.harness.experiment.command import (
+    alive,
+    descendants,
+    graphs,
+    run_processes,
+    started,
+    wait_for,
+)
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401
 from tests.runs import run
 
-
-def start(*arguments):
-    """`cairn run` in a process of its own, forked from one that has done the imports."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["cairn_eval.cli.running", "cairn_eval.cli.plugin"])
-    command = ["run", "--model", "sim", "--no-report", *map(str, arguments)]
-    # A forked process has its server's environment, which may be older than ours.
-    script = "import os; os.environ.update(env); raise SystemExit(main(command))"
-    process = context.Process(
-        target=exec, args=(script, {"main": main, "command": command, "env": dict(os.environ)})
-    )
-    process.start()
-    return process
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def graphs(folder):
-    return len(list(folder.glob("graphs/*.sqlite")))
+EPOCHS = 50
+VOIDED_AS = {"coordinator": {"interrupted"}, "run process": {"harness", "interrupted"}}
 
 
 def containers_of(pids):
@@ -51,61 +37,97 @@ def containers_of(pids):
     return [each for each in found if int(each["Labels"][PROCESS].split()[0]) in pids]
 
 
-@pytest.mark.parametrize(("sandbox", "kills", "epochs"), [("bwrap", 30, 12), ("docker", 4, 2)])
-def test_killing_the_harness_at_random_moments_loses_and_repeats_nothing(
-    tmp_path, base_image, sandbox, kills, epochs
-):
-    arguments = ["--out", tmp_path, "--tasks", "power,branches-3x2", "--epochs", epochs]
-    arguments += ["--sandbox", sandbox]
-    chance, finished, children, pids = random.Random(7), {}, [], []
-    for _ in range(kills):
-        before, process = graphs(tmp_path), start(*arguments)
-        if chance.random() < 0.8:  # The rest die while they start up and recover.
-            wait_for(lambda: graphs(tmp_path) > before or not process.is_alive())  # noqa: B023
-        time.sleep(chance.uniform(0, 0.7))
-        assert process.is_alive(), "The experiment is too short for this many kills."
-        children += psutil.Process(process.pid).children(recursive=True)
-        pids.append(process.pid)
-        process.kill()
+def kill_at_random_moments(folder, victim, kills, *arguments):
+    """Returns the processes that it saw, once the experiment has run to its end."""
+    arguments = ["--out", folder, "--tasks", "power,branches-3x2", *arguments]
+    chance, finished, seen = random.Random(7), {}, []
+    while kills:
+        with started(*arguments) as process:
+            while kills and process.is_alive():
+                before = graphs(folder)
+                if chance.random() < 0.8:  # The rest die while they start up and recover.
+                    wait_for(lambda: graphs(folder) > before or not process.is_alive())  # noqa: B023
+                time.sleep(chance.uniform(0, 0.4))
+                assert len(finished) < 4 * EPOCHS, "The experiment is too short for the kills."
+                seen += descendants(process)
+                if victim == "coordinator":
+                    process.kill()
+                    process.join()
+                    kills -= 1
+                for each in run_processes(process) if victim == "run process" else ():
+                    with suppress(psutil.NoSuchProcess):
+                        each.kill()
+                        kills -= 1
+                for row in read_rows(folder / "runs.csv"):
+                    assert row.status == "error" or finished.setdefault(row.key, row) == row
+    wait_for(lambda: not alive(seen))
+    return finished, seen
+
+
+def finish(folder, finished, voided_as, *arguments):
+    with started("--out", folder, "--tasks", "power,branches-3x2", *arguments) as process:
         process.join()
-        for row in read_rows(tmp_path / "runs.csv"):
-            assert finished.setdefault(row.key, row) == row
 
-    process = start(*arguments)
-    process.join()
-
-    rows, voided = read_rows(tmp_path / "runs.csv"), read_rows(tmp_path / "voided.csv")
+    rows, voided = read_rows(folder / "runs.csv"), read_rows(folder / "voided.csv")
     assert process.exitcode == 0
-    assert len(rows) == len({row.key for row in rows}) == 4 * epochs
-    assert {row["status"] for row in rows} == {"solved"}
+    assert len(rows) == len({row.key for row in rows})
+    assert {row.status for row in rows} == {"solved"}
     assert finished.items() <= {row.key: row for row in rows}.items()
-    assert voided and {row["end_reason"] for row in voided} == {"interrupted"}
-    assert all((tmp_path / row["graph"]).exists() for row in [*rows, *voided])
-    assert not [each for each in children if each.is_running() and each.status() != "zombie"]
-    assert not containers_of(pids)
+    assert voided and {row.end_reason for row in voided} <= voided_as
+    files = [row.graph for row in [*rows, *voided] if row.graph]
+    assert len(files) == len(set(files)) and all((folder / file).exists() for file in files)
+    return rows
+
+
+@pytest.mark.parametrize("victim", VOIDED_AS)
+def test_thirty_kills_at_random_moments_lose_and_repeat_nothing(tmp_path, victim):
+    finished, _ = kill_at_random_moments(tmp_path, victim, 30, "--epochs", EPOCHS)
+
+    epochs = max(key.epoch for key in finished) + 1
+    assert len(finish(tmp_path, finished, VOIDED_AS[victim], "--epochs", epochs)) == 4 * epochs
+
+
+@pytest.mark.parametrize("victim", VOIDED_AS)
+def test_containers_go_with_a_killed_process_and_wait_for_no_next_start(
+    tmp_path, base_image, victim
+):
+    docker = ["--sandbox", "docker"]
+    finished, seen = kill_at_random_moments(tmp_path, victim, 3, "--epochs", EPOCHS, *docker)
+
+    assert not containers_of([process.pid for process in seen])
+    epochs = max((key.epoch for key in finished), default=0) + 1
+    rows = finish(tmp_path, finished, VOIDED_AS[victim], "--epochs", epochs, *docker)
+    ran = json.loads((tmp_path / "provenance.json").read_text())[rows[0].provenance]
+    assert list(ran["images"].values()) == [engine().api.inspect_image(base_image)["Id"]]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_is_void_but_its_spending_stays_on_record(tmp_path, number):
-    process = start("--out", tmp_path, "--tasks", "branches-2x500", "--arms", "direct")
-    wait_for(lambda: sum(file.stat().st_size for file in tmp_path.glob("graphs/*-wal")) > 500_000)
-    os.kill(process.pid, number)
-    process.join()
+    with started("--out", tmp_path, "--tasks", "branches-1x200", "--arms", "direct") as process:
+        wait_for(lambda: sum(f.stat().st_size for f in tmp_path.glob("graphs/*-wal")) > 500_000)
+        seen = descendants(process)
+        os.kill(process.pid, number)
+        process.join()
 
     (voided,) = read_rows(tmp_path / "voided.csv")
     assert process.exitcode == 130
     assert read_rows(tmp_path / "runs.csv") == []
-    assert voided["end_reason"] == "interrupted" and int(voided["total_tokens"]) > 0
+    assert voided.end_reason == "interrupted" and voided.total_tokens > 0
+    wait_for(lambda: not alive(seen))
 
 
 def test_a_second_process_on_the_folder_is_refused(tmp_path):
-    process = start("--out", tmp_path, "--tasks", "branches-2x500", "--arms", "direct")
-    try:
+    with started("--out", tmp_path, "--tasks", "branches-1x200", "--arms", "direct"):
         wait_for(lambda: graphs(tmp_path))
         with pytest.raises(Refusal, match="Another `cairn run` is using"):
             run(tmp_path)
-    finally:
-        process.kill()
+
+
+def test_half_a_row_at_the_end_of_the_table_is_made_whole_again(tmp_path):
+    rows = run(tmp_path, epochs=2).rows
+    os.truncate(tmp_path / "runs.csv", (tmp_path / "runs.csv").stat().st_size - 100)
+
+    assert run(tmp_path, epochs=2).rows == rows == read_rows(tmp_path / "runs.csv")
 
 
 def test_epochs_tasks_and_arms_can_be_added_and_nothing_is_redone(tmp_path):
@@ -158,7 +180,7 @@ def test_a_disk_that_fills_stops_the_experiment_which_then_goes_on(tmp_path, mon
             raise StorageError("database or disk is full")
         return append(self, kind, **fields)
 
-    with monkeypatch.context() as patch, pytest.raises(StorageError):
+    with monkeypatch.context() as patch, pytest.raises(Refusal, match="disk is full"):
         patch.setattr(Events, "append", append_until_full)
         run(tmp_path, epochs=3)
     assert len(read_rows(tmp_path / "runs.csv")) == 1

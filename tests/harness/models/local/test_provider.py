@@ -158,7 +158,12 @@ async def test_a_cancelled_call_stops_reading_its_prompt(model):
 
 
 def test_the_socket_is_in_a_folder_that_only_its_owner_can_enter(model):
-    sockets = [c.laddr for c in psutil.Process().net_connections("unix") if "llama" in c.laddr]
+    sockets = [
+        c.laddr
+        for each in psutil.Process().children()
+        for c in each.net_connections("unix")
+        if "llama" in c.laddr
+    ]
     assert {stat.S_IMODE(Path(socket).parent.stat().st_mode) for socket in sockets} == {0o700}
 
 
@@ -170,8 +175,9 @@ from inspect_ai.model import GenerateConfig, get_model
 model = get_model("local/{weights}", threads=1, config=GenerateConfig(max_tokens=2))
 model.api.prepare(lambda line: None)
 assert anyio.run(model.generate, "Hello").completion
-assert not psutil.Process().net_connections("inet")
-print(*{{c.laddr for c in psutil.Process().net_connections("unix") if c.laddr}})
+[server] = psutil.Process().children()
+assert not server.net_connections("inet")
+print(*{{c.laddr for c in server.net_connections("unix") if c.laddr}})
 """)
     assert finished.stderr == ""
     [socket] = finished.stdout.splitlines()

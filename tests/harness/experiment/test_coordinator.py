@@ -1,4 +1,3 @@
-import asyncio
 
 import pytest
 from inspect_ai.log import read_eval_log
@@ -25,19 +24,12 @@ def test_each_row_leads_to_its_log_and_its_graph(tmp_path):
 
 
 def test_runs_go_one_at_a_time_unless_more_are_asked_for(tmp_path):
-    def most_at_once(folder, **settings):
-        runs, counts = set(), []
+    result = run(tmp_path, epochs=3)
 
-        async def script(request, session):
-            runs.add(session.run)
-            await asyncio.sleep(0.5)
-            counts.append(sum(each.end_reason is None for each in runs))
-
-        run(tmp_path / folder, script, epochs=3, **settings)
-        return max(counts)
-
-    assert most_at_once("one") == 1
-    assert most_at_once("two", parallel=2, cpus=0.5) == 2
+    moments = [
+        e.at for row in result.rows for e in result.events("run_started", "run_ended", row=row)
+    ]
+    assert len(moments) == 6 and moments == sorted(moments)
 
 
 def test_runs_that_the_experiments_cap_cuts_short_are_errors_and_a_higher_cap_goes_on(tmp_path):

@@ -1,0 +1,191 @@
+"""Hands runs to the run processes, records each try in the folder, and enforces the caps."""
+
+import asyncio
+import shutil
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from math import inf
+
+from ..errors import Refusal
+from ..record.events import RunStarted
+from ..record.rows import Row, RunKey
+from .folder import Folder
+from .live_try import FIRST_WORD_SECONDS, LiveTry, ProcessLost, hear
+from .messages import RunSpec, TryEnded
+from .plan import Plan
+from .processes import RunProcess
+from .provenance import provenance_of_arms
+from .unfinished import end_of_a_dead_process
+
+TRIES = 3
+REFUSED_PAIRS = 3
+"""The experiment stops when this many pairs' worth of runs in a row are refused."""
+MIN_FREE_BYTES = 20 * 2**20
+WIND_DOWN_SECONDS = 10
+"""What an interrupted run, and then its process, gets to end in good order."""
+
+
+class Coordinator:
+    """Nothing that it does is on a run's clock.
+
+    Args:
+        plan: The runs.
+        folder: Where their results go. Runs that it has already are left out.
+        start_process: Starts a run process.
+        on_row: Told of each try's row, and of the cause if that is not scored.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        folder: Folder,
+        start_process: Callable[[], Awaitable[RunProcess]],
+        on_row: Callable[[Row, str], None],
+    ) -> None:
+        self.plan, self.folder = plan, folder
+        self.queue = deque(folder.remaining(plan))
+        self.live: dict[RunKey, LiveTry] = {}
+        self.changed = asyncio.Event()
+        """Set, and replaced, whenever there is news of a try."""
+        self.capped = False
+        """Whether the experiment's cap has stopped it."""
+        self._start_process, self._on_row = start_process, on_row
+        self._provenance = provenance_of_arms(plan)
+        self._tried: Counter[RunKey] = Counter()
+        self._refused_in_a_row = 0
+        self._failure: BaseException | None = None
+        earlier = [*folder.rows.values(), *folder.voided]
+        self._tokens_left = (plan.experiment.total_tokens or inf) - sum(
+            row.spent_tokens for row in earlier
+        )
+        self._dollars_left = (plan.experiment.total_dollars or inf) - sum(
+            row.cost_usd or 0 for row in earlier
+        )
+
+    async def run(self) -> None:
+        """Make the runs. If cancelled, it voids those under way and leaves no process behind."""
+        self._on_news()
+        count = min(self.plan.experiment.parallel, len(self.queue)) if self._may_go_on() else 0
+        all_warm = asyncio.Barrier(max(count, 1))
+        lanes = [asyncio.create_task(self._lane(all_warm)) for _ in range(count)]
+        try:
+            await asyncio.shield(asyncio.gather(*lanes))
+        except BaseException as interruption:
+            self._stop(interruption)
+            await all_warm.abort()
+            try:
+                await asyncio.wait(lanes, timeout=WIND_DOWN_SECONDS)
+            finally:
+                for lane in lanes:
+                    lane.cancel()
+                await asyncio.gather(*lanes, return_exceptions=True)
+            raise
+        if self._failure is not None:
+            raise self._failure
+
+    async def _lane(self, all_warm: asyncio.Barrier | None) -> None:
+        """One run at a time, in a process that is replaced if it is lost."""
+        failed_starts = 0
+        while all_warm or self._may_go_on():
+            process = await self._start_process()
+            try:
+                await hear(process.channel, FIRST_WORD_SECONDS)
+                failed_starts = 0
+                if all_warm:
+                    with suppress(asyncio.BrokenBarrierError):
+                        await all_warm.wait()
+                    all_warm = None
+                while self._may_go_on():
+                    await self._make(self.queue.popleft(), process)
+                await process.dismiss(WIND_DOWN_SECONDS)
+            except ProcessLost:
+                failed_starts += 1
+                if failed_starts > TRIES:
+                    raise Refusal(
+                        f"No run process will start. {self.folder.output} may say why."
+                    ) from None
+            finally:
+                await process.end()
+
+    async def _make(self, key: RunKey, process: RunProcess) -> None:
+        self._tried[key] += 1
+        live = self.live[key] = LiveTry(self._spec(key), process.channel)
+        try:
+            ended = await live.make(self._on_news)
+        except ProcessLost as lost:
+            ending = await process.end()
+            what = "hung, and was killed" if lost.hung else ending
+            cause = f"The run's process {what}. {self.folder.output} has what it printed."
+            reason = "interrupted" if self._failure else "harness"
+            self._record(key, end_of_a_dead_process(live.spec, reason, cause))
+            raise
+        self._record(key, ended)
+
+    def _spec(self, key: RunKey) -> RunSpec:
+        limits = self.plan.arms[key.arm].limits
+        start = RunStarted(
+            **key._asdict(),
+            model=self.plan.model,
+            source=self.plan.source,
+            slots=limits.slots,
+            cutoff_seconds=limits.cutoff,
+            provenance=self._provenance[key.arm],
+        )
+        return RunSpec(start, self.folder.new_graph(key), self._tokens_left, self._dollars_left)
+
+    def _record(self, key: RunKey, ended: TryEnded) -> None:
+        del self.live[key]
+        if ended.fatal:
+            self._stop(Refusal(ended.cause))
+        if row := ended.row:
+            self.folder.add(row, ended.provenance)
+            self._tokens_left -= row.spent_tokens
+            self._dollars_left -= row.cost_usd or 0
+            self._on_row(row, ended.cause if row.status in ("error", "refused") else "")
+            if self._may_be_tried_again(row):
+                self.queue.appendleft(key)
+            self._count_refusals(row, ended.cause)
+        self._on_news()
+
+    def _may_be_tried_again(self, row: Row) -> bool:
+        """A run waits out the provider's faults itself, and goes on from where it was.
+
+        If that failed after the model had answered, a fresh try would wipe out a bad start.
+        """
+        began = row.end_reason == "provider" and row.total_tokens > 0
+        return row.status == "error" and self._tried[row.key] < TRIES and not began
+
+    def _count_refusals(self, row: Row, cause: str) -> None:
+        if row.status != "error":
+            self._refused_in_a_row = self._refused_in_a_row + 1 if row.status == "refused" else 0
+        if self.queue and self._refused_in_a_row >= REFUSED_PAIRS * len(self.plan.arms):
+            self._stop(
+                Refusal(
+                    f"The provider refused {self._refused_in_a_row} runs in a row on policy "
+                    f"grounds, so the experiment has stopped. {cause}".strip()
+                )
+            )
+
+    def _may_go_on(self) -> bool:
+        if self.queue and shutil.disk_usage(self.folder.path).free < MIN_FREE_BYTES:
+            self._stop(Refusal(f"The disk that holds {self.folder.path} is full. Make room."))
+        return bool(self.queue) and not (self.capped or self._failure)
+
+    def _on_news(self) -> None:
+        spending = [live.usage for live in self.live.values()]
+        if not self.capped and (
+            sum(usage.spent_tokens for usage in spending) >= self._tokens_left
+            or sum(usage.cost_usd or 0 for usage in spending) >= self._dollars_left
+        ):
+            self.capped = True
+            for live in self.live.values():
+                live.end("experiment_cap")
+        self.changed.set()
+        self.changed = asyncio.Event()
+
+    def _stop(self, failure: BaseException) -> None:
+        """End the experiment for a cause that would spoil every further run."""
+        self._failure = self._failure or failure
+        for live in self.live.values():
+            live.end("interrupted")

@@ -1,0 +1,175 @@
+"""One try at a run, as an Inspect eval with one sample and a log of its own."""
+
+import asyncio
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from inspect_ai import Task, eval_async, task_with
+from inspect_ai.log import EvalLog
+from inspect_ai.model import Model
+from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+
+from ...graph.errors import StorageError
+from ..arm import leave_result
+from ..inputs.own_task import set_up
+from ..inspect_compat.evals import current_log, init_display_type
+from ..inspect_compat.speed import tune_own_process
+from ..models.connect import redact, warm
+from ..models.faults import ProviderRefusal
+from ..models.usage import Usage
+from ..record.tally import read_run
+from ..run import Run
+from ..sandboxes.choose import current_images
+from ..scoring.answers import checker_of
+from .folder import file_name
+from .messages import RunSpec, TryEnded
+from .plan import Plan
+from .unfinished import row_without_a_run
+
+# A task's settings that the experiment replaces. Inspect's limits would bind each arm differently.
+_UNSET: dict[str, Any] = dict.fromkeys(
+    [
+        *("epochs", "metrics", "headline_metric", "early_stopping", "fail_on_error"),
+        *(f"{kind}_limit" for kind in ("message", "token", "turn", "time", "working", "cost")),
+    ]
+)
+
+
+class Try:
+    """Inspect starts the sandbox, the task sets itself up, and then the run's clock starts."""
+
+    def __init__(self, plan: Plan, model: Model, spec: RunSpec) -> None:
+        self._suite, self._arm = plan.suites[spec.key.suite], plan.arms[spec.key.arm]
+        self._model, self._spec, self._start = model, spec, spec.start
+        self._folder = spec.file.parents[1]
+        self._run: Run | None = None
+        self._cannot_record: Exception | None = None
+        self._evaluation = asyncio.create_task(
+            _evaluate(self._task(), model, self._folder / "logs")
+        )
+        self.changed = asyncio.Event()
+        """Set when the run starts, spends or changes its graph."""
+
+    @property
+    def live_run(self) -> Run | None:
+        """The run, while its clock is going."""
+        return self._run if self._run and self._run.end_reason is None else None
+
+    def end(self, reason: str) -> None:
+        if self._run:
+            self._run.end(reason)
+        else:
+            self._evaluation.cancel()
+
+    async def make(self) -> TryEnded:
+        """Wait until the try has ended, its sandbox is gone and its log is written."""
+        await asyncio.wait([self._evaluation])
+        log, failure = None, None
+        if not self._evaluation.cancelled() and not (failure := self._evaluation.exception()):
+            log = self._evaluation.result()
+        error = self._cannot_record or (self._run and self._run.error) or failure
+        cause = redact(str(error or "") or (log.error.message if log and log.error else ""))
+        fatal = bool(self._cannot_record) or isinstance(error, ProviderRefusal | StorageError)
+        if self._run:
+            row = read_run(self._spec.file)
+        elif fatal or self._evaluation.cancelling():
+            row = None
+        else:  # The sandbox or the task's own set-up failed.
+            start = replace(self._start, log=self._relative(log.location) if log else "")
+            row = row_without_a_run(start, "sandbox")
+        return TryEnded(row, self._start.provenance, cause, fatal)
+
+    def _task(self) -> Task:
+        key = self._spec.key
+        sample = self._suite.samples[key.task]
+
+        async def solve(state: TaskState, generate: Generate) -> TaskState:
+            state = await set_up(self._suite.task.solver, state, generate)
+            await warm(self._model)
+            try:
+                run = await self._execute(state, generate)
+            except (StorageError, OSError) as error:  # As on a full disk.
+                self._cannot_record = error
+                raise
+            return leave_result(run)
+
+        return task_with(
+            copy(self._suite.task),
+            name=file_name(f"{key.suite}-{key.task}-{key.arm}"),
+            dataset=[sample],
+            sandbox=sample.sandbox,
+            solver=paired(solve),
+            scorer=accepted(),
+            metadata=key._asdict(),
+            model=self._model,
+            **_UNSET,
+        )
+
+    async def _execute(self, state: TaskState, generate: Generate) -> Run:
+        provenance = self._start.provenance | {"images": await current_images()}
+        self._start = replace(self._start, log=self._relative(current_log()), provenance=provenance)
+        checker = checker_of(self._suite.task)
+        run = self._run = Run(state, generate, checker, self._arm.limits, self._spec.file)
+        run.on_spending = self._spend
+        run.graph.subscribe(lambda change: self.changed.set())
+        self.changed.set()
+        await run.execute(self._arm.policy, self._start)
+        return run
+
+    def _spend(self, call: Usage) -> None:
+        assert self._run
+        usage, spec = self._run.usage, self._spec
+        if usage.spent_tokens >= spec.tokens_left or (usage.cost_usd or 0) >= spec.dollars_left:
+            self._run.end("experiment_cap")
+        self.changed.set()
+
+    def _relative(self, file: str) -> str:
+        return Path(file).resolve().relative_to(self._folder.resolve()).as_posix()
+
+
+async def rehearse(model: Model) -> None:
+    """Pay what a process's first eval costs now, while no neighbour's clock is going."""
+    tune_own_process()
+    init_display_type("none")
+    await warm(model)
+    with TemporaryDirectory() as logs:
+        await _evaluate(Task(solver=paired(_do_nothing)), model, Path(logs))
+
+
+async def _do_nothing(state: TaskState, generate: Generate) -> TaskState:
+    return state
+
+
+async def _evaluate(task: Task, model: Model, logs: Path) -> EvalLog | None:
+    made = await eval_async(
+        task,
+        model=model,
+        log_dir=str(logs),
+        log_realtime=False,
+        log_model_api=False,
+        log_header_only=True,
+        ctl_server=False,
+    )
+    return made[0] if made else None
+
+
+@solver
+def paired(solve: Solver) -> Solver:
+    """Inspect takes only solvers that a registered factory made."""
+    return solve
+
+
+@scorer(metrics=[accuracy()])
+def accepted() -> Scorer:
+    """Repeats the verdict that the suite's checker gave during the run."""
+
+    async def repeat(state: TaskState, target: Target) -> Score:
+        reason = state.store.get("cairn")["end_reason"]
+        value = CORRECT if reason == "accepted" else INCORRECT
+        return Score(value=value, answer=state.output.completion, explanation=reason)
+
+    return repeat
