@@ -5,7 +5,7 @@ UV := .tools/bin/uv
 INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run test lint install bench results constraints
+.PHONY: run test check lint install bench results constraints
 
 run: install
 	$(BIN)/cairn run $(ARGS)
@@ -13,6 +13,10 @@ run: install
 test: lint
 	scripts/get-test-tools.sh
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+
+# Lint, types, and the tests that need nothing but bubblewrap.
+check: lint
+	$(BIN)/pytest -n 2 --dist worksteal -m "not (docker or browser or model or download)" $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check .

@@ -13,6 +13,13 @@ from benchmarks.figure import Figure
 RUNS = 1000
 
 
+def megabytes_of_all(coordinator):
+    """With its run process and that one's keeper. A page that they share counts once."""
+    (keeper,) = coordinator.children()
+    processes = [coordinator, keeper, *keeper.children()]
+    return sum(process.memory_full_info().pss for process in processes) / 1e6
+
+
 def measure():
     command = [Path(sys.executable).parent / "cairn", "run", "--model", "sim", "-M", "latency=0"]
     command += ["--tasks", "power", "--epochs", str(RUNS // 2), "--no-report"]
@@ -22,11 +29,12 @@ def measure():
         subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process,
     ):
         for line in process.stdout:
-            if line.startswith("[") and len(times) < RUNS - 1:
-                megabytes.append(psutil.Process(process.pid).memory_info().rss / 1e6)
+            if line.startswith("["):
                 times.append(time.perf_counter())
+                if len(times) % 100 == 50:
+                    megabytes.append(megabytes_of_all(psutil.Process(process.pid)))
     assert process.returncode == 0
     yield Figure("Memory of a 1,000-run experiment", max(megabytes), "MB", "limit", 1000, at_most=1)
-    yield Figure("Memory at its end", megabytes[-1], "MB", "at run 100", megabytes[99], at_most=1.1)
+    yield Figure("Memory at its end", megabytes[-1], "MB", "at run 150", megabytes[1], at_most=1.1)
     early, late = (times[199] - times[99]) * 10, (times[-1] - times[-101]) * 10
     yield Figure("A run at its end, set-up included", late, "ms", "at run 150", early, at_most=1.5)

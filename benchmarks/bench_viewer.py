@@ -74,9 +74,10 @@ async def socket_figures(folder, process):
             pass
 
     watcher = asyncio.create_task(watch())
-    before = sum(process.cpu_times()[:2])
+    processes = [process, *process.children(recursive=True)]
+    before = sum(sum(each.cpu_times()[:2]) for each in processes)
     await asyncio.sleep(10)
-    cpu = (sum(process.cpu_times()[:2]) - before) * 1000 / 10
+    cpu = (sum(sum(each.cpu_times()[:2]) for each in processes) - before) * 1000 / 10
     watcher.cancel()
 
     asked = []

@@ -6,11 +6,13 @@ import sysconfig
 import venv
 from pathlib import Path
 
+import pytest
 from uv import find_uv_bin
 
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.mark.download
 def test_a_wheel_works_outside_the_checkout_beside_a_users_own_tasks_py(tmp_path):
     source, env, home = tmp_path / "source", tmp_path / "env", tmp_path / "home"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "experiments", "__pycache__"))

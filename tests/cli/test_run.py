@@ -41,6 +41,7 @@ def test_smoke_under_sim_ends_in_a_paired_table_and_a_report_and_is_not_redone(t
     assert rows(folder) == before
 
 
+@pytest.mark.model
 def test_the_smallest_real_model_runs_both_arms(tmp_path):
     (tmp_path / "e.yaml").write_text(
         f"model: {SMALLEST_MODEL}\nmodel_args: {{threads: 1}}\ngenerate: {{max_tokens: 24}}\n"
@@ -131,6 +132,7 @@ def test_arms_and_suites_work_under_plain_inspect_eval(tmp_path, arm):
     assert [sample.scores["smoke_checker"].value for sample in log.samples] == ["C", "C"]
 
 
+@pytest.mark.docker
 def test_doctor_passes_a_working_model_and_says_how_to_mend_a_bad_key(monkeypatch, capsys):
     with Ledger(script=[None, (401, {"message": f"Bad key {Ledger.key}"})]) as ledger:
         for name, value in ledger.env.items():

@@ -1,4 +1,3 @@
-
 import pytest
 from inspect_ai.log import read_eval_log
 
