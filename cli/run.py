@@ -20,6 +20,7 @@ _SETTINGS = {
     "--parallel": ("N", "runs at once (default 1)"),
     "--cpus": ("N", "for each run's sandbox (default: its share of the cores, up to 4)"),
     "--memory": ("SIZE", "for each run's sandbox (default 4GB)"),
+    "--disk": ("SIZE", "that each run's sandbox may write (default 10GB)"),
     "--seed": ("N", "for the order of arms in each pair (default 0)"),
     "--threshold": ("SCORE", "from which an answer is accepted (default 1)"),
     "--run-tokens": ("N", "cap for each run"),

@@ -1,13 +1,15 @@
 """The task tools, the same for every session of every arm."""
 
 import posixpath
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 
 import anyio
 from inspect_ai.tool import Tool, ToolDef, ToolError, ToolSource
-from inspect_ai.util import sandbox
+from inspect_ai.util import OutputLimitExceededError, override_sandbox_output_limit, sandbox
 
 from .session import current_session
 
@@ -15,6 +17,8 @@ OUTPUT_BYTES = 16_000
 COMMAND_SECONDS = 600
 FILE_SECONDS = 60
 ANSWER_CHARACTERS = 1_000_000
+FILE_BYTES = 2**22
+PATH_CHARACTERS = 4096
 
 
 async def bash(command: str, timeout: int = COMMAND_SECONDS) -> str:
@@ -48,8 +52,9 @@ async def read(path: str, offset: int = 1, limit: int = 500) -> str:
         raise ToolError("offset and limit count lines from 1.")
     last = offset + limit - 1
     script = f"{offset},{last}p; {last + 1}{{s/.*/[more from line {last + 1}]/p; q}}"
+    command = f"sed -n '{script}' -- {shlex.quote(await _resolve(path))}"
     result = await current_session().shell.run(
-        f"sed -n '{script}' -- {shlex.quote(path)}", timeout=FILE_SECONDS, max_bytes=OUTPUT_BYTES
+        command, timeout=FILE_SECONDS, max_bytes=OUTPUT_BYTES
     )
     if result.timed_out or result.exit_code:
         raise ToolError(result.output.removeprefix("sed: ").strip() or "Reading took too long.")
@@ -63,7 +68,7 @@ async def write(path: str, content: str) -> str:
         path: The file.
         content: Its text.
     """
-    await _write(_in_folder(path), content)
+    await _write(await _resolve(path), content.encode(errors="replace"))
     return "Written."
 
 
@@ -75,15 +80,12 @@ async def edit(path: str, old: str, new: str) -> str:
         old: The exact text.
         new: Its replacement.
     """
-    path = _in_folder(path)
-    try:
-        with anyio.fail_after(FILE_SECONDS):
-            text = await sandbox().read_file(path)
-    except OSError as error:
-        raise ToolError(f"Could not read {path}: {error}") from None
-    if not old or text.count(old) != 1:
-        raise ToolError(f"`old` must occur exactly once, and occurs {text.count(old)} times.")
-    await _write(path, text.replace(old, new))
+    path = await _resolve(path)
+    with _file_access("read", path), override_sandbox_output_limit(FILE_BYTES, "read_file"):
+        contents = await sandbox().read_file(path, text=False)
+    # As bytes, so that a file in another encoding is otherwise left as it was.
+    edited = _replace_once(contents, old.encode(errors="replace"), new.encode(errors="replace"))
+    await _write(path, edited)
     return "Edited."
 
 
@@ -122,13 +124,53 @@ def _standard_tools() -> list[ToolDef]:
     return [ToolDef(tool, max_output=0) for tool in (bash, read, write, edit, submit_answer)]
 
 
-def _in_folder(path: str) -> str:
-    return posixpath.join(current_session().folder or "", path)
+def _replace_once(contents: bytes, old: bytes, new: bytes) -> bytes:
+    """Models don't see carriage returns. Unless `old` has one, line endings are the file's own."""
+    count = contents.count(old)
+    if b"\r" in old or b"\r\n" not in contents:
+        found = re.search(re.escape(old), contents)
+    else:
+        lines = re.compile(rb"\r?\n".join(map(re.escape, old.split(b"\n"))))
+        found, count = lines.search(contents), len(lines.findall(contents))
+    if not old or not found or count != 1:
+        raise ToolError(f"`old` must occur exactly once, and occurs {count} times.")
+    line_end = contents.find(b"\n", found.start())
+    line_end = contents.rfind(b"\n") if line_end < 0 else line_end
+    if b"\r" not in old and contents[: line_end + 1].endswith(b"\r\n"):
+        new = re.sub(rb"\r?\n", b"\r\n", new)
+    return contents[: found.start()] + new + contents[found.end() :]
 
 
-async def _write(path: str, content: str) -> None:
+async def _resolve(path: str) -> str:
+    """The path as the session's shell would take it."""
+    if len(path) > PATH_CHARACTERS or re.search("[\0\ud800-\udfff]", path):
+        raise ToolError(f"A path may have at most {PATH_CHARACTERS:,} characters, and no NUL.")
+    session = current_session()
+    if tilde := re.match(r"~[\w.-]*(?=/|$)", path):
+        command = f"printf %s {tilde[0]}"
+        home = await session.shell.run(command, timeout=FILE_SECONDS, max_bytes=PATH_CHARACTERS)
+        if home.exit_code:
+            raise ToolError(home.output)
+        path = home.output.partition("\n")[0] + path[tilde.end() :]
+    return posixpath.join(session.folder or "", path)
+
+
+async def _write(path: str, contents: bytes) -> None:
+    with _file_access("write", path):
+        if len(contents) > FILE_BYTES:
+            raise OutputLimitExceededError("", None)
+        await sandbox().write_file(path, contents)
+
+
+@contextmanager
+def _file_access(verb: str, path: str) -> Iterator[None]:
+    """Whatever is wrong with the file becomes one line for the model."""
     try:
         with anyio.fail_after(FILE_SECONDS):
-            await sandbox().write_file(path, content)
+            yield
+    except OutputLimitExceededError:
+        too_large = f"it is over {FILE_BYTES // 2**20} MB. Use bash"
+        raise ToolError(f"Could not {verb} {path}: {too_large}.") from None
     except OSError as error:
-        raise ToolError(f"Could not write {path}: {error}") from None
+        reason = error.strerror or str(error) or "it took too long"
+        raise ToolError(f"Could not {verb} {path}: {reason}.") from None

@@ -122,7 +122,11 @@ def _with_cpus(experiment: Experiment) -> Experiment:
             "cores, and slow the arm with more slots. Lower --parallel or --cpus."
         )
     return experiment.model_copy(
-        update={"cpus": float(cpus), "memory": experiment.memory or Quota().memory_mb}
+        update={
+            "cpus": float(cpus),
+            "memory": experiment.memory or Quota().memory_mb,
+            "disk": experiment.disk or Quota().disk_mb,
+        }
     )
 
 
@@ -135,7 +139,9 @@ def _resolve_arm(entry: ArmEntry, experiment: Experiment) -> tuple[ArmEntry, Arm
 
 
 def _resolve_suites(experiment: Experiment) -> list[tuple[SuiteEntry, Suite]]:
-    quota = Quota.model_validate({"cpus": experiment.cpus, "memory_mb": experiment.memory})
+    quota = Quota.model_validate(
+        {"cpus": experiment.cpus, "memory_mb": experiment.memory, "disk_mb": experiment.disk}
+    )
     alone = len(experiment.suites) == 1
     resolved, known = [], {}
     for entry in experiment.suites:

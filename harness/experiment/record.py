@@ -44,6 +44,7 @@ def format_experiment(experiment: Experiment, record: Mapping[str, Any]) -> str:
     settings = experiment.model_dump(mode="json", exclude={"out"}, exclude_none=True)
     settings["attempts"] = experiment.attempts or "unlimited"
     settings["memory"] = f"{experiment.memory}MB"
+    settings["disk"] = f"{experiment.disk}MB"
     for written, entry in zip(settings["arms"], experiment.arms, strict=True):
         written["settings"] = json.loads(_json(entry.settings))
     document = {"format": FORMAT, **settings, "record": json.loads(_json(record, sort=False))}

@@ -108,6 +108,7 @@ class Experiment(Limits):
     sandbox: SandboxKind | None = None
     cpus: Annotated[float, Field(ge=0.05, le=1024)] | None = None
     memory: Megabytes | None = None
+    disk: Megabytes | None = None
     parallel: Annotated[int, Field(ge=1, le=1024)] = 1
     shard: str | None = None
 

@@ -1,7 +1,7 @@
 """From the sandbox that a task asks for to an isolated one that runs here.
 
-Each kind is a package beside this module. Its `provider` has `Provider`, an Inspect class whose
-sandboxes have a `quota`, and `adopt(spec, quota)`, `async prepare(config, progress)` and
+Each kind is a package beside this module. Its `provider` has `Provider`, an Inspect class that
+makes `IsolatedSandbox`es, and `adopt(spec, quota)`, `async prepare(config, progress)` and
 `async check()`. The last two refuse when the kind cannot work here. A kind whose sandboxes can
 outlive their process also has `async sweep()`.
 """
@@ -21,15 +21,19 @@ from inspect_ai.util import (
     SandboxEnvironmentSpec,
     SandboxUnavailableError,
     background,
+    registry_info,
     sandbox,
 )
 
 from ..errors import Refusal
 from .installer import Progress
+from .isolated import IsolatedSandbox
 from .quota import Quota
 
 KINDS = ("bwrap", "docker", "k8s")
 
+# Those of Inspect's makers that are sure to keep commands off the host.
+_CONTAINER_PROVIDERS = ("inspect_ai/docker", "k8s_sandbox/k8s")
 _QUIET_SECONDS = 2
 _SWEEP_SECONDS = 60
 
@@ -89,12 +93,17 @@ async def fresh_sandbox(spec: SandboxEnvironmentSpec) -> AsyncIterator[SandboxEn
 
 def current_quota() -> Quota:
     """The quota of the running sample's sandbox. With none of ours, the default."""
-    return getattr(_current_sandbox(), "quota", Quota())
+    return ours.quota if (ours := _our_sandbox()) else Quota()
 
 
 async def current_images() -> dict[str, str]:
     """The id or digest of each service's image in the running sample's sandbox, if it has any."""
-    return dict(getattr(_current_sandbox(), "images", {}))
+    return dict(ours.images) if (ours := _our_sandbox()) else {}
+
+
+def current_wreck() -> str | None:
+    """Why no command will run in the running sample's sandbox again, by the agents' own doing."""
+    return ours.damage.wreck if (ours := _our_sandbox()) else None
 
 
 def sweep_abandoned(kinds: Iterable[str]) -> None:
@@ -114,11 +123,10 @@ def sweep_abandoned(kinds: Iterable[str]) -> None:
 
 
 def require_isolation() -> None:
-    """Refuse a sample whose commands would run on the host, as plain `inspect eval` allows."""
-    current = _current_sandbox()
-    if current is None or type(current).__name__ == "LocalSandboxEnvironment":
+    """Refuse a sandbox that might run commands on the host, as plain `inspect eval` allows."""
+    if not _our_sandbox() and _provider_name() not in _CONTAINER_PROVIDERS:
         raise Refusal(
-            "Agents work only in an isolated sandbox, and this task has none. "
+            "Agents work only in a sandbox that is known to isolate them, and this task has none. "
             "Add `--sandbox cairn-bwrap` or `--sandbox cairn-docker`."
         )
 
@@ -131,6 +139,18 @@ def diagnose(kind: str) -> str | None:
     except Refusal as refusal:
         return str(refusal)
     return None
+
+
+def _our_sandbox() -> IsolatedSandbox | None:
+    current = _current_sandbox()
+    return current if isinstance(current, IsolatedSandbox) else None
+
+
+def _provider_name() -> str | None:
+    try:
+        return registry_info(type(_current_sandbox())).name
+    except ValueError:
+        return None
 
 
 def _current_sandbox() -> SandboxEnvironment | None:

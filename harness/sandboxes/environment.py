@@ -2,10 +2,11 @@
 
 import errno
 import os
+import resource
 import shlex
 from abc import abstractmethod
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -19,24 +20,33 @@ from inspect_ai.util import (
     SandboxUnavailableError,
 )
 
-from .process import CANNOT_START, KILLED, STDERR, STDOUT, LastingShell, Process, result
+from .isolated import Damage, IsolatedSandbox
+from .process import CANNOT_START, KILLED, NOT_FOUND, STDERR, STDOUT, LastingShell, Process, result
+from .quota import Overhead, Quota
 
 WORKSPACE = "/workspace"
 FILE_SECONDS = 300
 CONTROL_SECONDS = 10
+PROBE_SECONDS = 20
+# Without these programs every command would fail, for hours.
+NAME_MISSING_PROGRAMS = (
+    "for name in bash cat head sed tail tee; do command -v $name >/dev/null || echo $name; done"
+)
 
 
-class ProcessSandbox(SandboxEnvironment):
+class ProcessSandbox(IsolatedSandbox):
     """A sandbox whose commands are never throttled, and die on a timeout or cancellation."""
 
     working_dir = WORKSPACE
     control_user: str | None = None
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, quota: Quota, images: dict[str, str], damage: Damage) -> None:
+        super().__init__(quota, images, damage)
         self._idle_shells: list[LastingShell] = []
         self._controller: LastingShell | None = None
-        self._controlling = anyio.Lock()
+        self._controlling, self._recovering, self._growing = (anyio.Lock() for _ in range(3))
+        self._commands_running = 0
+        self._overhead = Overhead()
 
     @abstractmethod
     async def start(self, argv: Sequence[str], env: dict[str, str], user: str | None) -> Process:
@@ -47,11 +57,18 @@ class ProcessSandbox(SandboxEnvironment):
         """The last resort, for a sandbox too choked to run a script. Files stay."""
 
     @abstractmethod
+    async def make_room(self, overhead: Overhead) -> None:
+        """Raise the limits to the quota and this overhead."""
+
+    @abstractmethod
     async def remove(self) -> None:
         """End every process, and remove the sandbox."""
 
     async def require_services(self) -> None:
         """Raise SandboxUnavailableError if something that the task needs has been lost."""
+
+    async def require_sound_host(self) -> None:
+        """Raise SandboxUnavailableError unless only the agents can be why no command starts."""
 
     @classmethod
     async def sample_cleanup(
@@ -70,23 +87,26 @@ class ProcessSandbox(SandboxEnvironment):
 
     async def run_script(self, script: str, cwd: str | None) -> ExecResult[str]:
         """Run a script in a shell that is kept for the next. Its children are the caller's care."""
-        await self.require_services()
-        while True:
-            is_new = not self._idle_shells
-            shell = await self._new_shell(None) if is_new else self._idle_shells.pop()
-            try:
-                outcome = await shell.run(f"{self._enter(cwd)} 2>&1 && {script}")
-            finally:
-                if shell.idle:
-                    self._idle_shells.append(shell)
-                else:
-                    await self._discard(shell.process, shell.pid)
-            if shell.began or is_new:  # Else an agent had killed the idle shell.
-                return outcome
+        async with self._command():
+            while not self.damage.wreck:
+                is_new = not self._idle_shells
+                shell = await self._new_shell(None) if is_new else self._idle_shells.pop()
+                try:
+                    outcome = await shell.run(f"{self._enter(cwd)} 2>&1 && {script}")
+                finally:
+                    if shell.idle:
+                        self._idle_shells.append(shell)
+                    else:
+                        await self._discard(shell.process, shell.pid)
+                if shell.began or is_new:  # Else an agent had killed the idle shell.
+                    return outcome
+        return self.damage.failed_command()
 
     async def control(self, script: str) -> ExecResult[str] | None:
         """Run a script of built-ins, in a shell kept apart so that it needs no new process."""
-        async with self._controlling:
+        async with self._controlling, self._excused_if_wrecked():
+            if self.damage.wreck:
+                return None
             with anyio.move_on_after(CONTROL_SECONDS, shield=True):
                 for _ in range(2):  # An agent may have killed the shell.
                     shell = self._controller or await self._new_shell(self.control_user)
@@ -98,8 +118,63 @@ class ProcessSandbox(SandboxEnvironment):
                             await shell.process.close()
                     if shell.idle:
                         return outcome
-            await self.kill_everything()
-            return None
+            async with self._recovering:
+                await self._start_afresh()
+        return None
+
+    async def recover(self) -> None:
+        """After a command failed to start: mend the sandbox, or find it wrecked, or else lost."""
+        async with self._recovering:
+            if not self.damage.wreck and not await self._runs_commands():
+                await self._start_afresh()
+
+    async def _start_afresh(self) -> None:
+        await self.kill_everything()
+        if not self.damage.wreck and not await self._runs_commands():
+            await self.require_sound_host()
+            self.damage.wreck = self.damage.wreck or "its shell no longer works"
+
+    async def _runs_commands(self) -> bool:
+        with anyio.move_on_after(PROBE_SECONDS), suppress(SandboxUnavailableError):
+            shell = await self._new_shell(None)
+            try:
+                missing = await shell.run(NAME_MISSING_PROGRAMS)
+                return shell.idle and not missing.stdout
+            finally:
+                await shell.process.close()
+        return False
+
+    @asynccontextmanager
+    async def _excused_if_wrecked(self) -> AsyncIterator[None]:
+        """End the block quietly if the sandbox is unavailable by the agents' own doing."""
+        try:
+            yield
+        except SandboxUnavailableError:
+            await self.recover()
+            if not self.damage.wreck:
+                raise
+
+    @asynccontextmanager
+    async def _command(self) -> AsyncIterator[None]:
+        """Make room for one more command's overhead."""
+        await self.require_services()
+        self._commands_running += 1
+        try:
+            async with self._excused_if_wrecked():
+                if self._commands_running > self._overhead.commands:
+                    with suppress(SandboxUnavailableError):  # Starting the command finds out why.
+                        await self._grow()
+                yield
+        finally:
+            self._commands_running -= 1
+
+    async def _grow(self) -> None:
+        async with self._growing:
+            if self._commands_running > self._overhead.commands:
+                overhead = Overhead(1 << (self._commands_running - 1).bit_length())
+                _allow_open_files(1024 + 16 * overhead.commands)
+                await self.make_room(overhead)
+                self._overhead = overhead
 
     async def _new_shell(self, user: str | None) -> LastingShell:
         return LastingShell(await self.start(LastingShell.ARGV, {}, user))
@@ -130,6 +205,8 @@ class ProcessSandbox(SandboxEnvironment):
         limits = SandboxEnvironmentLimits
         limit = limits.MAX_EXEC_OUTPUT_SIZE, limits.MAX_EXEC_OUTPUT_SIZE_STR
         outcome = result(*await self._run(cmd, input, limit, timeout, user, cwd, env))
+        if self.damage.wreck:
+            return self.damage.failed_command()
         if outcome.returncode == CANNOT_START and f"{cmd[0]}: Permission denied" in outcome.stderr:
             raise PermissionError(errno.EACCES, "Permission denied", cmd[0])
         return outcome
@@ -154,6 +231,10 @@ class ProcessSandbox(SandboxEnvironment):
         code, stdout, stderr = await self._run(
             command, contents, limit, FILE_SECONDS, user, env=env
         )
+        if code in (CANNOT_START, NOT_FOUND):
+            await self.recover()
+        if code and self.damage.wreck:
+            raise self.damage.missing_file(file)
         if code:
             reason = stderr.decode(errors="replace").strip().rpartition(": ")[2]
             number = next((n for n in errno.errorcode if os.strerror(n) == reason), errno.EIO)
@@ -180,23 +261,36 @@ class ProcessSandbox(SandboxEnvironment):
         stdin = stdin.encode() if isinstance(stdin, str) else stdin or b""
         streams = {STDOUT: bytearray(), STDERR: bytearray()}
         group = None
-        await self.require_services()
         with anyio.move_on_after(timeout) as deadline:
-            process = await self.start(argv, env or {}, user)
-            try:
-                group = await _read_group(process, streams[STDERR])
-                if await _communicate(process, b"\n" + stdin, streams, limit[0]):
-                    code, group = await process.exit_code(), None
-                    if code == KILLED:
-                        await self.control(":")  # This raises if the whole sandbox has died.
-                    return code, streams[STDOUT], streams[STDERR]
-            finally:
-                with suppress(SandboxUnavailableError):
-                    await self._discard(process, group)
+            async with self._command():
+                if self.damage.wreck:
+                    return CANNOT_START, bytearray(), bytearray()
+                process = await self.start(argv, env or {}, user)
+                try:
+                    group = await _read_group(process, streams[STDERR])
+                    if await _communicate(process, b"\n" + stdin, streams, limit[0]):
+                        code, started, group = await process.exit_code(), group is not None, None
+                        if code == KILLED:
+                            await self.control(":")  # This raises if the whole sandbox has died.
+                        elif not started:
+                            await self.recover()
+                        return code, streams[STDOUT], streams[STDERR]
+                finally:
+                    with suppress(SandboxUnavailableError):
+                        await self._discard(process, group)
+        if self.damage.wreck:
+            return CANNOT_START, bytearray(), bytearray()
         so_far = (streams[STDOUT] + streams[STDERR])[: limit[0]].decode(errors="replace")
         if deadline.cancelled_caught:
             raise SandboxTimeoutError(f"Timed out after {timeout} s", so_far, reason="command")
         raise OutputLimitExceededError(limit[1], so_far)
+
+
+def _allow_open_files(count: int) -> None:
+    """Each running command holds a few of ours, and the usual limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < count:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, hard) if hard > 0 else count, hard))
 
 
 async def _read_group(process: Process, stderr: bytearray) -> int | None:

@@ -8,7 +8,7 @@ from typing import Protocol
 from inspect_ai.util import ExecResult
 
 STDOUT, STDERR = 1, 2
-CANNOT_START, KILLED = 126, 137
+CANNOT_START, NOT_FOUND, KILLED = 126, 127, 137
 CANNOT_FORK = re.compile(b"fork: .*Resource temporarily unavailable|OCI runtime exec failed")
 
 _MAX_OUTPUT_BYTES = 2**26

@@ -11,16 +11,20 @@ import secrets
 import shlex
 import zlib
 from dataclasses import dataclass
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import anyio
 from inspect_ai.util import ExecResult, SandboxEnvironment, sandbox
 
 from .environment import ProcessSandbox
+from .isolated import Damage, IsolatedSandbox
 from .process import CANNOT_FORK, KILLED
 
 CUT = "\n[... output cut ...]\n"
 OUT_OF_PROCESSES = "[The sandbox ran out of processes, so all were killed. Try again.]\n"
+
+S = TypeVar("S", bound=SandboxEnvironment)
 
 _OURS = "7"
 _command_numbers = itertools.count()
@@ -69,6 +73,7 @@ class Shell:
     def __init__(self, session_id: str, *, cwd: str | None = None) -> None:
         self._tag = f"{_OURS}{zlib.crc32(session_id.encode()):010}"
         self._cwd = cwd
+        self._last_warning: str | None = None
 
     async def run(self, command: str, *, timeout: float, max_bytes: int) -> CommandResult:
         """Run `command` in a new bash. A timeout or cancellation kills all that it started."""
@@ -97,7 +102,17 @@ class Shell:
         elif not collected and result.returncode != KILLED:  # It never started, and this says why.
             output += result.stderr
         exit_code = KILLED if timed_out else result.returncode
-        return CommandResult(_shorten(output, max_bytes), exit_code, timed_out)
+        if not collected and not timed_out and (ours := _sandbox_as(ProcessSandbox)):
+            await ours.recover()
+        damage = ours.damage if (ours := _sandbox_as(IsolatedSandbox)) else Damage()
+        if damage.wreck:
+            failure = damage.failed_command()
+            return CommandResult(failure.stderr, failure.returncode, False)
+        output = shorten(output, max_bytes)
+        if damage.warning and damage.warning != self._last_warning:
+            output = f"{output}\n[{damage.warning}]\n".lstrip("\n")
+        self._last_warning = damage.warning
+        return CommandResult(output, exit_code, timed_out)
 
     async def kill(self) -> None:
         """Kill every process that this session started, background jobs too."""
@@ -107,7 +122,7 @@ class Shell:
 async def kill_all() -> None:
     """Kill every process of every session. Files, and the task's own daemons, stay."""
     await _kill(_OURS)
-    if ours := _our_sandbox():
+    if ours := _sandbox_as(ProcessSandbox):
         await ours.require_services()  # A run may end with no command since one was lost.
 
 
@@ -123,7 +138,7 @@ class _Call:
     async def make(self) -> None:
         with self._scope:
             try:
-                run = ours.run_script if (ours := _our_sandbox()) else _exec
+                run = ours.run_script if (ours := _sandbox_as(ProcessSandbox)) else _exec
                 self._outcome = await run(self._script, self._cwd)
             except Exception as error:  # Kept, so that it isn't raised inside an ExceptionGroup.
                 self._outcome = error
@@ -161,26 +176,27 @@ async def _kill(prefix: str) -> None:
     waiting.append(prefix)
     async with turn:
         if prefixes := waiting.copy():
-            run = ours.control if (ours := _our_sandbox()) else _exec
+            run = ours.control if (ours := _sandbox_as(ProcessSandbox)) else _exec
             await run(_KILL.format(prefixes="|".join(prefixes)))
             del waiting[: len(prefixes)]
 
 
-def _our_sandbox() -> ProcessSandbox | None:
-    """Our own providers have quicker ways than `exec` to run a script."""
+def _sandbox_as(kind: type[S]) -> S | None:
     try:
-        return sandbox().as_type(ProcessSandbox)
+        return sandbox().as_type(kind)
     except TypeError:
         return None
 
 
 async def _exec(script: str, cwd: str | None = None) -> ExecResult[str]:
+    """For a provider that has no quicker way to run a script."""
     stdin = f"{script}\n".encode(errors="replace")
     return await sandbox().exec(["bash"], stdin, cwd, timeout_retry=False, concurrency=False)
 
 
-def _shorten(output: str, max_bytes: int) -> str:
-    data = output.encode()
+def shorten(output: str, max_bytes: int) -> str:
+    """The head and the tail of a text that is longer than `max_bytes`."""
+    data = output.encode(errors="replace")
     if len(data) <= max_bytes:
         return output
     half = max_bytes // 2

@@ -1,3 +1,5 @@
+import base64
+
 from cairn_eval.harness.tools import OUTPUT_BYTES
 from cairn_eval.simulation.request import call
 from cairn_eval.tasks.smoke.families import generate
@@ -44,6 +46,52 @@ def test_files_are_written_edited_and_read_by_lines_whatever_their_names(tmp_pat
     assert "occurs 2 times" in result.results("edit")[1]
     assert result.results("edit")[2].startswith("Could not read absent")
     assert result.results("write")[1].startswith("Could not write a dir")
+
+
+def test_a_tilde_is_the_home_folder(tmp_path):
+    calls = [
+        call("write", path="~/a.txt", content="one"),
+        call("edit", path="~agent/a.txt", old="one", new="two"),
+        call("write", path="~$(b)", content=""),
+        call("read", path="~/a.txt"),
+        call("bash", command="cat ~/a.txt; ls -d ./~*"),
+    ]
+
+    result = run(tmp_path, in_turn(calls))
+
+    assert (result.results("read")[0], result.results("bash")[0]) == ("two", "two./~$(b)\n")
+
+
+def test_an_edit_keeps_the_files_line_endings_and_encoding(tmp_path):
+    calls = [
+        call("bash", command=r"printf 'caf\351\r\none\r\ntwo\r\nunix\nlast\r\nend' >file"),
+        call("edit", path="file", old="one\ntwo", new="1\n2\n3"),
+        call("edit", path="file", old="unix", new="u\nx"),
+        call("edit", path="file", old="end", new="e\nd"),
+        call("edit", path="file", old="2\r\n", new="2\n"),
+        call("bash", command="base64 file"),
+    ]
+
+    edited = base64.b64decode(run(tmp_path, in_turn(calls)).results("bash")[1])
+
+    assert edited == b"caf\xe9\r\n1\r\n2\n3\r\nu\nx\nlast\r\ne\r\nd"
+
+
+def test_a_huge_or_endless_file_gets_a_line_and_is_not_stored(tmp_path):
+    calls = [
+        call("bash", command="yes | head -c 115M >big"),
+        call("edit", path="big", old="y", new="n"),
+        call("edit", path="/dev/zero", old="y", new="n"),
+        call("edit", path="x" * 5000, old="y", new="n"),
+        call("read", path="big", limit=10**9),
+    ]
+
+    big, endless, long = run(tmp_path, in_turn(calls)).results("edit")[:3]
+
+    assert big == "Could not read big: it is over 4 MB. Use bash."
+    assert "over 4 MB" in endless
+    assert long.startswith("A path may have at most 4,096")
+    assert sum(file.stat().st_size for file in tmp_path.rglob("*")) < 2**21
 
 
 def test_an_agent_can_read_no_host_variable_no_answer_and_none_of_the_harness(

@@ -4,9 +4,9 @@ This file runs inside the sandbox, alone, on the standard library. Nothing in th
 process 1, and when it exits the kernel kills the rest. It exits when the harness's end of its
 standard input closes, however the harness ended.
 
-Each message on that socket carries four descriptors: a channel, and a command's three streams.
-The request comes on the channel as a line of JSON, and the exit code goes back on it. A message
-with no descriptors kills every command.
+Each message on that socket is a JSON object, which may ask to `kill` every command or give new
+`limits`. One that starts a command carries four descriptors: a channel, and the three streams.
+The request comes on the channel as a line of JSON, and the exit code goes back on it.
 """
 
 import ctypes
@@ -26,6 +26,7 @@ from typing import Any, NamedTuple, NoReturn
 POLICE_SECONDS = 0.2
 PR_SET_DUMPABLE = 4
 CANNOT_START = 126
+WRECKED = 3
 EVERY_OTHER_PROCESS = -1
 
 
@@ -52,6 +53,14 @@ def settle_in(settings: dict[str, Any]) -> None:
     ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0)  # Commands can't trace us or open our descriptors.
 
 
+def limit_processes(pid: int, settings: dict[str, Any]) -> None:
+    """Only the soft limit, so that it can rise. The police stop whoever raises their own."""
+    if settings["kernel_counts_pids"]:
+        with suppress(ValueError, OSError):  # The host's own limit is lower still, or it has ended.
+            _, hard = resource.prlimit(pid, resource.RLIMIT_NPROC)
+            resource.prlimit(pid, resource.RLIMIT_NPROC, (settings["pids"], hard))
+
+
 def become_command(channel: int, streams: list[int], settings: dict[str, Any]) -> NoReturn:
     try:
         os.setsid()
@@ -63,9 +72,7 @@ def become_command(channel: int, streams: list[int], settings: dict[str, Any]) -
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        if settings["kernel_counts_pids"]:
-            with suppress(ValueError):  # The host's own limit is lower still.
-                resource.setrlimit(resource.RLIMIT_NPROC, (settings["pids"],) * 2)
+        limit_processes(0, settings)
         os.execve(request["argv"][0], request["argv"], os.environ | request["env"])
     except Exception as error:
         os.write(2, f"{error}\n".encode())
@@ -130,6 +137,7 @@ def police(settings: dict[str, Any]) -> None:
     threads: Counter[int] = Counter()
     for usage in usages:
         threads[usage.group] += usage.threads
+        limit_processes(usage.pid, settings)  # It may have started before the limit last rose.
     if threads.total() + 1 >= settings["pids"]:
         [(group, _)] = threads.most_common(1)
         doomed = [-group]
@@ -153,24 +161,30 @@ def serve(settings: dict[str, Any]) -> None:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Process 1 gets only the signals it handles.
     channels: dict[int, int] = {}
-    policed = time.monotonic()
+    next_round = time.monotonic() + POLICE_SECONDS
     harness.send(b"ready")
     while True:
         ready, _, _ = select.select([harness, child_ended], [], [], POLICE_SECONDS)
         if harness in ready:
-            message, descriptors, _, _ = socket.recv_fds(harness, 1, 4)
-            if not message:
+            data, descriptors, _, _ = socket.recv_fds(harness, 1024, 4)
+            if not data:
                 return
+            message = json.loads(data)
             if descriptors:
                 start_command(descriptors, channels, settings)
-            else:
+            if "limits" in message:
+                settings |= message["limits"]
+                police(settings)
+            if "kill" in message:
                 kill([EVERY_OTHER_PROCESS])
         if child_ended in ready:
             os.read(child_ended, 4096)
             reap(channels)
-        if time.monotonic() - policed >= POLICE_SECONDS:
+        if time.monotonic() >= next_round:
+            began = time.process_time()
             police(settings)
-            policed = time.monotonic()
+            # Among thousands of processes, policing must not take the agents' cores.
+            next_round = time.monotonic() + max(POLICE_SECONDS, 10 * (time.process_time() - began))
 
 
 if __name__ == "__main__":
@@ -178,4 +192,8 @@ if __name__ == "__main__":
         sys.exit("This program runs only as process 1 of a sandbox.")
     given = json.loads(sys.argv[1])
     settle_in(given)
-    serve(given)
+    try:
+        serve(given)
+    except (OSError, MemoryError) as error:  # Only commands can change its files and its limits.
+        print(repr(error), file=sys.stderr)
+        sys.exit(WRECKED)

@@ -7,6 +7,7 @@ import socket
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from io import FileIO
+from typing import Any
 
 import anyio
 from inspect_ai.util import SandboxUnavailableError
@@ -71,17 +72,18 @@ async def start_process(
                 pipes.append(ours.enter_context(FileIO(ends[our_mode], our_mode)))
                 theirs.callback(os.close, ends[their_mode])
                 descriptors.append(ends[their_mode])
-            await tell_init(init, descriptors)
+            await tell_init(init, {}, descriptors)
         await _write_all(channel.fileno(), json.dumps({"argv": argv, "env": env}).encode() + b"\n")
         ours.pop_all()
     return BwrapProcess(channel, pipes)
 
 
-async def tell_init(init: socket.socket, descriptors: list[int]) -> None:
-    """Hand process 1 a command's descriptors. With none, it kills every other process."""
+async def tell_init(
+    init: socket.socket, message: dict[str, Any], descriptors: Sequence[int] = ()
+) -> None:
     while True:
         try:
-            socket.send_fds(init, [b"."], descriptors)
+            socket.send_fds(init, [json.dumps(message).encode()], descriptors)
             return
         except BlockingIOError:  # Hundreds of commands are waiting to start.
             await anyio.sleep(0.01)

@@ -28,9 +28,11 @@ from ...errors import Refusal
 from ..configs import BwrapConfig, DockerConfig
 from ..environment import ProcessSandbox
 from ..installer import Progress, silent, to_stderr
+from ..isolated import Damage
 from ..process import Process
-from ..quota import Quota
+from ..quota import Overhead, Quota
 from .files import PYTHON_ENVIRONMENT, mounts, python_environment
+from .init import WRECKED
 from .process import start_process, tell_init
 from .reservations import reserve_cores, reserve_user
 
@@ -49,8 +51,7 @@ _PATIENCE_SECONDS = 60
 @sandboxenv(name=NAME)
 class BwrapSandbox(ProcessSandbox):
     def __init__(self, quota: Quota, python: Path) -> None:
-        super().__init__()
-        self.quota = quota
+        super().__init__(quota, {}, Damage())
         self._reserved = ExitStack()
         command = _command(quota, python, self._reserved)
         self._init, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -90,6 +91,8 @@ class BwrapSandbox(ProcessSandbox):
         self._reserved.close()
 
     def _wait(self) -> None:
+        if self._bwrap.returncode is not None:
+            return
         try:
             _, stderr = self._bwrap.communicate(timeout=_PATIENCE_SECONDS)
             self._complaint = stderr.decode(errors="replace").strip().rpartition("\n")[2]
@@ -104,7 +107,22 @@ class BwrapSandbox(ProcessSandbox):
         return await start_process(self._init, argv, env)
 
     async def kill_everything(self) -> None:
-        await tell_init(self._init, [])
+        try:
+            await tell_init(self._init, {"kill": True})
+        except SandboxUnavailableError:
+            await self.require_sound_host()
+
+    async def make_room(self, overhead: Overhead) -> None:
+        await tell_init(self._init, {"limits": _limits(self.quota, overhead)})
+
+    async def require_sound_host(self) -> None:
+        try:
+            await tell_init(self._init, {})
+        except SandboxUnavailableError:
+            await anyio.to_thread.run_sync(self._wait)
+            if self._bwrap.returncode != WRECKED:
+                raise
+            self.damage.wreck = f"its first process failed with {self._complaint}"
 
     @classmethod
     async def task_init(cls, task_name: str, config: Any) -> None:
@@ -175,13 +193,19 @@ def _can_size_tmpfs(bwrap: str) -> bool:
     return b"--size" in subprocess.run([bwrap, "--help"], capture_output=True).stdout
 
 
+def _limits(quota: Quota, overhead: Overhead) -> dict[str, int]:
+    return {
+        "memory_bytes": quota.memory_bytes + overhead.memory_bytes,
+        "pids": quota.pids + overhead.pids,
+    }
+
+
 def _command(quota: Quota, python: Path, reserved: ExitStack) -> list[str]:
     bwrap, root = _bwrap(), os.getuid() == 0
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     settings = {
         "cores": reserve_cores(math.ceil(quota.cpus), reserved),
-        "memory_bytes": quota.memory_bytes,
-        "pids": quota.pids,
+        **_limits(quota, Overhead()),
         # In a user namespace root would still own the host's files and escape the process limit,
         # so under root the sandbox becomes a user of its own.
         "user": reserve_user(reserved) if root else None,
@@ -189,7 +213,7 @@ def _command(quota: Quota, python: Path, reserved: ExitStack) -> list[str]:
         "kernel_counts_pids": root or kernel >= (5, 14),
     }
     identity = "--cap-add CAP_SETUID --cap-add CAP_SETGID" if root else "--unshare-user"
-    size = f"--size {quota.memory_bytes}" if _can_size_tmpfs(bwrap) else ""
+    size = f"--size {min(quota.memory_bytes, quota.disk_bytes)}" if _can_size_tmpfs(bwrap) else ""
     options = f"""
         --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup-try
         --hostname sandbox --cap-drop ALL {identity} --as-pid-1 --die-with-parent --new-session

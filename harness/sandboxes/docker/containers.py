@@ -7,8 +7,9 @@ import anyio
 from inspect_ai.util import SandboxConnection, SandboxUnavailableError
 
 from ..compose import Healthcheck
-from ..environment import ProcessSandbox
+from ..environment import NAME_MISSING_PROGRAMS, ProcessSandbox
 from ..process import Process
+from ..quota import Overhead
 from .engine import DockerProcess, call, engine
 from .stack import Stack
 
@@ -22,14 +23,13 @@ SETTLE_SECONDS = 1
 
 class Container(ProcessSandbox):
     def __init__(self, stack: Stack, service: str) -> None:
-        super().__init__()
+        images = {name: image["Id"] for name, image in stack.blueprint.images.items()}
+        super().__init__(stack.blueprint.quota, images, stack.damage[service])
         self._stack, self._service = stack, service
         self._name = stack.containers[service]
-        self.quota = stack.plan.quota
-        self.images = {name: image["Id"] for name, image in stack.plan.images.items()}
-        self.working_dir = stack.plan.working_dir(service)
+        self.working_dir = stack.blueprint.working_dir(service)
         # Root can kill any user's processes, unless its capabilities have been dropped.
-        self.control_user = None if stack.plan.compose.services[service].cap_drop else "0"
+        self.control_user = None if stack.blueprint.compose.services[service].cap_drop else "0"
 
     async def start(self, argv: Sequence[str], env: dict[str, str], user: str | None) -> Process:
         """Start a process, waiting out a restart of the container."""
@@ -39,18 +39,35 @@ class Container(ProcessSandbox):
                 return await DockerProcess.start(self._name, argv, env, user)
             except SandboxUnavailableError:
                 await self._stack.require_all(now=True)
-                if anyio.current_time() > deadline or not self._stack.plan.restarts(self._service):
+                may_return = self._stack.blueprint.restarts(self._service) and not self.damage.wreck
+                if anyio.current_time() > deadline or not may_return:
                     raise
             await anyio.sleep(POLL_SECONDS)
 
     async def require_services(self) -> None:
         await self._stack.require_all()
 
+    async def require_sound_host(self) -> None:
+        await self._stack.require_all(now=True)
+        await self._stack.require_sound_engine()
+
+    async def recover(self) -> None:
+        if self._service == self._stack.blueprint.compose.agent:
+            await super().recover()
+        else:  # Its image need not have a shell, so the lack of one shows nothing.
+            await self._stack.require_all(now=True)
+            if not self.damage.wreck and (await self._stack.state(self._service))["Restarting"]:
+                await self._stack.require_sound_engine()
+                self.damage.wreck = "its container keeps crashing"
+
+    async def make_room(self, overhead: Overhead) -> None:
+        await self._stack.make_room(self._service, overhead)
+
     async def kill_everything(self) -> None:
         await self._stack.restart(self._service)
 
     async def remove(self) -> None:
-        if self._service == self._stack.plan.compose.agent:
+        if self._service == self._stack.blueprint.compose.agent:
             await self._stack.remove()
 
     async def connection(self, *, user: str | None = None) -> SandboxConnection:
@@ -61,7 +78,7 @@ class Container(ProcessSandbox):
 
 async def start_containers(stack: Stack) -> dict[str, Container]:
     """Start each service after those it depends on, and wait for all. The agent's comes first."""
-    compose = stack.plan.compose
+    compose = stack.blueprint.compose
     started: dict[str, float] = {}
     ready: dict[str, Container] = {}
 
@@ -79,14 +96,12 @@ async def start_containers(stack: Stack) -> dict[str, Container]:
     for service in compose.services:
         await wait_for(service)
     await _require_programs(ready[compose.agent])
+    await stack.require_undamaged()
     return {compose.agent: ready[compose.agent]} | ready
 
 
 async def _require_programs(agent: Container) -> None:
-    """Those that a session's shell needs. Without them every command would fail, for hours."""
-    missing = await agent.control(
-        "for name in bash cat head sed tail; do command -v $name >/dev/null || echo $name; done"
-    )
+    missing = await agent.control(NAME_MISSING_PROGRAMS)
     if missing is None:
         raise SandboxUnavailableError("/bin/sh did not start in the agent's container.")
     if names := missing.stdout.split():
@@ -94,17 +109,17 @@ async def _require_programs(agent: Container) -> None:
 
 
 async def _wait_until_ready(stack: Stack, service: str, started: float) -> None:
-    if stack.plan.runs_once(service):
+    if stack.blueprint.runs_once(service):
         while (state := await stack.state(service))["Running"]:
             if anyio.current_time() > started + JOB_SECONDS:
                 raise await stack.failure(service, f"did not finish in {JOB_SECONDS} s")
             await anyio.sleep(POLL_SECONDS)
         if state["ExitCode"]:
             raise await stack.failure(service, f"failed with exit code {state['ExitCode']}")
-    elif healthcheck := stack.plan.healthcheck(service):
+    elif healthcheck := stack.blueprint.healthcheck(service):
         await _wait_until_healthy(stack, service, *healthcheck)
     else:
-        if not stack.plan.idles(service):
+        if not stack.blueprint.idles(service):
             await anyio.sleep_until(started + SETTLE_SECONDS)
         state = await stack.state(service)
         if state["Restarts"] or state["ExitCode"]:

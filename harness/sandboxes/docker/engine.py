@@ -3,10 +3,12 @@
 import json
 import math
 import os
+import socket
 import struct
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import anyio
@@ -28,8 +30,8 @@ _HUNG_UP = (anyio.IncompleteRead, anyio.BrokenResourceError, anyio.ClosedResourc
 class Engine:
     def __init__(self) -> None:
         try:
-            self.api = docker.from_env(timeout=120, max_pool_size=64).api
-            self.cpus: int = self.api.info()["NCPU"]
+            self.api = docker.from_env(timeout=120, max_pool_size=512).api
+            info = self.api.info()
         except (DockerException, OSError) as error:
             remedy = (
                 "Add yourself to the group `docker`"
@@ -40,6 +42,11 @@ class Engine:
         self.socket_path: str = getattr(self.api.get_adapter(self.api.base_url), "socket_path", "")
         if not self.socket_path:
             raise Refusal("cairn needs a Docker engine on a Unix socket. Correct $DOCKER_HOST.")
+        self.cpus: int = info["NCPU"]
+        root = Path(info["DockerRootDir"])
+        is_here = info["Name"] == socket.gethostname() and os.access(root, os.F_OK)
+        self.root_folder = root if is_here else None
+        """Where the engine keeps its files, if that is on this machine."""
 
 
 @cache

@@ -22,6 +22,8 @@ from ..quota import Quota
 
 NAME = "cairn-docker"
 
+_engines_that_hold_limits: set[str] = set()
+
 
 @sandboxenv(name=NAME)
 class Provider(ProcessSandbox):
@@ -35,11 +37,11 @@ class Provider(ProcessSandbox):
     async def sample_init(
         cls, task_name: str, config: Any, metadata: dict[str, str]
     ) -> dict[str, SandboxEnvironment]:
+        from .blueprint import Blueprint
         from .containers import start_containers
-        from .plan import Plan
         from .stack import Stack
 
-        stack = Stack(await Plan.of(DockerConfig.of(config), metadata, to_stderr))
+        stack = Stack(await Blueprint.of(DockerConfig.of(config), metadata, to_stderr))
         try:
             await stack.create()
             return dict(await start_containers(stack))
@@ -68,14 +70,19 @@ def adopt(spec: SandboxEnvironmentSpec, quota: Quota) -> SandboxEnvironmentSpec:
 
 
 async def prepare(config: Any, progress: Progress) -> None:
-    """Sweep up after killed harnesses, and pull or build the images."""
+    """Sweep up after killed harnesses, pull or build the images, and try the limits."""
     from ..compose import NeedsMetadata
-    from .plan import Plan
+    from .blueprint import Blueprint
+    from .engine import engine
+    from .stack import Stack
 
     try:
         await sweep()
         with suppress(NeedsMetadata):  # Then each sample does it as it starts, before its clock.
-            await Plan.of(DockerConfig.of(config), {}, progress)
+            blueprint = await Blueprint.of(DockerConfig.of(config), {}, progress)
+            if engine().socket_path not in _engines_that_hold_limits:
+                await Stack(blueprint).require_limits()
+                _engines_that_hold_limits.add(engine().socket_path)
     except SandboxUnavailableError as error:
         raise Refusal(str(error)) from None
 

@@ -20,13 +20,13 @@ _pushed: set[str] = set()
 async def images_of(chart: Chart, progress: Progress) -> dict[str, str]:
     """The name by which the cluster pulls each service's image, once that is built and pushed."""
     names = {}
-    for key, service in chart.plan.compose.services.items():
+    for key, service in chart.blueprint.compose.services.items():
         if not service.build:
             names[key] = str(service.image)
             continue
         name = names[key] = await _name(service.build, service.platform, chart)
         if name not in _pushed and os.environ.get("CAIRN_IMAGES_PUSHED") != "1":
-            image = await obtain_image(service, chart.plan.folder, chart.base_image, progress)
+            image = await obtain_image(service, chart.blueprint.folder, chart.base_image, progress)
             await call(engine().api.tag, image["Id"], *name.rsplit(":", 1))
             progress(f"Pushing {name}")
             failure = f"Could not push {name}. Check $CAIRN_REGISTRY, and `docker login`."
@@ -43,7 +43,7 @@ async def _name(build: Build, platform: str | None, chart: Chart) -> str:
             "This task's images are built here, and the cluster can't see them. "
             "Set CAIRN_REGISTRY=HOST/PATH to a registry that you can push to and it can pull from."
         )
-    context = chart.plan.folder / build.context
+    context = chart.blueprint.folder / build.context
     dockerfile = context / build.dockerfile
     if not dockerfile.is_file():
         raise Refusal(f"There is no Dockerfile at {dockerfile}.")

@@ -27,6 +27,7 @@ from ...errors import Refusal
 from ...inspect_compat.k8s import track_k8s_releases
 from ..configs import DockerConfig
 from ..installer import Progress, to_stderr
+from ..isolated import Damage, IsolatedSandbox
 from ..quota import Quota
 from . import cluster
 
@@ -42,12 +43,11 @@ cat /proc/self/limits >/dev/null || echo /proc/self/limits"""
 
 
 @sandboxenv(name=NAME)
-class Provider(SandboxEnvironment):
+class Provider(IsolatedSandbox):
     """One service's pod."""
 
     def __init__(self, pod: SandboxEnvironment, quota: Quota, images: dict[str, str]) -> None:
-        super().__init__()
-        self.quota, self.images = quota, images
+        super().__init__(quota, images, Damage())
         self._pod = pod
         self._loss: str | None = None
 
@@ -68,11 +68,12 @@ class Provider(SandboxEnvironment):
         images = await images_of(chart, to_stderr)
         pods = await _install(chart.values(name, namespace, images))
         services = {
-            service: cls(pods[pod], chart.plan.quota, images) for service, pod in chart.pods.items()
+            service: cls(pods[pod], chart.blueprint.quota, images)
+            for service, pod in chart.pods.items()
         }
         try:
             await cluster.require_policed([f"{name}-{pod}-0" for pod in pods])
-            lacks = await services[chart.plan.compose.agent].exec(["sh", "-c", _LACKS])
+            lacks = await services[chart.blueprint.compose.agent].exec(["sh", "-c", _LACKS])
             if names := lacks.stdout.split():
                 raise SandboxUnavailableError(f"The agent's pod must have {', '.join(names)}.")
         except BaseException:

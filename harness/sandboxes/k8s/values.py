@@ -12,8 +12,8 @@ from typing import Any, Self
 from ...errors import Refusal
 from ..compose import Healthcheck, Service
 from ..configs import DockerConfig
+from ..docker.blueprint import USUAL_IDLES, Blueprint
 from ..docker.images import base_image
-from ..docker.plan import USUAL_IDLES, Plan
 from .policies import SANDBOX_LABEL, policy
 
 # It reaps orphans, and puts back a working directory that an agent removes: no command can start
@@ -24,22 +24,22 @@ _UNSUPPORTED = ("pids_limit", "stdin_open", "tty", "ulimits")
 
 @dataclass(frozen=True)
 class Chart:
-    plan: Plan
+    blueprint: Blueprint
     base_image: str
 
     @classmethod
     def of(cls, config: DockerConfig, metadata: Mapping[str, Any]) -> Self:
         """Read the configuration, and refuse what a pod can't do."""
-        plan = Plan.read(config, metadata)
-        for name in plan.compose.services:
-            if obstacle := _obstacle(plan, name):
+        blueprint = Blueprint.read(config, metadata)
+        for name in blueprint.compose.services:
+            if obstacle := _obstacle(blueprint, name):
                 raise Refusal(f"services.{name}: the k8s sandbox does not support {obstacle}.")
-        return cls(plan, base_image(config.base_image))
+        return cls(blueprint, base_image(config.base_image))
 
     @property
     def pods(self) -> dict[str, str]:
         """Each service's name in the chart, which allows fewer names. The agent's comes first."""
-        compose = self.plan.compose
+        compose = self.blueprint.compose
         others = [name for name in compose.services if name != compose.agent]
         return {compose.agent: "default"} | {name: f"pod{n}" for n, name in enumerate(others, 1)}
 
@@ -58,16 +58,21 @@ class Chart:
 
     def _peers(self, name: str) -> list[str]:
         """The pods that share a network with the service, its own included."""
-        networks = self.plan.networks_of(name).keys()
-        return [pod for other, pod in self.pods.items() if networks & self.plan.networks_of(other)]
+        networks = self.blueprint.networks_of(name).keys()
+        return [
+            pod for other, pod in self.pods.items() if networks & self.blueprint.networks_of(other)
+        ]
 
     def _pod(self, name: str, image: str) -> dict[str, Any]:
-        service, is_agent = self.plan.compose.services[name], name == self.plan.compose.agent
+        service, is_agent = (
+            self.blueprint.compose.services[name],
+            name == self.blueprint.compose.agent,
+        )
         command = _IDLE if is_agent and service.command in USUAL_IDLES else service.command
         entrypoint, arguments = service.entrypoint, command
         if entrypoint == []:
             entrypoint, arguments = command, None
-        aliases = {alias for names in self.plan.networks_of(name).values() for alias in names}
+        aliases = {alias for names in self.blueprint.networks_of(name).values() for alias in names}
         # The chart pastes some values into YAML as they are, hence `json.dumps`.
         return {
             "image": json.dumps(image),
@@ -92,18 +97,18 @@ class Chart:
 
     def _resources(self, name: str) -> dict[str, Any]:
         """As in Docker. All of it is reserved, so that a busy node slows no arm."""
-        cpus, memory, _ = self.plan.quota_of(name)
+        cpus, memory, _ = self.blueprint.quota_of(name)
         amounts = {"cpu": f"{math.ceil(cpus * 1000)}m", "memory": str(memory)}
         return {"requests": amounts, "limits": amounts}
 
 
-def _obstacle(plan: Plan, name: str) -> str | None:
-    services = plan.compose.services
+def _obstacle(blueprint: Blueprint, name: str) -> str | None:
+    services = blueprint.compose.services
     service = services[name]
     for key in _UNSUPPORTED:
         if getattr(service, key):
             return f"`{key}`. Remove it"
-    if plan.runs_once(name):
+    if blueprint.runs_once(name):
         return "a service that runs once. Do its work in an image"
     if service.user and not all(map(str.isdecimal, service.user.split(":"))):
         return "a `user` by name. Give its number"

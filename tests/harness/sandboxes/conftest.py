@@ -37,7 +37,9 @@ async def small_sandbox(kind, use):
 
 
 @pytest.fixture(scope="module", params=[*KINDS, "foreign"])
-async def shared_sandbox(request, base_image):
+async def shared_sandbox(request):
+    if request.param == "docker":
+        request.getfixturevalue("base_image")
     kind = "docker" if request.param == "docker" else "bwrap"
     async with fresh_sandbox(spec_of(kind)) as sandbox:
         yield Foreign(sandbox) if request.param == "foreign" else sandbox

@@ -5,6 +5,7 @@ import tempfile
 
 import anyio
 import docker
+import pytest
 import yaml
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
@@ -15,7 +16,7 @@ from cairn_eval.harness.sandboxes.choose import isolate
 from cairn_eval.harness.sandboxes.quota import Quota
 from cairn_eval.harness.sandboxes.shell import Shell
 
-KINDS = ["bwrap", "docker"]
+KINDS = ["bwrap", pytest.param("docker", marks=pytest.mark.docker)]
 
 
 def spec_of(kind, **quota):

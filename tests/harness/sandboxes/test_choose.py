@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from inspect_ai.util import ComposeConfig
+from inspect_ai.util import ComposeConfig, SandboxEnvironment, sandboxenv
 from inspect_ai.util import SandboxEnvironmentSpec as Spec
 
 from cairn_eval.harness.errors import Refusal
@@ -51,17 +51,31 @@ def test_there_is_no_falling_back(spec, kind, message):
         isolate(spec, kind=kind, quota=QUOTA)
 
 
+@sandboxenv(name="renamed-local")
+class Unheard(SandboxEnvironment):
+    exec = read_file = write_file = None
+
+    @classmethod
+    async def sample_init(cls, task_name, config, metadata):
+        return {"default": cls()}
+
+    @classmethod
+    async def sample_cleanup(cls, task_name, config, environments, interrupted):
+        pass
+
+
 def test_a_sample_with_no_isolation_is_refused():
     async def work():
         require_isolation()
         return "ran"
 
     assert in_sample(spec_of("bwrap"), work) == "ran"
-    for spec in (None, "local"):
+    for spec in (None, "local", "renamed-local"):
         with pytest.raises(Refusal, match="--sandbox cairn-bwrap"):
             in_sample(spec, work)
 
 
 def test_registering_the_providers_does_not_import_the_docker_sdk():
-    code = "import sys, cairn_eval.harness.sandboxes.docker; sys.exit('docker' in sys.modules)"
+    module = "cairn_eval.harness.sandboxes.docker.provider"
+    code = f"import sys, {module}; sys.exit('docker' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -23,7 +23,9 @@ EXCEPTIONS = {("bwrap", name): SandboxUserUnsupportedError for name in ONE_USER}
 
 
 @pytest.fixture(scope="module", params=KINDS)
-async def provider(request, base_image):
+async def provider(request):
+    if request.param == "docker":
+        request.getfixturevalue("base_image")
     async with fresh_sandbox(spec_of(request.param)) as sandbox:
         if request.param == "docker":
             await sandbox.write_file("/usr/local/bin/adduser", ADDUSER)

@@ -36,10 +36,14 @@ in_sample(spec, lambda: bash(f"setsid sleep {sys.argv[1]} & sleep 300", timeout=
 
 
 @pytest.fixture
-def spec(kind, base_image, tmp_path):
+def spec(kind, request, tmp_path):
     if kind == "bwrap":
         return spec_of(kind)
-    service = {"image": base_image, "command": "sleep infinity", "volumes": ["data:/data"]}
+    service = {
+        "image": request.getfixturevalue("base_image"),
+        "command": "sleep infinity",
+        "volumes": ["data:/data"],
+    }
     return compose_spec(tmp_path, default=service, target=service)
 
 
@@ -60,7 +64,9 @@ def wait_until(condition):
         time.sleep(0.2)
 
 
-def made_by(pid):
+def made_by(pid, kind="docker"):
+    if kind != "docker":
+        return []
     ours = leftovers(f"{MACHINE}={labels('')[MACHINE]}")
     return [thing for thing in ours if thing["Labels"][PROCESS].startswith(f"{pid} ")]
 
@@ -81,7 +87,7 @@ def harness(spec, seconds):
 
 
 def test_a_sample_gets_its_files_and_no_host_variable_and_leaves_nothing(
-    spec, seconds, monkeypatch
+    spec, kind, seconds, monkeypatch
 ):
     monkeypatch.setenv("MODEL_API_KEY", "host-secret")
 
@@ -97,10 +103,12 @@ def test_a_sample_gets_its_files_and_no_host_variable_and_leaves_nothing(
     assert "PATH=" in seen
     assert "secret" not in seen
     assert not is_sleeping(seconds)
-    assert made_by(psutil.Process().pid) == []
+    assert made_by(os.getpid(), kind) == []
 
 
-def test_a_sample_does_not_wait_for_its_checkers_sandbox_to_go_but_leaves_nothing(spec, seconds):
+def test_a_sample_does_not_wait_for_its_checkers_sandbox_to_go_but_leaves_nothing(
+    spec, kind, seconds
+):
     async def work():
         async with fresh_sandbox(spec) as checker:
             await checker.exec(["sh", "-c", f"sleep {seconds} >/dev/null 2>&1 &"])
@@ -109,20 +117,20 @@ def test_a_sample_does_not_wait_for_its_checkers_sandbox_to_go_but_leaves_nothin
 
     assert in_sample(spec_of("bwrap"), work)
     assert not is_sleeping(seconds)
-    assert made_by(psutil.Process().pid) == []
+    assert made_by(os.getpid(), kind) == []
 
 
-def test_nothing_is_left_after_a_cutoff(spec, seconds):
+def test_nothing_is_left_after_a_cutoff(spec, kind, seconds):
     assert in_sample(spec, lambda: bash(f"sleep {seconds}"), time_limit=2) is None
     assert not is_sleeping(seconds)
-    assert made_by(psutil.Process().pid) == []
+    assert made_by(os.getpid(), kind) == []
 
 
-def test_nothing_is_left_after_ctrl_c(harness, seconds):
+def test_nothing_is_left_after_ctrl_c(harness, kind, seconds):
     harness.send_signal(signal.SIGINT)
     harness.wait(120)
     assert not is_sleeping(seconds)
-    assert made_by(harness.pid) == []
+    assert made_by(harness.pid, kind) == []
 
 
 def test_a_living_harness_is_left_alone_and_a_killed_one_is_swept(harness, spec, kind, seconds):
@@ -132,7 +140,7 @@ def test_a_living_harness_is_left_alone_and_a_killed_one_is_swept(harness, spec,
     harness.wait()
     sweep_abandoned([kind])
     wait_until(lambda: not is_sleeping(seconds))
-    assert made_by(harness.pid) == []
+    assert made_by(harness.pid, kind) == []
 
 
 def test_a_container_that_appears_only_after_the_sweep_began_is_swept(base_image, monkeypatch):
@@ -167,7 +175,9 @@ def test_a_forked_process_has_its_own_connections_and_owns_what_it_makes(base_im
     assert child.exitcode == 0
 
 
-def test_a_sample_knows_the_images_that_it_runs_on(spec, kind, base_image):
-    image = docker.from_env().images.get(base_image).id
-    expected = {"default": image, "target": image} if kind == "docker" else {}
+def test_a_sample_knows_the_images_that_it_runs_on(spec, kind):
+    expected = {}
+    if kind == "docker":
+        image = docker.from_env().images.get(os.environ["CAIRN_BASE_IMAGE"]).id
+        expected = {"default": image, "target": image}
     assert in_sample(spec, current_images) == expected

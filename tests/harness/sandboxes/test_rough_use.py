@@ -55,6 +55,21 @@ async def test_processes_past_the_quota_are_refused_and_lock_nobody_out():
     await eventually(works_again)
 
 
+async def test_our_own_processes_are_outside_the_quota(small_sandbox):
+    """The agents' 24 shells and 24 sleeps fit in 64. With ours they would be three times over."""
+    results = []
+
+    async def session(number):
+        results.append(await bash("sleep 71; echo woke", f"s{number}"))
+
+    async with anyio.create_task_group() as sessions:
+        for number in range(24):
+            sessions.start_soon(session, number)
+        await until_sleepers_are(small_sandbox, ["71"] * 24)
+        await bash("pkill -KILL -fx 'sleep 71'")
+    assert [result.output[-5:] for result in results] == ["woke\n"] * 24
+
+
 async def test_a_flood_of_output_is_bounded(small_sandbox):
     result = await bash("yes", timeout=1, max_bytes=100)
     assert result.timed_out

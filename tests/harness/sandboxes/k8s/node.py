@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 
 from aiohttp import ClientSession, TCPConnector, WSMsgType, web
 
-from tests.harness.sandboxes.cluster import NAMESPACE, free_port
+from tests.harness.sandboxes.k8s.cluster import NAMESPACE, free_port
 
 STDIN, STDOUT, STDERR, STATUS = range(4)
 

@@ -10,10 +10,13 @@ from inspect_ai.util import SandboxEnvironmentSpec, SandboxUnavailableError
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.sandboxes.choose import diagnose, fresh_sandbox, prepare
 from cairn_eval.harness.sandboxes.configs import DockerConfig
+from cairn_eval.harness.sandboxes.docker import provider
+from cairn_eval.harness.sandboxes.docker.engine import engine
 from cairn_eval.harness.sandboxes.docker.labels import labels
-from tests.harness.sandboxes.samples import bash, compose_spec, eventually, leftovers
+from cairn_eval.harness.sandboxes.quota import Overhead
+from tests.harness.sandboxes.samples import bash, compose_spec, eventually, leftovers, spec_of
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.docker]
 
 IDLE = "tail -f /dev/null"
 FETCH = "python3 -c 'import socket; print(socket.create_connection((\"{}\", {}), 3).recv(99))'"
@@ -27,7 +30,7 @@ while True:
 
 
 @pytest.fixture
-def kind():
+def kind(base_image):
     return "docker"
 
 
@@ -116,7 +119,7 @@ async def test_a_lone_container_has_no_network_and_gets_the_quota(small_sandbox)
     assert "ConnectionRefusedError" in result.output
     settings = (await container_of(small_sandbox)).attrs["HostConfig"]
     limits = [settings[key] for key in ("NetworkMode", "NanoCpus", "Memory", "PidsLimit")]
-    assert limits == ["none", 10**9, 128 * 2**20, 64]
+    assert limits == ["none", 10**9, 128 * 2**20, 64 + Overhead().pids]
 
 
 async def test_a_compose_file_keeps_its_networks_order_volumes_and_files(agent, target, tmp_path):
@@ -238,6 +241,30 @@ async def test_a_build_that_fails_is_refused_with_its_last_words(base_image, tmp
 async def test_only_the_tasks_own_files_can_be_mounted(agent, tmp_path, volume, message):
     with pytest.raises(Refusal, match=message):
         await prepare(compose_spec(tmp_path, default=agent | {"volumes": [volume]}), print)
+
+
+@pytest.mark.parametrize(
+    "warning",
+    [
+        "Your kernel does not support memory limit capabilities or the cgroup is not mounted. "
+        "Limitation discarded.",
+        "Your kernel does not support swap limit capabilities. Memory limited without swap.",
+    ],
+)
+async def test_an_engine_that_drops_a_limit_is_refused(base_image, monkeypatch, warning):
+    create = engine().api.create_container_from_config
+    monkeypatch.setattr(provider, "_engines_that_hold_limits", set())
+    monkeypatch.setattr(
+        engine().api,
+        "create_container_from_config",
+        lambda *request: create(*request) | {"Warnings": [warning]},
+    )
+    with pytest.raises(Refusal, match="would not hold a sandbox to its quota: Your kernel"):
+        await prepare(spec_of("docker"), print)
+    with pytest.raises(Refusal, match="would not hold"):
+        async with fresh_sandbox(spec_of("docker")):
+            pass
+    assert leftovers(f"cairn.process={labels('')['cairn.process']}") == []
 
 
 def test_an_engine_that_is_not_there_is_explained(tmp_path, monkeypatch):

@@ -19,17 +19,17 @@ from cairn_eval.harness.sandboxes.shell import kill_all
 from cairn_eval.tasks.cybench.suite import cybench
 from cairn_eval.tasks.frontiermath.checker import check_submission
 from cairn_eval.tasks.frontiermath.suite import sandbox_spec
-from tests.harness.sandboxes.cluster import (
+from tests.harness.sandboxes.k8s.cluster import (
     EXAMPLES,
     free_port,
     running_cluster,
     use_kubeconfig,
     wait_for,
 )
-from tests.harness.sandboxes.node import Node
+from tests.harness.sandboxes.k8s.node import Node
 from tests.harness.sandboxes.samples import bash, spec_of, until_sleepers_are
 
-pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("node")]
+pytestmark = [pytest.mark.anyio, pytest.mark.docker, pytest.mark.usefixtures("node")]
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 import zipfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import psutil
@@ -12,8 +13,10 @@ from inspect_ai.util import SandboxEnvironmentSpec, SandboxUnavailableError
 
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.sandboxes.bwrap import files as bwrap_files
+from cairn_eval.harness.sandboxes.bwrap.reservations import reserve_cores
 from cairn_eval.harness.sandboxes.choose import diagnose, fresh_sandbox, prepare
 from cairn_eval.harness.sandboxes.configs import BwrapConfig
+from cairn_eval.harness.sandboxes.shell import kill_all
 from tests.harness.sandboxes.samples import bash, spec_of
 
 pytestmark = pytest.mark.anyio
@@ -111,6 +114,19 @@ async def test_a_sandbox_killed_from_outside_is_unavailable(use):
         bwrap.children()[0].kill()
         with pytest.raises(SandboxUnavailableError):
             await bash("sleep 70")
+
+
+async def test_an_agent_that_breaks_the_first_process_has_wrecked_its_sandbox(small_sandbox):
+    await bash("prlimit --pid 1 --nofile=0:0; sleep 70")
+    assert (await bash("true")).output.startswith("[The sandbox is wrecked: its first process")
+    await kill_all()
+
+
+async def test_sandboxes_take_idle_cores_first_whichever_process_made_them(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(os.getpid(), os.getpid() + 3))
+    with ExitStack() as held:
+        first, second = reserve_cores(2, held), reserve_cores(2, held)
+    assert [core - os.getpid() for core in first + second] == [0, 1, 2, 0]
 
 
 def test_a_missing_or_forbidden_bubblewrap_is_explained(tmp_path, monkeypatch):

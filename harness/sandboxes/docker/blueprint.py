@@ -10,7 +10,7 @@ from ..compose import Build, Compose, Healthcheck, Mount, Service, Ulimit, read_
 from ..configs import DockerConfig
 from ..environment import WORKSPACE
 from ..installer import Progress
-from ..quota import Quota
+from ..quota import Overhead, Quota
 from .engine import engine
 from .images import base_image, build_with, obtain_image
 
@@ -20,7 +20,7 @@ USUAL_IDLES = [_IDLE, ["tail", "-f", "/dev/null"], ["sleep", "infinity"]]
 
 
 @dataclass(frozen=True)
-class Plan:
+class Blueprint:
     compose: Compose
     folder: Path
     """What the compose file's paths are relative to."""
@@ -30,7 +30,7 @@ class Plan:
 
     @classmethod
     def read(cls, config: DockerConfig, metadata: Mapping[str, Any]) -> Self:
-        """The plan with no images yet. It needs no engine."""
+        """The blueprint with no images yet. It needs no engine."""
         base = base_image(config.base_image)
         if config.compose:
             compose = read_compose(config.compose, metadata)
@@ -45,13 +45,13 @@ class Plan:
         cls, config: DockerConfig, metadata: Mapping[str, Any], progress: Progress
     ) -> Self:
         """Read and check the configuration, then pull or build its images."""
-        plan, base = cls.read(config, metadata), base_image(config.base_image)
-        for name, service in plan.compose.services.items():
+        blueprint, base = cls.read(config, metadata), base_image(config.base_image)
+        for name, service in blueprint.compose.services.items():
             for mount in service.volumes:
-                plan._check_mount(name, mount)
-        for name, service in plan.compose.services.items():
-            plan.images[name] = await obtain_image(service, plan.folder, base, progress)
-        return plan
+                blueprint._check_mount(name, mount)
+        for name, service in blueprint.compose.services.items():
+            blueprint.images[name] = await obtain_image(service, blueprint.folder, base, progress)
+        return blueprint
 
     def networks_of(self, name: str) -> dict[str, list[str]]:
         """The service's networks, with its names on each. A service that is alone has none."""
@@ -148,18 +148,44 @@ class Plan:
             },
         }
 
-    def _limits(self, name: str) -> dict[str, Any]:
-        service = self.compose.services[name]
-        cpus, memory, pids = self.quota_of(name)
-        ulimits = {
-            kind: limit if isinstance(limit, Ulimit) else Ulimit(soft=limit, hard=limit)
-            for kind, limit in service.ulimits.items()
+    def bare_container(
+        self, script: str, mounts: list[dict[str, Any]], labels: dict[str, str]
+    ) -> dict[str, Any]:
+        """The request for a container of the agent's image that runs a script of ours."""
+        return {
+            "Image": self.images[self.compose.agent]["Id"],
+            "Entrypoint": ["/bin/sh", "-c", script],
+            "User": "0",
+            "Labels": labels,
+            "Healthcheck": {"Test": ["NONE"]},
+            "HostConfig": {
+                **self.resources(self.compose.agent, Overhead()),
+                "LogConfig": {"Type": "json-file"},
+                "NetworkMode": "none",
+                "Mounts": mounts,
+            },
         }
+
+    def resources(self, name: str, overhead: Overhead) -> dict[str, int]:
+        """The limits that can be changed while the service's container runs."""
+        cpus, memory, pids = self.quota_of(name)
         return {
             "NanoCpus": int(min(cpus, engine().cpus) * 1e9),
-            "Memory": memory,
-            "MemorySwap": memory,
-            "PidsLimit": pids,
+            "Memory": memory + overhead.memory_bytes,
+            "MemorySwap": memory + overhead.memory_bytes,
+            "PidsLimit": pids + overhead.pids,
+        }
+
+    def _limits(self, name: str) -> dict[str, Any]:
+        service = self.compose.services[name]
+        # The kernel stops one endless file at once. The disk's watch is for the rest.
+        stated = {**service.ulimits, "fsize": self.quota.disk_bytes}
+        ulimits = {
+            kind: limit if isinstance(limit, Ulimit) else Ulimit(soft=limit, hard=limit)
+            for kind, limit in stated.items()
+        }
+        return {
+            **self.resources(name, Overhead()),
             "ShmSize": service.shm_size,
             "Ulimits": [{"Name": n, "Soft": u.soft, "Hard": u.hard} for n, u in ulimits.items()],
         }

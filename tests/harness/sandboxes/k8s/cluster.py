@@ -17,7 +17,7 @@ from uv import find_uv_bin
 
 from cairn_eval.harness.cache import cache_dir
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[4]
 EXAMPLES = ROOT / "examples" / "k8s"
 NAMESPACE = "cairn-sandboxes"
 

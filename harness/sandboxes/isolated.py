@@ -1,0 +1,36 @@
+"""What all our sandboxes have in common, and what an agent can do to one."""
+
+import errno
+from dataclasses import dataclass
+
+from inspect_ai.util import ExecResult, SandboxEnvironment
+
+from .process import CANNOT_START
+from .quota import Quota
+
+
+@dataclass
+class Damage:
+    """What the agents did to their own sandbox. It is their loss, and never our error."""
+
+    wreck: str | None = None
+    """Why no command will run in it again."""
+    warning: str | None = None
+    """What each session should be told, once, while it holds."""
+
+    def failed_command(self) -> ExecResult[str]:
+        return ExecResult(False, CANNOT_START, "", f"[The sandbox is wrecked: {self.wreck}.]\n")
+
+    def missing_file(self, file: str) -> OSError:
+        """Of the few errors that Inspect passes on to the model, the nearest."""
+        return FileNotFoundError(errno.ENOENT, f"The sandbox is wrecked: {self.wreck}", file)
+
+
+class IsolatedSandbox(SandboxEnvironment):
+    """Raises SandboxUnavailableError only when it is lost from outside."""
+
+    def __init__(self, quota: Quota, images: dict[str, str], damage: Damage) -> None:
+        super().__init__()
+        self.quota, self.damage = quota, damage
+        self.images = images
+        """The id or digest of each service's image."""
