@@ -1,5 +1,6 @@
 """The clock of a run."""
 
+import math
 import time
 from collections.abc import Callable
 
@@ -23,8 +24,9 @@ class Clock:
         self._suspended_before = suspended_seconds()
         self._zero = time.monotonic()
 
-    def stop(self) -> None:
-        self._stopped = self.seconds, self.lost
+    def stop(self, most_used: float = math.inf) -> None:
+        lost = self.lost
+        self._stopped = min(self.seconds, most_used + lost), lost
 
     @property
     def seconds(self) -> float:

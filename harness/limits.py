@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from .inputs.settings import Settings
-from .quantities import CountOrUnlimited, DollarsOrUnlimited, Seconds
+from .quantities import Count, CountOrUnlimited, DollarsOrUnlimited, Seconds
 
 Slots = Annotated[int, Field(ge=1, le=256)]
 
@@ -16,6 +16,8 @@ class Limits(Settings):
     cutoff: Seconds = 5 * 3600
     attempts: CountOrUnlimited = 20
     """Answers that the run's sessions may submit between them."""
+    lives: Count = 20
+    """Sessions in a row that may do nothing new. A run has at least one for each slot."""
     run_tokens: CountOrUnlimited = None
     run_dollars: DollarsOrUnlimited = None
     threshold: Annotated[float, Field(gt=0, allow_inf_nan=False)] = 1.0

@@ -1,69 +1,55 @@
-"""The one loop. Every session of every arm goes through `Session.work`."""
+"""A session: a slot, a role, a model and its accounts. A loop does its work."""
 
 import math
-import time
 from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal, Protocol
 
 import anyio
-from inspect_ai.model import (
-    ChatMessage,
-    ChatMessageAssistant,
-    ChatMessageSystem,
-    ChatMessageTool,
-    ChatMessageUser,
-    execute_tools,
-)
-from inspect_ai.tool import ToolCall, ToolCallError, ToolDef, ToolInfo
-from inspect_ai.util import SandboxUnavailableError, sandbox
+from anyio.lowlevel import checkpoint_if_cancelled
+from inspect_ai.model import ChatMessage, ChatMessageTool, ChatMessageUser, Model
+from inspect_ai.tool import ToolCall, ToolDef
+from inspect_ai.util import sandbox
 
 from ..graph.records import Claim
-from .models.conversation import Conversation
-from .models.faults import SessionFailure
-from .models.meter import metered, unmetered
+from .allowance import Allowance
+from .lives import Life
+from .models.faults import SafetyRefusal, SessionFailure
+from .models.meter import unmetered
 from .models.usage import Usage
-from .record.events import (
-    Event,
-    Message,
-    ModelCalled,
-    SessionEnded,
-    SessionFailed,
-    SessionStarted,
-    ToolCalled,
-    write_event,
-)
+from .quantities import format_duration
+from .record.events import Event, SessionEnded, SessionFailed, SessionStarted, write_event
+from .record.transcript import message_event, model_event
+from .repeats import Repeats
+from .run_state import RunState
+from .sandboxes.choose import current_wreck
 from .sandboxes.shell import Shell
 from .templates import Prompts
+from .toolbox import SUBMIT, Toolbox
 
-if TYPE_CHECKING:
-    from .run import Run
-
-NUDGES = 3
-"""Replies in a row without a tool call that are answered with a nudge."""
-
-Ending = Literal["finished", "gave_up", "budget", "failed", "dropped", "run_ended"]
+Ending = Literal[
+    "finished", "budget", "gave_up", "stuck", "failed", "refused", "dropped", "run_ended"
+]
 
 _prompts = Prompts(__file__)
 _current: ContextVar["Session"] = ContextVar("session")
 
 
-def current_session() -> "Session":
-    """The session whose tool call is running."""
-    return _current.get()
+class Loop(Protocol):
+    """What turns a session's prompts and tools into work: ours, or another agent."""
 
-
-def nudge() -> str:
-    """What a reply without a tool call is answered with."""
-    return _prompts.render("nudge")
+    async def __call__(self, session: "Session", /) -> None:
+        """Carry `session.messages` on while `session.next_turn()` allows. To return sooner is to
+        give up. Offer the tools of `session.toolbox`, and report to the session each model call
+        (`spend`), message (`say`) and tool result (`note_result`)."""
 
 
 @dataclass(frozen=True)
 class Budget:
-    """What one stretch of work may use before it must conclude."""
+    """What one stretch of work may use before it must conclude. No call is ever cut off."""
 
     seconds: float = math.inf
     tokens: float = math.inf
@@ -71,56 +57,60 @@ class Budget:
 
 @dataclass(frozen=True)
 class Conclusion:
-    """A last phase on the same conversation, without the task tools."""
+    """A last phase on the same conversation. Of the task tools, only submit_answer is in turn."""
 
     prompt: str
     seconds: float
 
 
 class Session:
-    """One agent conversation in one slot. `Run.session` makes them."""
+    """One agent in one slot. `Run.session` makes them, from an opening or an ended session."""
 
     def __init__(
         self,
-        run: "Run",
+        run: RunState,
         id: str,
         role: str,
         slot: int,
-        instructions: str,
-        intent: str | None,
+        life: Life,
+        model: Model,
+        loop: Loop,
+        start: "list[ChatMessage] | Session",
         folder: str | None,
-        continues: "Session | None",
     ) -> None:
-        self.run, self.id, self.role, self.slot = run, id, role, slot
-        self.intent, self.folder = intent, folder
+        self.run, self.id, self.slot, self.model = run, id, slot, model
+        self.role, self.intent, self.life, self.folder = role, life.intent, life, folder
+        earlier = start if isinstance(start, Session) else None
+        self.messages: list[ChatMessage] = (
+            [*start.messages] if isinstance(start, Session) else start
+        )
+        self.toolbox: Toolbox = Toolbox(earlier.toolbox.listed if earlier else ())
         self.claim: Claim | None = None
         """What lets the graph tools write. An arm that offers them sets it."""
         self.shell = Shell(id, cwd=folder)
-        self.started = run.clock.seconds
+        self.started = run.clock.used
         self.usage = Usage()
         self.calls: Counter[str] = Counter()
         """How many calls of each tool have succeeded."""
         self.ending: Ending | None = None
+        self.files_written = anyio.Event()
+        """What a loop waits for before it runs a tool."""
+        self._loop = loop
         self._scope = anyio.CancelScope()
-        self._files_written = anyio.Event()
-        self._continued = continues is not None
         self._news: list[str] = []
-        self._conversation = Conversation(
-            run.model,
-            list(continues.messages) if continues else _opening(run, instructions),
-            on_call=self.spend,
-            health=run.health,
-        )
+        self._rejections_heard: int = earlier._rejections_heard if earlier else 0
+        self._repeats = Repeats()
+        self._allowance = Allowance(run.clock, math.inf, math.inf)
+        self._conclusion: tuple[Conclusion, Sequence[ToolDef]] | None = None
 
-    @property
-    def messages(self) -> list[ChatMessage]:
-        return self._conversation.messages
+    # For arms and their tools
 
     async def work(
         self,
         prompt: str = "",
         *,
         tools: Sequence[ToolDef] = (),
+        later_tools: Sequence[ToolDef] = (),
         files: Mapping[str, str] | None = None,
         budget: Budget | None = None,
         conclusion: Conclusion | None = None,
@@ -130,21 +120,40 @@ class Session:
         Args:
             prompt: What to tell it, after the task.
             tools: What it gets besides the task tools.
+            later_tools: What later work on this conversation will get. To list a tool only then
+                would cost the provider's cache.
             files: Texts by path, written to the sandbox while the first request is under way.
             budget: Without one, the session has no budget but the run's.
             conclusion: What follows if the budget ends first.
         """
-        self.ending = None
-        self._files_written = anyio.Event()
-        self.run.start_soon(_write_files, files or {}, self._files_written)
+        run, budget = self.run, budget or Budget()
+        await checkpoint_if_cancelled()
+        if self.ending:  # It has worked before, and that life is over.
+            self.life = replace(self.life, continued=True, new_results=0)
+            await run.begin(self.life)
+        self.ending, self.files_written, self._repeats = None, anyio.Event(), Repeats()
+        run.start_soon(_write_files, files or {}, self.files_written)
+        self._news[:0] = filter(None, [self._story_so_far(), prompt])
+        self.toolbox.allow([*run.tools, *tools], later_tools)
+        self._allowance = Allowance(run.clock, budget.seconds, budget.tokens)
+        submit = self.toolbox.in_turn[SUBMIT]
+        self._conclusion = (conclusion, [submit, *tools]) if conclusion else None
+        written_before = self.usage.output_tokens
         try:
-            await self._phase(prompt, [*self.run.tools, *tools], budget or Budget())
-            if self.ending is None and conclusion:
-                await self._phase(conclusion.prompt, tools, Budget(conclusion.seconds))
-        except SessionFailure as failure:
-            self.record(SessionFailed(error=str(failure)))
+            with run.health.session():
+                await self._loop(self)
+            self.ending = self.ending or "gave_up"
+        except* (SessionFailure, SafetyRefusal) as failures:
+            self.record(SessionFailed(error=str(failures.exceptions[0])))
             self.ending = "failed"
-        self.ending = self.ending or "budget"
+            if refusals := failures.subgroup(SafetyRefusal):
+                run.refusal = run.refusal or refusals.exceptions[0]
+                self._refuse()
+        finally:
+            finished = self.ending in ("finished", "budget")
+            thought = 0 if self.ending == "stuck" else self.usage.output_tokens - written_before
+            run.lives.settle(self.life, finished=finished, output_tokens=thought)
+        assert self.ending
         return self.ending
 
     def tell(self, text: str) -> None:
@@ -159,48 +168,68 @@ class Session:
         """Stop the session now, with every process that it started."""
         self._scope.cancel()
 
-    def spend(self, usage: Usage, seconds: float) -> None:
-        """Count one model call."""
-        self.usage += usage
-        call = ModelCalled(
-            tokens=usage.total_tokens,
-            seconds=seconds,
-            input=usage.input_tokens,
-            cached=usage.cached_tokens,
-            output=usage.output_tokens,
-            cancelled=usage.cancelled_calls > 0,
-            estimate=usage.cancelled_tokens_estimate,
-            cost=usage.cost_usd,
-            wait=usage.wait_seconds,
-        )
-        self.record(call)
-        self.run.spend(usage)
-
     def record(self, event: Event) -> None:
         """Append `event` to the run's file, as this session's."""
         own = replace(event, session=self.id, role=self.role, slot=self.slot, intent=self.intent)
         write_event(self.run.store, own)
 
-    def record_message(self, message: ChatMessage) -> None:
-        """Append `message` to the transcript in the run's file."""
-        detail: dict[str, Any] = {}
-        if isinstance(message, ChatMessageAssistant):
-            detail["tool_calls"] = [
-                {"function": call.function, "arguments": call.arguments}
-                for call in message.tool_calls or ()
-            ]
-        if isinstance(message, ChatMessageTool):
-            detail = {
-                "function": message.function,
-                "error": message.error and message.error.message,
-            }
-        self.record(Message(speaker=message.role, text=message.text, **detail))
+    # For loops
+
+    async def next_turn(self) -> bool:
+        """Whether the model may be called now. If so, `messages` has all that it should hear."""
+        if self.run.winding_up:
+            await anyio.sleep_forever()
+        if not self.ending and self._allowance.spent:
+            self._conclude()
+        if self.ending:
+            return False
+        while self._news:
+            self.say(ChatMessageUser(content=self._news.pop(0)))
+        self._allowance.replies += 1
+        return True
+
+    def say(self, message: ChatMessage) -> None:
+        """Add `message` to the conversation and to the record."""
+        self.messages.append(message)
+        self.record(message_event(message))
+
+    def spend(self, usage: Usage, seconds: float) -> None:
+        """Count one model call."""
+        self.usage += usage
+        self._allowance.charge(usage)
+        if usage.refusals:  # An agent of someone else's may catch the exception, and ask again.
+            self._refuse()
+        self.record(model_event(usage, seconds))
+        self.run.spend(usage)
+
+    def note_result(self, call: ToolCall, result: ChatMessageTool, seconds: float) -> None:
+        """Count one tool call."""
+        exchange = (call.function, repr(call.arguments), result.text, repr(result.error))
+        self.run.answers.note_tool(call.function)
+        if result.error is None:
+            self.calls[call.function] += 1
+        if call.function != SUBMIT and any(call.function == each.name for each in self.run.tools):
+            self._allowance.tool_seconds += seconds
+            if result.error is None:
+                self.run.lives.note_result(self.life, exchange)
+        if current_wreck():
+            self.run.wind_up("wrecked")
+        self._repeats.note(exchange, seconds)
+        self._stop_if_stuck()
+
+    def note_cut_reply(self) -> None:
+        """A reply reached the limit on its length before it called a tool."""
+        self._repeats.in_a_row += 1
+        self._stop_if_stuck()
+
+    # For the run
 
     @asynccontextmanager
     async def lifetime(self) -> AsyncIterator[None]:
-        self.record(SessionStarted())
-        for message in () if self._continued else self.messages:
-            self.record_message(message)
+        parent = enclosing_session()
+        self.record(SessionStarted(parent=parent and parent.id))
+        for message in () if self.life.continued else self.messages:
+            self.record(message_event(message))
         token = _current.set(self)
         try:
             # A session that another's tool starts must not be counted as that tool's call too.
@@ -210,106 +239,47 @@ class Session:
                 await self.shell.kill()
         finally:
             _current.reset(token)
+            self.run.lives.release(self.life)
             self.ending = "dropped" if self._scope.cancel_called else self.ending or "run_ended"
             self.record(SessionEnded(tokens=self.usage.total_tokens, reason=self.ending))
 
-    async def _phase(self, prompt: str, tools: Sequence[ToolDef], budget: Budget) -> None:
-        last_token = self.usage.total_tokens + budget.tokens
-        if prompt:
-            self._say(ChatMessageUser(content=prompt))
-        while True:
-            with anyio.move_on_after(budget.seconds) as time_allowed:
-                await self._turns(tools, last_token)
-            # A budget that the provider's outage used up is given again, or the same outage would
-            # merely delay Direct but make other arms give up their work.
-            if not (time_allowed.cancelled_caught and self.run.health.outage):
-                return
+    def _story_so_far(self) -> str:
+        """What the run has spent, and the rejected answers that this conversation may not know."""
+        answers = self.run.answers
+        rejected = answers.rejected[self._rejections_heard :]
+        self._rejections_heard += len(rejected)
+        minutes = 0 if self.life.continued else int(self.run.clock.used // 60)
+        used = minutes and format_duration(60 * minutes)
+        return _prompts.render("so_far", used=used, rejected=rejected, left=answers.left)
 
-    async def _turns(self, tools: Sequence[ToolDef], last_token: float) -> None:
-        offered = [_info(tool) for tool in tools]
-        nudges = 0
-        while self.ending is None and self.usage.total_tokens < last_token:
-            if self.run.capped:
-                await anyio.sleep_forever()
-            while self._news:
-                self._say(ChatMessageUser(content=self._news.pop(0)))
-            reply = await self._conversation.reply(offered)
-            self.record_message(reply)
-            if reply.tool_calls:
-                nudges = 0
-                await self._answer(reply, reply.tool_calls, tools)
-            elif nudges < NUDGES:
-                nudges += 1
-                self._say(ChatMessageUser(content=nudge()))
-            else:
-                self.ending = "gave_up"
+    def _refuse(self) -> None:
+        self.ending, self.run.lives.refused = "refused", True
 
-    async def _answer(
-        self, reply: ChatMessageAssistant, calls: list[ToolCall], tools: Sequence[ToolDef]
-    ) -> None:
-        """Run the calls in order. Each gets a result, so the conversation can always go on."""
-        earlier, waiting = self.messages[:-1], list(calls)
-        follow_ups: list[ChatMessage] = []
-        try:
-            await self._files_written.wait()
-            while waiting and self.ending is None:
-                started = time.monotonic()
-                one_call = reply.model_copy(update={"tool_calls": waiting[:1]})
-                with metered(on_call=self.spend, health=self.run.health):  # A tool may call models.
-                    (result, *more), _ = await execute_tools([*earlier, one_call], tools)
-                call = waiting.pop(0)
-                self.record(ToolCalled(function=call.function, seconds=time.monotonic() - started))
-                self._say(result)
-                follow_ups += more
-                error = result.error if isinstance(result, ChatMessageTool) else None
-                if error is None:
-                    self.calls[call.function] += 1
-                elif error.type == "sandbox_unavailable":
-                    raise SandboxUnavailableError(error.message)
-        finally:
-            for call in waiting:
-                accepted = self.run.answers.accepted_from is self and call is waiting[0]
-                self._say(_result_of_stopped(call, accepted))
-            for message in follow_ups:
-                self._say(message)
+    def _conclude(self) -> None:
+        if self._conclusion is None:
+            self.ending = "budget"
+            return
+        (conclusion, tools), self._conclusion = self._conclusion, None
+        self.toolbox.allow(tools)
+        self._allowance = Allowance(self.run.clock, conclusion.seconds, math.inf)
+        self.tell(conclusion.prompt)
 
-    def _say(self, message: ChatMessage) -> None:
-        self.messages.append(message)
-        self.record_message(message)
+    def _stop_if_stuck(self) -> None:
+        if self._repeats.stuck:
+            self.ending = self.ending or "stuck"
+        elif self._repeats.needs_warning():
+            self.tell(_prompts.render("repeating"))
 
 
-def _info(tool: ToolDef) -> ToolInfo:
-    return ToolInfo(
-        name=tool.name,
-        description=tool.description,
-        parameters=tool.parameters,
-        options=tool.options,
-    )
+def current_session() -> Session:
+    """The session whose tool call is running."""
+    return _current.get()
 
 
-def _result_of_stopped(call: ToolCall, accepted: bool) -> ChatMessageTool:
-    """Acceptance stops every session, even the one that is waiting to hear of it."""
-    stopped = ToolCallError("cancelled", "Stopped before this call had a result.")
-    return ChatMessageTool(
-        content="accepted" if accepted else "",
-        tool_call_id=call.id,
-        function=call.function,
-        error=None if accepted else stopped,
-    )
-
-
-def _opening(run: "Run", instructions: str) -> list[ChatMessage]:
-    """What never changes comes first, so that a provider's prompt cache hits."""
-    task = run.state.messages
-    system = [
-        _prompts.render("system"),
-        *(m.text for m in task if m.role == "system"),
-        instructions,
-    ]
-    return [
-        ChatMessageSystem(content="\n\n".join(filter(None, system))),
-        *(message for message in task if message.role != "system"),
-    ]
+def enclosing_session() -> Session | None:
+    """The working session from within which this is called, if any."""
+    session = _current.get(None)
+    return session if session and not session.ending else None
 
 
 async def _write_files(files: Mapping[str, str], written: anyio.Event) -> None:

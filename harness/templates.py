@@ -28,7 +28,13 @@ class Prompts:
 
 def prompt_hashes(arms: Collection[str]) -> dict[str, str]:
     """A short hash of the prompts that all arms share, and of those in the folders of `arms`."""
-    folders = ["harness", "solvers", *(f"solvers/{arm}" for arm in arms)]
+    folders = [
+        "harness",
+        "harness/loops",
+        "solvers",
+        "solvers/team",
+        *(f"solvers/{arm}" for arm in arms),
+    ]
     return {
         path.relative_to(_PACKAGE).as_posix(): sha256(path.read_bytes()).hexdigest()[:12]
         for folder in folders

@@ -3,7 +3,7 @@
 import asyncio
 import signal
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 
 import anyio
@@ -17,19 +17,26 @@ async def watched(
     ended: anyio.Event,
     left: Callable[[], float],
     cut_off: Callable[[], None],
+    settled: Callable[[], Awaitable[None]],
 ) -> None:
     """Do `work` until `ended`. Call `cut_off`, which must set `ended`, when no seconds are `left`.
 
+    First it waits for `settled`, which may find that time was lost, and so that some is left.
     Work that ignores its cancellation is abandoned after a grace period. Work that blocks the
     event loop, such as a task's own tool in an endless `time.sleep`, is interrupted by a signal.
     """
     task = asyncio.ensure_future(work)
+    settling = False
     try:
-        with _interrupt_when_overdue(left, cut_off):
+        with _interrupt_when_overdue(lambda: 0.0 if settling else left(), cut_off):
             # Time that is lost meanwhile moves the cutoff.
             while not ended.is_set() and (seconds := left()) > 0:
                 with anyio.move_on_after(max(seconds, _SHORTEST_WAIT_SECONDS)):
                     await ended.wait()
+                if not ended.is_set() and left() <= 0:
+                    settling = True
+                    await settled()
+                    settling = False
         if not ended.is_set():
             cut_off()
     finally:

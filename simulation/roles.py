@@ -14,7 +14,11 @@ def alone(skill: Skill) -> list[Call]:
 
 def first(skill: Skill) -> list[Call]:
     """A lone agent that can call for a team. It does when it sees several parts, or must."""
-    if len(skill.missing) < 2 and skill.request.may_investigate:
+    request = skill.request
+    if request.after("Your part:"):  # It has split the work already.
+        return reporter(skill)
+    must = not request.may_investigate or "Call split" in "".join(request.briefs[-1:])
+    if not must and (len(skill.missing) < 2 or _was_declined(request, "split")):
         return alone(skill)
     my_part = assignment(*skill.missing[:1]) or COMBINE
     findings = skill.report(skill.parts) if skill.request.made("bash") else ""
@@ -59,6 +63,10 @@ def own_parts(skill: Skill) -> list[int]:
 def work_on(skill: Skill, parts: list[int]) -> list[Call]:
     """Any worker's next move, or none if it is time to report."""
     return skill.submit() or skill.advance(parts)
+
+
+def _was_declined(request: Request, tool: str) -> bool:
+    return len(request.made(tool)) > len(request.results(tool))
 
 
 def _under_way(request: Request) -> str:

@@ -5,7 +5,6 @@ import anyio
 from ..harness.arm import arm
 from ..harness.run import Run
 from ..harness.sandboxes.shell import Shell
-from ..harness.session import Ending
 from ..harness.templates import Prompts
 from .notices import Notices
 
@@ -25,7 +24,7 @@ _prompts = Prompts(__file__)
 
 
 @arm
-async def race(run: Run) -> str:
+async def race(run: Run) -> None:
     """One Direct in each slot, each in a folder of its own. The first accepted answer wins."""
     notices = Notices(run)
     folders = [f"{FOLDER}-{number + 1}" for number in range(run.limits.slots)]
@@ -33,14 +32,13 @@ async def race(run: Run) -> str:
     made = await Shell("race").run(script, timeout=run.limits.cutoff, max_bytes=1000)
     if made.exit_code and not made.timed_out:
         raise OSError(f"The racers' folders can't be made: {made.output.strip()}")
-    endings: set[Ending] = set()
 
     async def racer(folder: str) -> None:
-        async with run.session("direct", folder=folder) as session:
-            notices.catch_up(session)
-            endings.add(await session.work(_prompts.render("race", folder=folder)))
+        while True:
+            async with run.session("direct", folder=folder) as session:
+                notices.catch_up(session)
+                await session.work(_prompts.render("race", folder=folder))
 
     async with anyio.create_task_group() as racers:
         for folder in folders:
             racers.start_soon(racer, folder)
-    return "session_failed" if endings == {"failed"} else "gave_up"

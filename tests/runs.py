@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 from uuid import uuid4
+from weakref import WeakSet
 
 import psutil
 import pytest
@@ -35,9 +36,12 @@ from cairn_eval.simulation.provider import ScriptedModel
 from cairn_eval.simulation.request import Request
 
 FAIL = object()
-"""A reply that the provider withholds. Given every time, it fails the session."""
+"""An overflow that no compaction mends, and so the end of the session."""
+REFUSE = object()
+"""A reply that the provider withholds on policy grounds."""
 
 _scripts = {}
+_failed = WeakSet()
 
 
 @modelapi(name="script")
@@ -45,9 +49,13 @@ def script_model():
     class Script(ScriptedModel):
         async def generate(self, input, tools, tool_choice, config):
             request = Request(list(input), tools)
-            reply = _scripts[self.model_name](request, current_session())
+            session = current_session()
+            reply = FAIL if session in _failed else _scripts[self.model_name](request, session)
             reply = await reply if inspect.isawaitable(reply) else reply
             if reply is FAIL:
+                _failed.add(session)
+                return ModelOutput.from_content("script", "", stop_reason="model_length")
+            if reply is REFUSE:
                 return ModelOutput.from_content("script", "", stop_reason="content_filter")
             if reply is None:
                 return await super().generate(input, tools, tool_choice, config)

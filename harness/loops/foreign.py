@@ -2,77 +2,104 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from copy import copy
 from typing import Any
 
+import anyio
 from inspect_ai.agent import AgentState, is_agent
+from inspect_ai.model import ChatMessageAssistant, ChatMessageTool
 from inspect_ai.solver import Generate, TaskState
+from inspect_ai.tool import ToolCall
 
 from ..arm import Arm
 from ..limits import Limits
-from ..models.faults import SessionFailure
 from ..models.meter import metered
+from ..models.usage import Usage
 from ..run import Run
-from ..session import NUDGES, Session, nudge
+from ..session import Session
+from ..toolbox import SUBMIT
+from .nudges import Nudges
 
 
 def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
     """The agent or solver that `factory` makes, in the run's sandbox, on its clock and attempts.
 
     One that takes `tools` gets the task tools. If it never calls `submit_answer`, its final output
-    is submitted for it.
+    is submitted for it. When it stops, a fresh one follows, as in Direct.
     """
     accepted = inspect.signature(factory).parameters
 
-    async def policy(run: Run) -> str:
-        offered = {"tools": run.tools, "submit": False, "on_continue": _bounded_nudge()}
-        agent = factory(**{key: offered[key] for key in offered.keys() & accepted} | settings)
-        async with run.session("agent") as session:
-            session.ending = "failed"
-            with suppress(SessionFailure):
-                output = await _play(agent, session)
-                session.ending = "gave_up"
-                if output and not run.answers.attempts:
-                    await run.answers.submit(output, session)
-        return "session_failed" if session.ending == "failed" else "gave_up"
+    async def policy(run: Run) -> None:
+        async def loop(session: Session) -> None:
+            offered = {"tools": run.tools, "submit": False, "on_continue": _on_continue(session)}
+            agent = factory(**{key: offered[key] for key in offered.keys() & accepted} | settings)
+            await session.next_turn()
+            output = await _Play(session, agent, run.generate).to_the_end()
+            if output and not (session.ending or session.calls[SUBMIT]):
+                await run.answers.submit(output, session)
+
+        run.loop = loop
+        while True:
+            async with run.session("agent") as session:
+                await session.work()
 
     return Arm(policy, settings, Limits(), foreign=True)
 
 
-async def _play(agent: Any, session: Session) -> str:
-    run, opening = session.run, list(session.messages)
-    state: AgentState | TaskState
-    if is_agent(agent):
-        state = AgentState(messages=list(opening))
-    else:
-        state = copy(run.state)
-        state.messages, state.tools = list(opening), [tool.as_tool() for tool in run.tools]
-    try:
-        with metered(on_call=session.spend, health=run.health):
-            state = await _call(agent, state, run.generate)
-    except ExceptionGroup as group:
-        _, others = group.split(SessionFailure)
-        raise others or SessionFailure(str(group.exceptions[0])) from None
-    finally:
-        session.messages[:] = state.messages
-        for message in state.messages:
-            if message not in opening:
-                session.record_message(message)
-    return state.output.completion
+class _Play:
+    """Runs an agent, and at each of its model calls reports what it has done to its session."""
+
+    def __init__(self, session: Session, agent: Any, generate: Generate) -> None:
+        self._session, self._agent, self._generate = session, agent, generate
+        self._state: AgentState | TaskState
+        if is_agent(agent):
+            self._state = AgentState(messages=list(session.messages))
+        else:
+            self._state = copy(session.run.state)
+            self._state.messages = list(session.messages)
+            self._state.tools = [tool.as_tool() for tool in session.run.tools]
+        self._reported = {message.id for message in session.messages}
+        self._calls: dict[str | None, ToolCall] = {}
+        self._last_call_ended = session.run.clock.seconds
+        self._scope = anyio.CancelScope()
+
+    async def to_the_end(self) -> str:
+        """Returns its final output."""
+        more = () if isinstance(self._state, AgentState) else (self._generate,)
+        try:
+            with self._scope, metered(on_call=self._on_call, health=self._session.run.health):
+                self._state = await self._agent(self._state, *more)
+        finally:
+            self._report(tool_seconds=0)
+        return self._state.output.completion
+
+    def _on_call(self, usage: Usage, seconds: float) -> None:
+        now = self._session.run.clock.seconds
+        self._report(tool_seconds=now - seconds - self._last_call_ended)
+        self._last_call_ended = now
+        self._session.spend(usage, seconds)
+        # We hear of this reply's commands only later, and of those that it runs by itself never.
+        self._session.run.answers.note_tool("bash")
+        if self._session.ending:
+            self._scope.cancel()
+
+    def _report(self, tool_seconds: float) -> None:
+        for message in self._state.messages:
+            if message.id not in self._reported:
+                self._reported.add(message.id)
+                self._session.say(message)
+                if isinstance(message, ChatMessageAssistant):
+                    self._calls = {call.id: call for call in message.tool_calls or ()}
+                elif isinstance(message, ChatMessageTool) and message.tool_call_id in self._calls:
+                    call = self._calls[message.tool_call_id]
+                    self._session.note_result(call, message, tool_seconds)
 
 
-async def _call(agent: Any, state: AgentState | TaskState, generate: Generate) -> Any:
-    return await (agent(state) if isinstance(state, AgentState) else agent(state, generate))
-
-
-def _bounded_nudge() -> Callable[[AgentState], Any]:
-    """The nudge of our loop, for agents that take `on_continue`."""
-    idle = 0
+def _on_continue(session: Session) -> Callable[[AgentState], Any]:
+    """The nudges of our loop, for agents that take `on_continue`."""
+    nudges = Nudges(session)
 
     async def on_continue(state: AgentState) -> bool | str:
-        nonlocal idle
-        idle = 0 if state.output.message.tool_calls else idle + 1
-        return idle == 0 or (idle <= NUDGES and nudge())
+        return nudges.after(state.output.message) or not nudges.exhausted
 
     return on_continue

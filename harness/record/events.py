@@ -64,6 +64,8 @@ class RunEnded(Event):
 @dataclass(frozen=True, kw_only=True)
 class SessionStarted(Event):
     kind = "session_started"
+    parent: str | None = None
+    """The session from within which it was started."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,6 +14,7 @@ STATUS_OF: dict[str, Status] = {
     "gave_up": "unsolved",
     "no_progress": "unsolved",
     "session_failed": "unsolved",
+    "wrecked": "unsolved",
     "stopped": "unsolved",
     # The provider would not do the work. That is not scored, and not tried again.
     "refused": "refused",

@@ -126,6 +126,12 @@ async def kill_all() -> None:
         await ours.require_services()  # A run may end with no command since one was lost.
 
 
+async def any_running() -> bool:
+    """Whether any session has a command or a background job that has not ended."""
+    search = f"grep -qsE 'locks +{_OURS}[0-9]{{16}}0 ' /proc/[0-9]*/limits"
+    return (await _exec(search)).success
+
+
 class _Call:
     """One script. It is shielded, since cancelling one need not stop its command."""
 

@@ -2,10 +2,10 @@
 
 from ...graph.checks import MAX_SOURCES
 from ...graph.graph import Graph
-from ..session import Session
+from .answers import Submitter
 
 
-def record_solution(graph: Graph, answer: str, session: Session) -> None:
+def record_solution(graph: Graph, answer: str, session: Submitter) -> None:
     """Complete the project from the intent that submitted, or else from the newest evidence."""
     if graph.status != "active":
         return

@@ -31,7 +31,7 @@ async def adaptive(
     intent_tokens: CountOrUnlimited = 500_000,
     worker_budget: Seconds = WORKER_SECONDS,
     planner_budget: Seconds = PLANNER_SECONDS,
-) -> str:
+) -> None:
     """Starts as Direct, and grows a graph only when the agent asks or has spent enough.
 
     Args:
@@ -55,8 +55,6 @@ async def adaptive(
     if start_direct:
         opening = Opening(team)
         first = await opening.work(offer_split=split_on_request, tokens=split_tokens or inf)
-        if not opening.wants_team:
-            return "session_failed" if first.ending == "failed" else "gave_up"
         facts = opening.publish(first) if carry_findings else []
         if keep_working and opening.kept_part:
             workers.take_on(first, opening.kept_part, facts)
@@ -66,7 +64,8 @@ async def adaptive(
         refuse_duplicates=refuse_duplicates,
         plan_ahead=plan_ahead,
     )
-    if not paced_reviews:
-        return await Dispatcher(run, reasoner.review, workers.explore).dispatch()
-    paced = PacedReviews(run, reasoner.review)
-    return await Dispatcher(run, paced.review, workers.explore, paced.can_wait).dispatch()
+    if paced_reviews:
+        paced = PacedReviews(run, reasoner.review)
+        await Dispatcher(run, paced.review, workers.explore, paced.can_wait).dispatch()
+    else:
+        await Dispatcher(run, reasoner.review, workers.explore).dispatch()

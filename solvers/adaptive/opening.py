@@ -5,8 +5,8 @@ from inspect_ai.tool import ToolDef
 from ...graph.records import Change, Fact
 from ...harness.session import Budget, Conclusion, Session, current_session
 from ...harness.templates import Prompts
-from ..reporting import checked
 from ..team import CONCLUSION_SECONDS, Team
+from ..team.reporting import REPORT, checked
 
 UNNAMED_PART = "Go on with what you were doing."
 
@@ -22,7 +22,13 @@ class Opening:
         self.wants_team = False
 
     async def work(self, *, offer_split: bool, tokens: float) -> Session:
-        """Work alone until the session splits the work, spends `tokens`, or stops."""
+        """Work alone, as Direct does, until a session splits the work or spends `tokens`."""
+        while True:
+            session = await self._work_once(offer_split, tokens)
+            if self.wants_team:
+                return session
+
+    async def _work_once(self, offer_split: bool, tokens: float) -> Session:
         split = ToolDef(self.split)
         self._team.run.heeds.add("intent")
         async with self._team.run.session("direct") as session:
@@ -34,7 +40,11 @@ class Opening:
 
             unsubscribe = self._team.graph.subscribe(on_change)
             self._team.notices.catch_up(session)
-            await session.work(tools=[split] if offer_split else [], budget=Budget(tokens=tokens))
+            await session.work(
+                tools=[split] if offer_split else [],
+                later_tools=[split, REPORT],
+                budget=Budget(tokens=tokens),
+            )
             unsubscribe()
             self.wants_team |= session.ending == "budget"
             if self.wants_team and not self.kept_part:

@@ -5,10 +5,10 @@ from inspect_ai.tool import ToolDef, ToolError
 from ...graph.records import Intent
 from ...harness.session import Ending, Session, current_session
 from ...harness.templates import Prompts
-from ..graph_tools import graph_tool, refusals_told
-from ..matching import same_work
-from ..reporting import checked
 from ..team import GRAPH_FILE, Team
+from ..team.graph_tools import graph_tool, refusals_told
+from ..team.matching import same_work
+from ..team.reporting import checked
 from .sequel import Planned, Sequel
 
 SHOWN = 100

@@ -1,14 +1,19 @@
 """The `agao` arm."""
 
+from itertools import count, islice
+
 from ...harness.arm import arm
-from ...harness.quantities import Count, Seconds
+from ...harness.quantities import Count, CountOrUnlimited, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
 from ...harness.templates import Prompts
-from ..errands import running_errands
-from ..steps import Step
 from ..team import PLANNER_SECONDS, WORKER_SECONDS, Team
+from ..team.errands import running_errands
+from ..team.steps import Step
 from .plan import Plan
+
+PLANS_SHOWN = 3
+"""A planner sees the results of as many steps as this many full plans have."""
 
 _prompts = Prompts(__file__)
 
@@ -17,7 +22,7 @@ _prompts = Prompts(__file__)
 async def agao(
     run: Run,
     *,
-    max_plans: Count = 3,
+    max_plans: CountOrUnlimited = None,
     max_steps: Count = 16,
     plan_tokens: Count = 3_000_000,
     worker_budget: Seconds = WORKER_SECONDS,
@@ -37,9 +42,9 @@ async def agao(
     instructions = _prompts.render("planner", max_steps=max_steps)
     done: list[Step] = []
     async with running_errands(team):
-        for _ in range(max_plans):
+        for _ in islice(count(), max_plans):
             plan = Plan(team, max_steps, plan_tokens, worker_budget)
             await team.plan(instructions, _prompts.render("earlier", steps=done), plan.tools)
             await plan.execute()
-            done += plan.steps.values()
+            done = [*done, *plan.steps.values()][-PLANS_SHOWN * max_steps :]
     return "gave_up"

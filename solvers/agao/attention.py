@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from math import exp
 
-from ..steps import Step
+from ..team.steps import Step
 
 MAX_RELEVANCE = 5
 COLDEST = 0.2

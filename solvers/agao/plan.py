@@ -8,8 +8,8 @@ from inspect_ai.tool import ToolDef, ToolError
 from ...graph.records import Intent
 from ...harness.record.events import Event, write_event
 from ...harness.session import Budget, current_session
-from ..steps import Step, add_step
 from ..team import Job, Team
+from ..team.steps import Step, add_step
 from .attention import MAX_RELEVANCE, attention
 
 SKIP_BELOW = 0.25
@@ -84,8 +84,8 @@ class Plan:
 
     async def _run_step(self, step: Step, intent: Intent, tokens: int) -> None:
         job = Job(budget=Budget(self._step_seconds, tokens))
-        if session := await self._team.carry_out(intent, job):
-            self._tokens_left += tokens - session.usage.total_tokens
+        await self._team.carry_out(intent, job)
+        self._tokens_left += tokens - self._team.tokens_spent[intent.id]
         step.end(self._team.result(intent))
         self._running -= 1
         self._step_ended.set()

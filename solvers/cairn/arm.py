@@ -3,19 +3,22 @@
 from ...harness.arm import arm
 from ...harness.quantities import CountOrUnlimited, Seconds
 from ...harness.run import Run
+from ..team import CONCLUSION_SECONDS, PLANNER_SECONDS, WORKER_SECONDS
 from .dispatcher import Dispatcher
-from .roles import Roles
+from .reasoner import Reasoner
+from .snapshots import Snapshots
+from .worker import Worker
 
 
 @arm
 async def cairn(
     run: Run,
     *,
-    review_budget: Seconds = 5 * 60,
-    worker_budget: Seconds = 30 * 60,
-    conclusion_budget: Seconds = 2 * 60,
+    review_budget: Seconds = PLANNER_SECONDS,
+    worker_budget: Seconds = WORKER_SECONDS,
+    conclusion_budget: Seconds = CONCLUSION_SECONDS,
     max_intents: CountOrUnlimited = None,
-) -> str:
+) -> None:
     """A reasoner turns facts into intents, and workers turn intents into facts.
 
     Args:
@@ -25,5 +28,7 @@ async def cairn(
         conclusion_budget: How long either then has to conclude.
         max_intents: How many intents one review may create.
     """
-    roles = Roles(run, review_budget, worker_budget, conclusion_budget, max_intents)
-    return await Dispatcher(run, roles.review, roles.explore).dispatch()
+    snapshots = Snapshots(run, conclusion_budget)
+    reasoner = Reasoner(run, snapshots, review_budget, max_intents)
+    worker = Worker(run, snapshots, worker_budget)
+    await Dispatcher(run, reasoner.review, worker.explore).dispatch()

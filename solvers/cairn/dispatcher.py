@@ -8,11 +8,7 @@ import anyio
 from ...graph.records import Intent
 from ...harness.run import Run
 from ...harness.session import Ending
-
-TRIES = 3
-"""Sessions that may fail at one intent, or at one review, before it is given up."""
-EMPTY_REVIEWS = 3
-"""Reviews in a row that may leave nothing to do before the run is given up."""
+from ..team.claims import TRIES, drop_after_tries, is_open
 
 
 class Dispatcher:
@@ -42,29 +38,24 @@ class Dispatcher:
         self._tries: Counter[str] = Counter()
         self._failed_reviews = 0
         self._given_up_revision = -1
-        self._empty_reviews = 0
-        self._had_work = False
 
-    async def dispatch(self) -> str:
-        """Keep the slots busy until the reasoner has run out of ideas."""
+    async def dispatch(self) -> None:
+        """Keep the slots busy until the run ends."""
         self._run.heeds |= {"hint", "intent", "priority", "review"}
         self._graph.subscribe(lambda change: self._changed.set())
-        while self._empty_reviews < EMPTY_REVIEWS:
+        while True:
             self._fill_slots()
             self._changed = anyio.Event()
             await self._changed.wait()
-        return "no_progress"
 
     def _fill_slots(self) -> None:
         unfinished = self._graph.unfinished_intents()
-        self._had_work |= bool(unfinished)
         waiting = [i for i in unfinished if i.state == "open" and i.id not in self._exploring]
         while self._reviewing + len(self._exploring) < self._run.limits.slots:
             # When both roles want the slot they take turns, so that neither starves the other.
             workers_turn = waiting and (self._reviewed_last or self._review_can_wait())
             if self._review_is_due(unfinished) and not workers_turn:
                 self._reviewing = self._reviewed_last = True
-                self._had_work = bool(unfinished)
                 self._run.start_soon(self._reasoner)
             elif waiting:
                 intent = waiting.pop(0)
@@ -83,21 +74,16 @@ class Dispatcher:
         revision = self._graph.revision
         ending = await self._review()
         self._failed_reviews = 0 if ending == "finished" else self._failed_reviews + 1
-        if self._failed_reviews >= TRIES:
+        if self._failed_reviews >= TRIES:  # The next waits for news, or for the work to run out.
             self._given_up_revision = revision
-        busy = self._had_work or self._graph.unfinished_intents()
-        self._empty_reviews = 0 if busy else self._empty_reviews + 1
         self._reviewing = False
         self._changed.set()
 
     async def _worker(self, intent: Intent) -> None:
-        if self._is_open(intent):  # It may have been dropped since it was chosen.
+        if is_open(self._run, intent):  # It may have been dropped since it was chosen.
             await self._explore(intent)
         self._tries[intent.id] += 1
-        if self._tries[intent.id] >= TRIES and self._is_open(intent):
-            self._graph.drop_intent(intent.id, f"{TRIES} workers ended without concluding it.")
+        if self._tries[intent.id] >= TRIES:
+            drop_after_tries(self._run, intent)
         self._exploring.remove(intent.id)
         self._changed.set()
-
-    def _is_open(self, intent: Intent) -> bool:
-        return self._graph.intent(intent.id).state == "open"

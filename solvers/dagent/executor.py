@@ -8,9 +8,9 @@ from ...graph.records import Intent
 from ...harness.record.events import Message, read_events
 from ...harness.session import current_session
 from ...harness.templates import Prompts
-from ..matching import best_matches
-from ..reporting import finish_with
 from ..team import Job, Team
+from ..team.matching import best_matches
+from ..team.reporting import finish_with
 
 PASSAGE_CHARACTERS = 1500
 PASSAGES = 5

@@ -9,10 +9,9 @@ from ...graph.records import Intent
 from ...harness.record.events import Event
 from ...harness.session import Session, current_session
 from ...harness.templates import Prompts
-from ..cairn.dispatcher import TRIES
-from ..matching import same_work
-from ..reporting import checked
 from ..team import Team
+from ..team.matching import same_work
+from ..team.reporting import checked
 
 MAX_REFINEMENTS = 2
 
@@ -29,9 +28,9 @@ class Graded(Event):
 
 
 @dataclass(eq=False)
-class Node:
+class PlannedNode:
     intent: Intent
-    original: "Node | None" = None
+    original: "PlannedNode | None" = None
     """The first node of the line that this one refines."""
     is_answer: bool = False
     grade: Grade | None = None
@@ -40,25 +39,23 @@ class Node:
 class Planner:
     def __init__(self, team: Team, max_batch_size: int) -> None:
         self._team, self._max_batch_size = team, max_batch_size
-        self._ended: dict[str, Node] = {}
-        self._batch: list[Node] = []
+        self._ended: dict[str, PlannedNode] = {}
+        self._batch: list[PlannedNode] = []
         self._session: Session | None = None
 
-    async def next_batch(self, *, is_last: bool) -> list[Node]:
-        """Show it the batch that has just ended, and return the next, or none if it fails."""
+    async def next_batch(self, *, is_last: bool) -> list[PlannedNode]:
+        """Show it the batch that has just ended, and return the next."""
         latest, self._batch = self._batch, []
         self._ended |= {node.intent.id: node for node in latest}
         growing = [] if is_last else [self.add_node, self.run_batch]
         tools = [ToolDef(tool) for tool in (self.grade, self.answer, *growing)]
         instructions = _prompts.render("planner", max_batch_size=self._max_batch_size)
-        for _ in range(TRIES):
+        while not self._batch:
             shown = latest if self._session else self._ended.values()
             results = [(node, self._outcome(node)) for node in shown]
             prompt = _prompts.render("results", results=results, is_last=is_last)
             session = await self._team.plan(instructions, prompt, tools, self._session)
             self._session = session if session.ending == "finished" else None
-            if self._batch:
-                break
         return self._batch
 
     async def grade(self, node: str, grade: Grade) -> str:
@@ -88,7 +85,7 @@ class Planner:
             if not retried and same_work(other.intent.description, task):
                 raise ToolError(f"{other.intent.id} has the same task.")
         intent = self._propose(task, [*parents, refines] if refines else parents)
-        self._batch.append(Node(intent, original))
+        self._batch.append(PlannedNode(intent, original))
         return intent.id
 
     async def run_batch(self) -> str:
@@ -108,7 +105,7 @@ class Planner:
         if self._batch:
             raise ToolError("The answer node runs alone. Call run_batch.")
         intent = self._propose(f"{task}\nSubmit the answer to the whole task.", parents)
-        self._batch.append(Node(intent, is_answer=True))
+        self._batch.append(PlannedNode(intent, is_answer=True))
         return await self.run_batch()
 
     def _propose(self, task: str, parents: list[str]) -> Intent:
@@ -117,7 +114,7 @@ class Planner:
         results = [self._team.result(self._find(id).intent) for id in parents]
         return self._team.propose(checked(task), filter(None, results))
 
-    def _original_of(self, node: Node) -> Node:
+    def _original_of(self, node: PlannedNode) -> PlannedNode:
         """The first of `node`'s line, if that line may be refined again."""
         if node.grade == "success":
             raise ToolError(f"{node.intent.id} succeeded. Build on it as a parent instead.")
@@ -127,12 +124,12 @@ class Planner:
             raise ToolError(f"{original.intent.id} has had its refinements. Try another way.")
         return original
 
-    def _find(self, id: str) -> Node:
+    def _find(self, id: str) -> PlannedNode:
         if id not in self._ended:
             raise ToolError(f"The nodes of earlier batches: {', '.join(self._ended) or 'none'}.")
         return self._ended[id]
 
-    def _outcome(self, node: Node) -> str:
+    def _outcome(self, node: PlannedNode) -> str:
         if fact := self._team.result(node.intent):
             return fact.description
         return f"No result: {self._team.graph.intent(node.intent.id).drop_reason}"

@@ -4,12 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ...graph.records import Fact
 from ...harness.arm import arm
 from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
-from ..errands import running_errands
 from ..team import WORKER_SECONDS, Team
+from ..team.errands import running_errands
 from .moves import Tree
 from .node import Node
 
@@ -26,7 +27,7 @@ async def gad(
     max_nodes: Count = 64,
     max_verifications: Count = 3,
     worker_budget: Seconds = WORKER_SECONDS,
-) -> str:
+) -> None:
     """A root agent starts on the whole task, and any agent may decompose its part on evidence.
 
     Args:
@@ -34,12 +35,13 @@ async def gad(
         max_children: Subtasks in one decomposition.
         max_depth: Levels of subtasks below the root. 0 switches decomposition off.
         max_routes: Decompositions by one node.
-        max_nodes: Subtasks in the whole run.
+        max_nodes: Subtasks under one root.
         max_verifications: Reviews of one node's results. All but the last allow a repair.
         worker_budget: How long a subtask's session or a review may work.
     """
     team = Team(run, Budget(worker_budget))
-    tree = Tree(max_children, max_depth, max_routes, max_verifications, max_nodes)
+    verified: list[tuple[str, Fact]] = []
     async with running_errands(team):
-        await Node(team, tree, ROOT_GOAL, depth=0).solve([])
-    return "gave_up"
+        while True:  # A root that is blocked or fails is followed by a fresh one.
+            tree = Tree(max_children, max_depth, max_routes, max_verifications, max_nodes, verified)
+            await Node(team, tree, ROOT_GOAL, depth=0).solve([])

@@ -2,16 +2,16 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from inspect_ai.model import ChatMessageAssistant
 from inspect_ai.tool import ToolDef, ToolError
 
 from ...graph.records import Fact
 from ...harness.session import Session, current_session
-from ..matching import best_matches, same_work
-from ..reporting import checked
-from ..steps import Step, add_step
+from ..team.matching import best_matches, same_work
+from ..team.reporting import checked
+from ..team.steps import Step, add_step
 
 MAX_CHECKS = 4
 CHECK_SECONDS = 120
@@ -21,14 +21,14 @@ SEARCH_RESULTS = 5
 
 @dataclass
 class Tree:
-    """What a run's nodes share: the controller's limits, and the verified results."""
+    """What the nodes under one root share: the controller's limits, and the verified results."""
 
     max_children: int
     max_depth: int
     max_routes: int
     max_verifications: int
     nodes_left: int
-    verified: list[tuple[str, Fact]] = field(default_factory=list)
+    verified: list[tuple[str, Fact]]
     """Each with the goal that it meets."""
 
 

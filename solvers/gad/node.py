@@ -8,8 +8,8 @@ from inspect_ai.tool import ToolDef
 from ...graph.records import Fact, Intent
 from ...harness.session import Budget, Session, current_session
 from ...harness.templates import Prompts
-from ..steps import Step
 from ..team import Job, Team
+from ..team.steps import Step
 from .moves import Blocked, Claimed, Moves, Route, Tree
 
 _prompts = Prompts(__file__)

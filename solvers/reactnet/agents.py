@@ -5,9 +5,9 @@ from inspect_ai.tool import ToolDef, ToolError
 from ...graph.records import Fact
 from ...harness.session import Session, current_session
 from ...harness.templates import Prompts
-from ..graph_tools import refusals_told
-from ..reporting import REPORT, checked
 from ..team import Job, Team
+from ..team.graph_tools import refusals_told
+from ..team.reporting import REPORT, checked
 from .workflow import Edge, Workflow
 
 _prompts = Prompts(__file__)

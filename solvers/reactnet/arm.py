@@ -6,10 +6,10 @@ from ...harness.arm import arm
 from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
-from ..errands import running_errands
 from ..team import PLANNER_SECONDS, WORKER_SECONDS, Job, Team
+from ..team.errands import running_errands
 from .agents import Agents
-from .workflow import compile_workflow
+from .workflow import Workflow, compile_workflow
 
 AGGREGATE = "Bring the agents' final states together, settle any conflict, and submit the answer."
 
@@ -22,7 +22,7 @@ async def reactnet(
     max_stages: Count = 4,
     worker_budget: Seconds = WORKER_SECONDS,
     planner_budget: Seconds = PLANNER_SECONDS,
-) -> str:
+) -> None:
     """A controller compiles a workflow once, agents pass messages, and an aggregator answers.
 
     Args:
@@ -34,15 +34,16 @@ async def reactnet(
     """
     team = Team(run, Budget(worker_budget), planner_budget)
     async with running_errands(team):
-        workflow = await compile_workflow(team, max_agents, max_stages)
-        if workflow is None:
-            return "no_progress"
-        agents = Agents(team, workflow)
-        for stage in workflow.stages:
-            async with anyio.create_task_group() as barrier:
-                for agent in workflow.roles:
-                    if workflow.is_active(agent, stage):
-                        barrier.start_soon(agents.update, agent, stage)
-        states = filter(None, map(agents.states.get, workflow.roles))
-        await team.carry_out(team.propose(AGGREGATE, states), Job(role="aggregator"))
-    return "gave_up"
+        while True:  # A workflow that fails is followed by a fresh controller's.
+            await _follow(await compile_workflow(team, max_agents, max_stages), team)
+
+
+async def _follow(workflow: Workflow, team: Team) -> None:
+    agents = Agents(team, workflow)
+    for stage in workflow.stages:
+        async with anyio.create_task_group() as barrier:
+            for agent in workflow.roles:
+                if workflow.is_active(agent, stage):
+                    barrier.start_soon(agents.update, agent, stage)
+    states = filter(None, map(agents.states.get, workflow.roles))
+    await team.carry_out(team.propose(AGGREGATE, states), Job(role="aggregator"))

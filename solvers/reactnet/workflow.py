@@ -6,9 +6,8 @@ from inspect_ai.tool import ToolDef, ToolError
 
 from ...harness.session import current_session
 from ...harness.templates import Prompts
-from ..cairn.dispatcher import TRIES
-from ..reporting import checked
 from ..team import Team
+from ..team.reporting import checked
 
 _prompts = Prompts(__file__)
 
@@ -81,12 +80,11 @@ class Workflow:
         return "Running."
 
 
-async def compile_workflow(team: Team, max_agents: int, max_stages: int) -> Workflow | None:
+async def compile_workflow(team: Team, max_agents: int, max_stages: int) -> Workflow:
     """The first workflow that a controller's session finishes."""
     instructions = _prompts.render("controller", max_agents=max_agents, max_stages=max_stages)
-    for _ in range(TRIES):
+    while True:
         workflow = Workflow(max_agents, max_stages)
         tools = [ToolDef(t) for t in (workflow.add_agent, workflow.add_edge, workflow.run_workflow)]
         if (await team.plan(instructions, "", tools)).ending == "finished":
             return workflow
-    return None

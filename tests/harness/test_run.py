@@ -13,7 +13,10 @@ from cairn_eval.tasks.smoke.families import generate
 from tests.runs import in_turn, run, sleeper, slow_checker, turn, until  # noqa: F401
 
 RIGHT = call("submit_answer", answer=generate("power").answer)
-WRONG = call("submit_answer", answer="0")
+
+
+def wrong(number):
+    return call("submit_answer", answer=f"wrong {number}")
 
 
 @arm
@@ -28,20 +31,20 @@ async def crowd(run):
 
 
 def test_a_session_hears_only_that_an_answer_is_incorrect_and_how_many_are_left(tmp_path):
-    result = run(tmp_path, in_turn(WRONG, WRONG, RIGHT), attempts=3)
+    result = run(tmp_path, in_turn(wrong(1), wrong(2), RIGHT), attempts=3)
 
     assert result.results("submit_answer") == ["incorrect, 2 left", "incorrect, 1 left", "accepted"]
     assert (*result.ending, result.row["attempts"]) == ("solved", "accepted", "3")
 
 
 def test_attempts_belong_to_the_run_even_when_sessions_submit_at_once(tmp_path):
-    result = run(tmp_path, lambda request, session: WRONG, arms="crowd", attempts=4)
+    result = run(tmp_path, lambda request, session: wrong(session.id), arms="crowd", attempts=4)
 
     assert (*result.ending, result.row["attempts"]) == ("unsolved", "no_attempts", "4")
 
 
 def test_attempts_can_be_unlimited(tmp_path):
-    result = run(tmp_path, in_turn([WRONG] * 25, RIGHT), attempts="unlimited")
+    result = run(tmp_path, in_turn([wrong(n) for n in range(25)], RIGHT), attempts="unlimited")
 
     assert result.results("submit_answer")[0] == "incorrect"
     assert (*result.ending, result.row["attempts"]) == ("solved", "accepted", "26")

@@ -2,9 +2,14 @@ import asyncio
 
 import pytest
 
-from cairn_eval.harness.session import NUDGES
+from cairn_eval.harness.loops.nudges import NUDGES
 from cairn_eval.simulation.request import call
+from cairn_eval.tasks.smoke.families import generate
 from tests.runs import in_turn, run, turn
+
+ECHO = call("bash", command="echo hello")
+RIGHT = call("submit_answer", answer=generate("power").answer)
+SINGLE = {"name": "direct", "single_session": True}
 
 
 def test_both_arms_get_the_same_task_tools_system_prompt_task_and_limits(tmp_path):
@@ -29,7 +34,7 @@ def test_both_arms_get_the_same_task_tools_system_prompt_task_and_limits(tmp_pat
 
 
 def test_replies_without_a_tool_call_are_nudged_a_bounded_number_of_times(tmp_path):
-    result = run(tmp_path, lambda request, session: "Let me think.")
+    result = run(tmp_path, lambda request, session: "Let me think.", arms=[SINGLE])
 
     assert result.ending == ("unsolved", "gave_up")
     assert len(result.events("model_call")) == NUDGES + 1
@@ -59,27 +64,21 @@ def test_a_malformed_call_goes_back_to_the_model_as_an_error(tmp_path, malformed
     assert result.ending == ("solved", "accepted")
 
 
-def test_a_conclusion_answers_the_interrupted_calls_and_offers_only_graph_tools(tmp_path):
-    concluding = []
+def test_a_conclusion_follows_a_long_command_and_declines_task_tools_but_an_answer(tmp_path):
+    requests = []
 
     def script(request, session):
-        if session.role != "worker" or session.intent != "i001":
-            return None
-        if turn(request) == 0:
-            return [call("bash", command="sleep 600"), call("bash", command="true")]
-        concluding.append(request)
-        return None
+        if session.role == "worker":
+            requests.append(request)
+            return [call("bash", command="sleep 0.2; echo woke"), ECHO, RIGHT][turn(request)]
 
-    arms = [{"name": "cairn", "worker_budget": "2s"}]
-    result = run(tmp_path, script, arms=arms)
+    result = run(tmp_path, script, arms=[{"name": "cairn", "worker_budget": 0.1}])
 
-    request = concluding[0]
-    assert [m.role for m in request.messages[3:]] == ["assistant", "tool", "tool", "user"]
-    assert "Your time is up" in request.messages[-1].text
-    assert {tool.name for tool in request.tools} == {
-        *("submit_fact", "finish_intent", "read_graph", "get_receipt")
-    }
-    assert result.graph().intents[0].state == "concluded"
+    woke, declined = result.results("bash")
+    assert woke == "woke\n" and "Your time is up" in requests[1].messages[-1].text
+    assert declined.startswith("bash can't be used now. You can use: submit_answer, submit_fact")
+    assert requests[0].tools == requests[2].tools
+    assert result.ending == ("solved", "accepted")
 
 
 def test_a_call_that_is_cancelled_is_counted_and_estimated(tmp_path):
@@ -88,7 +87,7 @@ def test_a_call_that_is_cancelled_is_counted_and_estimated(tmp_path):
             return call("bash", command="true")
         await asyncio.sleep(600)
 
-    result = run(tmp_path, script, cutoff=3)
+    result = run(tmp_path, script, cutoff=2)
 
     assert result.ending == ("timeout", "cutoff")
     assert (result.row["total_tokens"], result.row["cancelled_calls"]) == ("100", "1")

@@ -38,17 +38,17 @@ def first_requests(folder, script=lambda request, session: None, tasks="branches
     return requests
 
 
-def test_on_an_easy_task_it_is_direct_with_one_small_tool_more(tmp_path):
+def test_on_an_easy_task_it_is_direct_with_two_small_tools_more(tmp_path):
     result = run(tmp_path, arms="direct,adaptive", tasks="power")
 
     rows = {row["arm"]: row for row in result.rows}
     first = {arm: result.events("model_call", row=row)[0].detail for arm, row in rows.items()}
-    assert first["adaptive"]["input"] <= 1.15 * first["direct"]["input"]
+    assert first["adaptive"]["input"] <= 1.25 * first["direct"]["input"]
     assert (rows["adaptive"]["status"], rows["adaptive"]["sessions"]) == ("solved", "1")
 
 
 def test_past_the_threshold_its_findings_become_a_fact_and_it_keeps_working(tmp_path):
-    arms = adaptive(split_on_request=False, split_tokens="1.5k")
+    arms = adaptive(split_on_request=False, split_tokens="2k")
 
     result = run(tmp_path, arms=arms, tasks="branches-3x2")
 
@@ -178,7 +178,7 @@ def test_finished_work_may_be_repeated_only_on_new_evidence(tmp_path):
 
 def test_a_worker_past_its_intents_budget_must_report(tmp_path):
     def script(request, session):
-        if session.intent == "i001" and request.offers("bash"):
+        if session.intent == "i001" and request.may_investigate:
             return call("bash", command="true")
 
     result = run(tmp_path, script, arms=adaptive(start_direct=False, intent_tokens=250))

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from cairn_eval.simulation.request import call
 from cairn_eval.solvers.agao.attention import attention
-from cairn_eval.solvers.steps import Step
-from tests.runs import run
+from cairn_eval.solvers.team.steps import Step
+from tests.runs import FAIL, run, turn
 
 
 def step(name, relevance, after=()):
@@ -45,12 +45,27 @@ def test_relevance_and_dependents_decide_order_and_budget(tmp_path):
 
 def test_a_step_that_has_spent_its_share_must_report(tmp_path):
     def worker(request):
-        return call("bash", command="true") if request.offers("bash") else None
+        return call("bash", command=f"echo {turn(request)}") if request.may_investigate else None
 
     result = run_plan(tmp_path, [step("endless", 5)], worker, plan_tokens=5000)
 
     assert len(result.results("bash")) == 5000 / 100
     assert result.graph().intents[0].state == "concluded"
+
+
+def test_every_try_at_a_step_is_charged_to_the_plan(tmp_path):
+    tries = []
+
+    def worker(request):
+        if turn(request) == 0:
+            tries.append(request)
+            return call("bash", command="true")
+        return FAIL if len(tries) < 3 else call("report", result="Done.")
+
+    steps = [step("first", 5), step("last", 5, ["first"])]
+    result = run_plan(tmp_path, steps, worker, plan_tokens=100_000)
+
+    assert result.events("attention")[1].detail["budget"] == 100_000 - 4 * 100
 
 
 def test_a_marginal_step_is_skipped_only_when_tokens_are_short(tmp_path):

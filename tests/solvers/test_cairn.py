@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from cairn_eval.simulation.request import call
-from cairn_eval.solvers.cairn.dispatcher import EMPTY_REVIEWS, TRIES
+from cairn_eval.solvers.team.claims import TRIES
 from cairn_eval.tasks.smoke.families import generate
 from tests.runs import FAIL, run, sleeper, slow_checker, turn, until  # noqa: F401
 
@@ -41,13 +41,13 @@ def test_the_roles_have_nine_and_four_of_the_eleven_tools(tmp_path):
 
 
 def test_a_graph_too_large_for_the_prompt_is_read_from_its_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("cairn_eval.solvers.cairn.roles.INLINE_CHARACTERS", 0)
+    monkeypatch.setattr("cairn_eval.solvers.cairn.snapshots.INLINE_CHARACTERS", 0)
 
     result = run(tmp_path, arms="cairn", tasks="branches-3x2")
 
     assert result.ending == ("solved", "accepted")
     prompts = [e.detail["text"] for e in result.events("message") if e.detail["role"] == "user"]
-    assert not any("Part_" in prompt for prompt in prompts)
+    assert not any("\nfacts:" in prompt for prompt in prompts)
 
 
 def test_facts_that_arrive_during_a_review_cause_one_more(tmp_path):
@@ -135,9 +135,9 @@ def test_an_intent_that_no_worker_concludes_is_dropped_and_the_run_ends(tmp_path
             return "I give up."
         return [intent("Impossible."), DONE] if session.id == "s001" else DONE
 
-    result = run(tmp_path, script, arms="cairn")
+    result = run(tmp_path, script, arms="cairn", slots=2, lives=TRIES + 1)
 
-    assert roles(result) == ["reasoner", *["worker"] * TRIES, *["reasoner"] * EMPTY_REVIEWS]
+    assert roles(result) == ["reasoner", *["worker"] * TRIES, "reasoner", "reasoner"]
     assert result.graph().intents[0].state == "dropped"
     assert result.ending == ("unsolved", "no_progress")
 
@@ -145,13 +145,13 @@ def test_an_intent_that_no_worker_concludes_is_dropped_and_the_run_ends(tmp_path
 def test_empty_reviews_are_normal_while_a_worker_is_busy(tmp_path):
     async def script(request, session):
         graph = session.run.graph
-        if session.role == "worker" and turn(request) <= 2 * EMPTY_REVIEWS:
+        if session.role == "worker" and turn(request) <= 6:
             await until(lambda: graph.reviewed_revision == graph.revision)
             return call("submit_fact", description="Still at it.")
         if session.role == "worker":
             return call("submit_answer", answer=generate("power").answer)
 
-    assert run(tmp_path, script, arms="cairn").ending == ("solved", "accepted")
+    assert run(tmp_path, script, arms="cairn", slots=2, lives=2).ending == ("solved", "accepted")
 
 
 def test_reviews_that_keep_failing_do_not_spin_while_a_worker_is_busy(tmp_path):
@@ -171,13 +171,13 @@ def test_a_completion_without_an_accepted_answer_is_reopened_with_feedback(tmp_p
     def script(request, session):
         return call("complete_project", sources=["origin"], description="Trust me.")
 
-    result = run(tmp_path, script, arms="cairn")
+    result = run(tmp_path, script, arms="cairn", slots=1, lives=2)
 
     assert result.ending == ("unsolved", "no_progress")
     graph = result.graph()
     assert graph.project.status == "active"
     assert "accepted no answer" in graph.facts[-1].description
-    assert sum(bool(each.reopened_at) for each in graph.intents) == EMPTY_REVIEWS
+    assert sum(bool(each.reopened_at) for each in graph.intents) == 3
 
 
 def test_a_completion_waits_for_the_answer_that_is_being_checked(tmp_path, slow_checker):

@@ -43,15 +43,13 @@ def test_a_batch_that_breaks_the_rules_is_refused_piece_by_piece(tmp_path):
         [node("Enter."), grade("i001"), node("Knock.", refines="i001"), answer("i001")],
     )
 
-    result = run(tmp_path, script, arms="dagent")
+    result = run(tmp_path, script, arms="dagent", slots=1, lives=3)
 
-    _, duplicate, same_batch, ungraded, succeeded = result.results("add_node")
+    _, duplicate, same_batch, ungraded, succeeded = result.results("add_node")[:5]
     assert "i001 has the same task" in duplicate and "earlier batches: none" in same_batch
     assert "First grade i001" in ungraded and "succeeded" in succeeded
     assert "add_node or answer first" in result.results("run_batch")[0]
     assert "runs alone" in result.results("answer")[0]
-    # The answer node ends the run, though it had nothing to submit.
-    assert result.ending == ("unsolved", "gave_up")
 
 
 def test_a_node_is_refined_twice_at_most(tmp_path):
@@ -94,7 +92,8 @@ def test_a_node_sees_its_parents_results_and_recalls_the_rest(tmp_path):
 def test_the_last_batch_can_only_be_the_answer_node(tmp_path):
     arms = [{"name": "dagent", "max_batches": 2, "max_batch_size": 1}]
 
-    result = run(tmp_path, planned([node("Knock."), RUN]), arms=arms, tasks="branches-3x1")
+    result = run(tmp_path, planned([node("Knock."), RUN]), arms=arms, slots=1, lives=3)
 
-    assert len(result.graph().intents) == 2
-    assert len(result.results("answer")) == 1
+    assert "can't be used now" in result.results("add_node")[1]
+    _, last, fresh_start, *_ = result.graph().intents
+    assert "Submit the answer" in last.description and fresh_start.description == "Knock."

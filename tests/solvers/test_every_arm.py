@@ -52,19 +52,6 @@ def test_a_session_that_fails_midway_is_made_up_for(tmp_path, arm):
     assert {ended[session] for session in failed.values()} == {"failed"}
 
 
-@pytest.mark.parametrize("failing", ["workers", "all"])
-@pytest.mark.parametrize("arm", ARMS)
-def test_it_ends_when_sessions_keep_failing(tmp_path, arm, failing):
-    def script(request, session):
-        planning = session.role == "reasoner" or request.offers("split")
-        return None if planning and failing == "workers" else FAIL
-
-    result = run(tmp_path, script, arms=arm, tasks="branches-2x2", slots=2)
-
-    assert result.row["status"] == "unsolved"
-    assert int(result.row["sessions"]) < 25
-
-
 @pytest.mark.parametrize("arm", PLANNING)
 def test_a_person_can_hint_add_an_intent_and_drop_one(tmp_path, arm):
     asked, dropped, heard = [], [], set()
@@ -86,8 +73,7 @@ def test_a_person_can_hint_add_an_intent_and_drop_one(tmp_path, arm):
 
     result = run(tmp_path, script, arms=arm, tasks="branches-3x2")
 
-    # ReActNet's workflow is fixed, and the scripted aggregator does no part itself.
-    assert result.ending == (("unsolved", "gave_up") if arm == "reactnet" else SOLVED)
+    assert result.ending == SOLVED
     ended = {event.session: event.detail["reason"] for event in result.events("session_ended")}
     assert ended[dropped[0]] == "dropped"
     assert max(event.session for event in result.events("model_call")) in heard
@@ -131,7 +117,7 @@ def test_the_new_arm_in_the_docs_is_short_and_works(tmp_path):
     (file := tmp_path / "relay.py").write_text(code)
 
     def script(request, session):
-        if not request.offers("bash"):
+        if request.messages[-1].text == "Your turn is over. Call hand_over.":
             return call("hand_over", notes="\n".join([*request.briefs, *request.results("bash")]))
 
     arms = ["direct", {"name": f"{file}@relay", "leg_tokens": "1.5k"}]

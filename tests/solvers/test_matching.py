@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cairn_eval.solvers.matching import best_matches, same_work
+from cairn_eval.solvers.team.matching import best_matches, same_work
 
 words = st.lists(st.text("abcxyz+-", min_size=1), min_size=1)
 

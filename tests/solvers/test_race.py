@@ -2,7 +2,7 @@ import pytest
 
 from cairn_eval.simulation.request import call
 from cairn_eval.solvers import race
-from tests.runs import in_turn, run, turn, until
+from tests.runs import run, turn, until
 
 
 @pytest.mark.parametrize(("megabytes", "kind"), [(64, "regular file"), (-1, "symbolic link")])
@@ -37,9 +37,10 @@ def test_the_first_accepted_answer_stops_the_others(tmp_path):
 
 
 def test_racers_share_the_runs_attempts(tmp_path):
-    wrong = call("submit_answer", answer="1")
+    def script(request, session):
+        return call("submit_answer", answer=f"{session.id} {turn(request)}")
 
-    result = run(tmp_path, in_turn(*[wrong] * 9), arms="race", slots=3, attempts=4)
+    result = run(tmp_path, script, arms="race", slots=3, attempts=4)
 
     assert result.ending == ("unsolved", "no_attempts")
     assert result.row["attempts"] == "4"

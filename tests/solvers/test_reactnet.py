@@ -43,10 +43,10 @@ def test_an_agent_writes_only_along_its_edges_and_its_state_stands_in_for_silenc
             return [call("send", target="c", message="Psst."), call("report", result="My state.")]
 
     script = compiled(*AGENTS, edge(1, "a", "b"), agent=agent)
-    result = run(tmp_path, script, arms="reactnet", tasks="branches-3x1")
+    result = run(tmp_path, script, arms="reactnet", tasks="branches-3x1", slots=1, lives=2)
 
-    assert result.results("send") == ["In this stage you write to: b."]
-    a, _, _, b_again, _ = result.graph().intents
+    assert result.results("send")[0] == "In this stage you write to: b."
+    a, _, _, b_again, *_ = result.graph().intents
     assert a.to in b_again.sources
 
 

@@ -87,9 +87,12 @@ def test_a_fifth_of_calls_failing_changes_no_status_and_loses_no_token(against):
     assert total(rows, "wait_seconds") > 0
 
 
-def test_a_lasting_outage_is_an_error_that_is_tried_three_times_and_keeps_one_row(against):
+def test_a_lasting_outage_is_an_error_that_is_tried_three_times_and_keeps_one_row(
+    against, monkeypatch
+):
+    monkeypatch.setattr("cairn_eval.harness.models.health.LEAST_PATIENCE_SECONDS", 0)
     with Ledger(reply, faults=1, kinds=["server_error"]) as ledger:
-        result = against(ledger, cutoff=1.5)
+        result = against(ledger, cutoff=1)
 
     assert result.ending == ("error", "provider")
     assert len(read_rows(result.folder / "voided.csv")) == 2

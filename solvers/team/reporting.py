@@ -2,8 +2,8 @@
 
 from inspect_ai.tool import ToolDef, ToolError
 
-from ..graph.tools import MAX_TEXT_LENGTH
-from ..harness.session import current_session
+from ...graph.tools import MAX_TEXT_LENGTH
+from ...harness.session import current_session
 from .graph_tools import refusals_told
 
 

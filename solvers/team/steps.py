@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import anyio
 from inspect_ai.tool import ToolError
 
-from ..graph.records import Fact
+from ...graph.records import Fact
 from .reporting import checked
 
 

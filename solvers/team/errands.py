@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 import anyio
 
-from ..graph.records import Change, Intent
-from ..harness.templates import Prompts
-from .team import CONTROLLER, Job, Team
+from ...graph.records import Change, Intent
+from ...harness.templates import Prompts
+from . import CONTROLLER, Job, Team
 
 _prompts = Prompts(__file__)
 

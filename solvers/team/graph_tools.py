@@ -1,54 +1,21 @@
 """Offers the graph's tools to sessions in process."""
 
 import json
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 from uuid import uuid4
 
-import anyio
 from inspect_ai.tool import ToolDef, ToolError, ToolParams
 
-from ..graph.errors import ClaimEnded, GraphError, StorageError
-from ..graph.records import Role
-from ..graph.tools import TOOLS, GraphTool, tools_of
-from ..harness.session import Session, current_session
+from ...graph.errors import GraphError, StorageError
+from ...graph.records import Role
+from ...graph.tools import TOOLS, GraphTool, tools_of
+from ...harness.session import Session, current_session
 
-LEASE_SECONDS = 600
 NOT_ACCEPTED = "The project was completed, but submit_answer has accepted no answer."
-_NEXT_STEP = {
-    "create_intent": "Call finish_reason, unless other work can start now.",
-    "submit_fact": "Call finish_intent when you are done.",
-}
 _ENDS_SESSION = {"finish_intent", "finish_reason", "complete_project"}
-
-
-@asynccontextmanager
-async def claimed(session: Session) -> AsyncIterator[None]:
-    """Hold the claim on the session's intent, or on the review if it has none."""
-    graph = session.run.graph
-    if session.intent:
-        claim = graph.claim_intent(session.intent, session.id, LEASE_SECONDS)
-    else:
-        claim = graph.claim_review(session.id, LEASE_SECONDS)
-    session.claim = claim
-    heart = anyio.CancelScope()
-
-    async def beat() -> None:
-        with heart, suppress(ClaimEnded):
-            while True:
-                await anyio.sleep(LEASE_SECONDS / 4)
-                graph.heartbeat(claim)
-
-    session.run.start_soon(beat)
-    try:
-        yield
-    finally:
-        heart.cancel()
-        # When the run ends, the graph keeps showing who was working on what.
-        if session.run.end_reason is None:
-            graph.release(claim)
 
 
 @cache
@@ -68,8 +35,7 @@ def graph_tool(name: str, max_intents: int | None = None) -> ToolDef:
             raise ToolError(f"A review may create {max_intents} intents. Call finish_reason.")
         if name == "complete_project":
             await session.run.answers.settled()  # An answer may be with the checker now.
-        result = json.dumps(_call(session, tool, kwargs), ensure_ascii=False)
-        return f"{result}\n{_NEXT_STEP[name]}" if name in _NEXT_STEP else result
+        return json.dumps(_call(session, tool, kwargs), ensure_ascii=False)
 
     parameters = ToolParams.model_validate(tool.arguments.model_json_schema())
     return ToolDef(execute, name, tool.description, parameters, max_output=64_000)
@@ -87,7 +53,7 @@ def refusals_told() -> Iterator[None]:
 
 
 def _call(session: Session, tool: GraphTool, arguments: dict[str, Any]) -> dict[str, Any]:
-    assert session.claim, "graph tools need `claimed(session)`"
+    assert session.claim, "graph tools need a `claimed_session`"
     # Not the tool call's id, which some providers repeat.
     key = uuid4().hex[:12] if tool.writes else None
     with refusals_told():

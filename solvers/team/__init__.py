@@ -1,5 +1,6 @@
 """What the arms that plan have in common: sessions for planners, and for workers on intents."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,14 +9,13 @@ import anyio
 from inspect_ai.tool import ToolDef
 from inspect_ai.util import sandbox
 
-from ..graph.records import ORIGIN, Fact, Intent
-from ..graph.yaml_snapshot import YamlSnapshot
-from ..harness.run import Run
-from ..harness.session import Budget, Conclusion, Session
-from ..harness.templates import Prompts
-from .cairn.dispatcher import TRIES
-from .graph_tools import claimed
-from .notices import Notices
+from ...graph.records import ORIGIN, Fact, Intent
+from ...graph.yaml_snapshot import YamlSnapshot
+from ...harness.run import Run
+from ...harness.session import Budget, Conclusion, Session
+from ...harness.templates import Prompts
+from ..notices import Notices
+from .claims import TRIES, claimed_session, drop_after_tries, is_open
 from .reporting import REPORT
 
 GRAPH_FILE = "/tmp/cairn/graph.yaml"
@@ -43,7 +43,7 @@ class Job:
 
 
 class Team:
-    """Runs an arm's sessions under claims, within budgets, and a bounded number of times."""
+    """Runs an arm's sessions under claims and within budgets, and retries those that fail."""
 
     def __init__(
         self, run: Run, worker_budget: Budget, planner_seconds: float = PLANNER_SECONDS
@@ -52,7 +52,8 @@ class Team:
         self._planner_budget, self._worker_budget = Budget(planner_seconds), worker_budget
         self.notices = Notices(run)
         self.snapshot = YamlSnapshot(run.graph)
-        self._fruitless = 0
+        self.tokens_spent: Counter[str] = Counter()
+        """On each intent, by all its sessions that have ended."""
         run.start_soon(self._keep_file_current)
 
     def propose(self, description: str, facts: Iterable[Fact] = (), priority: int = 0) -> Intent:
@@ -64,7 +65,7 @@ class Team:
         return [self.graph.fact(id) for id in intent.sources if id != ORIGIN]
 
     def is_open(self, intent: Intent) -> bool:
-        return self.graph.intent(intent.id).state == "open"
+        return is_open(self.run, intent)
 
     def result(self, intent: Intent) -> Fact | None:
         """The fact that concluded `intent`, if one has."""
@@ -83,20 +84,17 @@ class Team:
         continues: Session | None = None,
     ) -> Session:
         """Run one planner's session, which the last of `tools` ends."""
-        async with self.run.session("reasoner", instructions, continues=continues) as session:
+        async with claimed_session(self.run, "reasoner", instructions, None, continues) as session:
             await self._work(session, prompt, tools, self._planner_budget)
         return session
 
     async def attempt(self, intent: Intent, job: Job, continues: Session | None = None) -> Session:
         """Run one session on `intent`."""
-        opened = self.run.session(job.role, job.instructions, intent=intent.id, continues=continues)
+        opened = claimed_session(self.run, job.role, job.instructions, intent, continues)
         async with opened as session:
-            if self.is_open(intent):
-                prompt = job.prompt or self.brief(intent)
-                await self._work(session, prompt, job.tools, job.budget or self._worker_budget)
-            else:  # A person ended it while it waited for the slot.
-                session.drop()
-        self._count(session)
+            prompt = job.prompt or self.brief(intent)
+            await self._work(session, prompt, job.tools, job.budget or self._worker_budget)
+        self.tokens_spent[intent.id] += session.usage.total_tokens
         return session
 
     async def carry_out(
@@ -110,7 +108,7 @@ class Team:
             if session.ending == "finished":
                 return session
             continues = None  # The conversation may be why it failed.
-        self.give_up(intent, f"{TRIES} sessions ended without concluding it.")
+        drop_after_tries(self.run, intent)
         return None
 
     def conclude(self, intent: Intent, result: str, author: Session) -> Fact:
@@ -128,24 +126,8 @@ class Team:
     ) -> None:
         self.notices.catch_up(session)
         last_words = _prompts.render("conclusion", tool=tools[-1].name)
-        async with claimed(session):
-            await session.work(
-                prompt,
-                tools=tools,
-                budget=budget,
-                conclusion=Conclusion(last_words, CONCLUSION_SECONDS),
-            )
-
-    def _count(self, session: Session) -> None:
-        """A planner can replace failed work for ever, so failures in a row are bounded too."""
-        if session.ending != "dropped":
-            self._fruitless = 0 if session.ending == "finished" else self._fruitless + 1
-        if self._fruitless > TRIES * (self.run.limits.slots + 1):
-            self.run.start_soon(self._end_run)
-
-    async def _end_run(self) -> None:
-        await self.run.answers.settled()
-        self.run.end("no_progress")
+        conclusion = Conclusion(last_words, CONCLUSION_SECONDS)
+        await session.work(prompt, tools=tools, budget=budget, conclusion=conclusion)
 
     async def _keep_file_current(self) -> None:
         """Sessions read the graph from a file, which unlike a tool adds nothing to a request."""

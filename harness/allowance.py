@@ -1,0 +1,31 @@
+"""When a session's budget is spent. It is asked between calls, and never interrupts one."""
+
+from .clock import Clock
+from .models.usage import Usage
+
+LEAST_REPLIES = 10
+"""A slow model gets this many, or a budget would stop it where a fast one has finished."""
+
+
+class Allowance:
+    """The seconds and tokens of one phase of work, from now on."""
+
+    def __init__(self, clock: Clock, seconds: float, tokens: float) -> None:
+        self._clock, self._seconds, self._tokens = clock, seconds, tokens
+        self._seconds_before, self._used_before = clock.seconds, clock.used
+        self._usage = Usage()
+        self.replies = 0
+        self.tool_seconds = 0.0
+
+    def charge(self, usage: Usage) -> None:
+        self._usage += usage
+
+    @property
+    def spent(self) -> bool:
+        # The provider may have held up the whole run, or this session alone.
+        worked = min(
+            self._clock.used - self._used_before,
+            self._clock.seconds - self._seconds_before - self._usage.wait_seconds,
+        )
+        could_act = self.replies >= LEAST_REPLIES or self.tool_seconds >= self._seconds
+        return (worked >= self._seconds and could_act) or self._usage.total_tokens >= self._tokens

@@ -1,0 +1,107 @@
+"""The one rule by which a run that gets nowhere is ended, whatever its arm.
+
+A run has a number of lives, which its sessions use up and substantial work restores. Work is
+measured only by what a lone agent does just as a team's worker does. To finish an intent or
+publish a fact earns nothing: a report of failure does that too, and Direct can't.
+
+A session holds a life from its start. So an arm with more slots gets its tries sooner but gets no
+more of them, and no session is ever stopped for want of lives.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+import anyio
+
+SUBSTANTIAL_STEPS = 10
+"""So many steps in one session restore all lives."""
+TOKENS_IN_A_STEP = 4000
+"""A step is a task tool's result that is new to the run, or this much thought."""
+PARTS_OF_A_LIFE = 5
+"""A session that takes a few steps uses one part. One that takes none uses the whole."""
+
+
+@dataclass(eq=False)
+class Life:
+    """One stretch of a session's work."""
+
+    intent: str | None
+    continued: bool
+    """Whether its conversation has worked before."""
+    parent: "Life | None"
+    """The work that started this session, and may be waiting for it."""
+    new_results: int = 0
+
+    def ancestors(self) -> Iterator["Life"]:
+        if self.parent:
+            yield self.parent
+            yield from self.parent.ancestors()
+
+
+class Lives:
+    def __init__(self, count: int) -> None:
+        self.refused = False
+        """Whether the provider has refused a call. No work starts after that, so none is resent."""
+        self._all_parts = self._parts_left = count * PARTS_OF_A_LIFE
+        self._held: set[Life] = set()
+        self._waiting_for_child: Counter[Life] = Counter()
+        self._changed = anyio.Event()
+        self._results: set[int] = set()
+        self._finished_intents: set[str] = set()
+        self._work_since_plan = True
+
+    async def take(self, life: Life) -> bool:
+        """Wait until `life` may begin. False once none ever can, and all work has ended."""
+        parents = Counter(life.ancestors())
+        self._waiting_for_child += parents
+        try:
+            while self.refused or self._parts_left <= len(self._held) * PARTS_OF_A_LIFE:
+                if all(other in self._waiting_for_child for other in self._held):
+                    if self.refused or self._parts_left <= 0:
+                        return False
+                    break
+                await self._changed.wait()
+        finally:
+            self._waiting_for_child -= parents
+        self._held.add(life)
+        return True
+
+    def note_result(self, life: Life, call_and_result: Hashable) -> None:
+        """A task tool has succeeded."""
+        if (digest := hash(call_and_result)) not in self._results:
+            self._results.add(digest)
+            life.new_results += 1
+            if life.new_results % SUBSTANTIAL_STEPS == 0:
+                self._parts_left = self._all_parts
+                self._wake()
+
+    def settle(self, life: Life, *, finished: bool, output_tokens: int) -> None:
+        """Charge for work that has ended. It `finished` unless it gave up or was stopped."""
+        self.release(life)
+        steps = life.new_results + output_tokens // TOKENS_IN_A_STEP
+        is_free = finished and self._serves_other_work(life)
+        self._work_since_plan = not finished or life.intent is not None
+        if finished and life.intent:
+            self._finished_intents.add(life.intent)
+        if steps >= SUBSTANTIAL_STEPS:
+            self._parts_left = self._all_parts
+        elif not is_free:
+            self._parts_left -= 1 if steps else PARTS_OF_A_LIFE
+
+    def release(self, life: Life) -> None:
+        self._held.discard(life)
+        self._wake()
+
+    def _serves_other_work(self, life: Life) -> bool:
+        """Planning, checking and going on are no further tries, so they must not cost a team any.
+
+        A plan counts as one when nobody has worked since the plan before it.
+        """
+        if life.intent:
+            return life.continued or life.intent in self._finished_intents
+        return self._work_since_plan or any(other.intent for other in self._held)
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed = anyio.Event()

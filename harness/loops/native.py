@@ -1,0 +1,70 @@
+"""Our loop: ask the model, run the tools that it calls, and ask again."""
+
+import time
+
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool, execute_tools
+from inspect_ai.tool import ToolCall, ToolCallError
+from inspect_ai.util import SandboxUnavailableError
+
+from ..models.conversation import Conversation
+from ..models.meter import metered
+from ..record.events import ToolCalled
+from ..record.transcript import message_event
+from ..session import Session
+from .nudges import Nudges
+
+
+async def native(session: Session) -> None:
+    conversation = Conversation(
+        session.model, session.messages, on_call=session.spend, health=session.run.health
+    )
+    nudges = Nudges(session)
+    while not nudges.exhausted and await session.next_turn():
+        reply = await conversation.reply(session.toolbox.listed)
+        session.record(message_event(reply))
+        await _answer(session, reply)
+        if nudge := nudges.after(reply):
+            session.tell(nudge)
+
+
+async def _answer(session: Session, reply: ChatMessageAssistant) -> None:
+    """Run the calls in order. Each gets a result, so the conversation can always go on."""
+    earlier, waiting = session.messages[:-1], list(reply.tool_calls or ())
+    follow_ups: list[ChatMessage] = []
+    try:
+        await session.files_written.wait()
+        while waiting and session.ending is None:
+            started = time.monotonic()
+            one_call = reply.model_copy(update={"tool_calls": waiting[:1]})
+            result, *more = await _run(session, waiting[0], [*earlier, one_call])
+            call, seconds = waiting.pop(0), time.monotonic() - started
+            session.record(ToolCalled(function=call.function, seconds=seconds))
+            session.say(result)
+            follow_ups += more
+            assert isinstance(result, ChatMessageTool)
+            if result.error and result.error.type == "sandbox_unavailable":
+                raise SandboxUnavailableError(result.error.message)
+            session.note_result(call, result, seconds)
+    finally:
+        for call in waiting:
+            # Acceptance stops every session, even the one that is waiting to hear of it.
+            if session.run.answers.accepted_from is session and call is waiting[0]:
+                session.say(_result(call, "accepted"))
+            else:
+                stopped = ToolCallError("cancelled", "Stopped before this call had a result.")
+                session.say(_result(call, error=stopped))
+        for message in follow_ups:
+            session.say(message)
+
+
+async def _run(session: Session, call: ToolCall, messages: list[ChatMessage]) -> list[ChatMessage]:
+    if why := session.toolbox.why_declined(call.function):
+        return [_result(call, error=ToolCallError("permission", why))]
+    session.run.answers.note_tool(call.function)
+    with metered(on_call=session.spend, health=session.run.health):  # A tool may call models.
+        results, _ = await execute_tools(messages, list(session.toolbox.in_turn.values()))
+    return results
+
+
+def _result(call: ToolCall, text: str = "", error: ToolCallError | None = None) -> ChatMessageTool:
+    return ChatMessageTool(content=text, tool_call_id=call.id, function=call.function, error=error)

@@ -1,0 +1,30 @@
+"""A session's messages and model calls, as events."""
+
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
+
+from ..models.usage import Usage
+from .events import Message, ModelCalled
+
+
+def message_event(message: ChatMessage) -> Message:
+    if isinstance(message, ChatMessageTool):
+        error = message.error and message.error.message
+        return Message(speaker="tool", text=message.text, function=message.function, error=error)
+    calls = message.tool_calls or () if isinstance(message, ChatMessageAssistant) else ()
+    made = [{"function": call.function, "arguments": call.arguments} for call in calls]
+    return Message(speaker=message.role, text=message.text, tool_calls=made)
+
+
+def model_event(usage: Usage, seconds: float) -> ModelCalled:
+    return ModelCalled(
+        tokens=usage.total_tokens,
+        seconds=seconds,
+        input=usage.input_tokens,
+        cached=usage.cached_tokens,
+        output=usage.output_tokens,
+        cancelled=usage.cancelled_calls > 0,
+        estimate=usage.cancelled_tokens_estimate,
+        cost=usage.cost_usd,
+        wait=usage.wait_seconds,
+        refused=usage.refusals > 0,
+    )

@@ -1,0 +1,117 @@
+"""What the sessions of a run share: its clock, its record, its answers, its spending, its end."""
+
+import math
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import Any
+
+import anyio
+from inspect_ai.solver import TaskState
+from inspect_ai.tool import ToolDef
+
+from ..graph.errors import StorageError
+from ..graph.store import Store
+from ..graph.tools import MAX_TEXT_LENGTH
+from .clock import Clock
+from .limits import Limits
+from .lives import Life, Lives
+from .models.health import ProviderHealth, patience_for
+from .models.usage import Usage
+from .record.outcome import STATUS_OF, Status
+from .scoring.answers import Answers, Checker
+
+GOAL = "An answer to the task that submit_answer accepts."
+
+
+class RunState:
+    """The part of a `Run` that a session and its tools need."""
+
+    def __init__(self, state: TaskState, checker: Checker, limits: Limits, file: Path) -> None:
+        self.state, self.limits = state, limits
+        self.health = ProviderHealth(patience=patience_for(limits.cutoff))
+        self.clock = Clock(held=lambda: self.health.held_seconds)
+        # Waiting for the disk would be on the clock, and a power cut voids the run in any case.
+        self.store = Store(
+            file, clock=self.clock.now, synced=False, on_subscriber_error=self._subscriber_failed
+        )
+        self.graph = self.store.create_project(
+            title=str(state.sample_id), origin=_origin(state), goal=GOAL
+        )
+        self.answers = Answers(self, checker)
+        self.lives = Lives(max(limits.lives, limits.slots))
+        self.tools: list[ToolDef] = []
+        """The task tools, which every session gets."""
+        self.usage = Usage()
+        self.on_spending: Callable[[Usage], None] = lambda usage: None
+        self.winding_up = False
+        """Whether only verdicts are awaited, so that no session may call the model again."""
+        self.end_reason: str | None = None
+        self.error: BaseException | None = None
+        self.refusal: BaseException | None = None
+        """What the provider said when it first refused a call."""
+        self._ended = anyio.Event()
+        self._tasks = anyio.create_task_group()
+
+    @property
+    def status(self) -> Status:
+        assert self.end_reason is not None, "the run has not ended"
+        return STATUS_OF[self.end_reason]
+
+    def start_soon(self, work: Callable[..., Coroutine[Any, Any, Any]], *args: object) -> None:
+        """Do `work` in the background, until the run ends."""
+        self._tasks.start_soon(work, *args)
+
+    async def begin(self, life: Life) -> None:
+        """Wait until `life` may begin, or end the run if it never can."""
+        if not await self.lives.take(life):
+            self.wind_up("no_progress")
+            await anyio.sleep_forever()
+
+    def spend(self, usage: Usage) -> None:
+        """Count one model call, and end the run if that passes a cap."""
+        self.usage += usage
+        tokens, dollars = self.limits.run_tokens, self.limits.run_dollars
+        if tokens and self.usage.spent_tokens >= tokens:
+            self.wind_up("token_cap")
+        if dollars and (self.usage.cost_usd or 0) >= dollars:
+            self.wind_up("cost_cap")
+        self.on_spending(usage)
+
+    def end(self, reason: str, error: BaseException | None = None) -> None:
+        """Stop the clock and every session. The first reason given stands."""
+        if self.end_reason is None:
+            # To learn whether a silent provider had stalled can take until well past the cutoff.
+            self.clock.stop(most_used=self.limits.cutoff if reason == "cutoff" else math.inf)
+            # Even an error: that would be run again, and so resend what was refused.
+            refused = self.lives.refused and reason != "accepted"
+            self.end_reason, self.error = (
+                "refused" if refused else reason,
+                error or (self.refusal if refused else None),
+            )
+            self._ended.set()
+            self._tasks.cancel_scope.cancel()
+
+    def wind_up(self, reason: str) -> None:
+        """End the run, as soon as the answers that were submitted in time have their verdicts."""
+
+        async def end_when_checked() -> None:
+            await self.answers.settled()
+            self.end(reason)
+
+        if not self.answers.being_checked:
+            self.end(reason)
+        elif not self.winding_up and self.end_reason is None:
+            self.start_soon(end_when_checked)
+        self.winding_up = True
+
+    def _subscriber_failed(self, error: Exception) -> None:
+        """The arm has missed a change to the graph, so whatever it does next is not its work."""
+        self.end("interrupted" if isinstance(error, StorageError) else "harness", error)
+
+
+def _origin(state: TaskState) -> str:
+    """What the task says at its start."""
+    text = "\n\n".join(message.text for message in state.messages if message.role == "user")
+    if len(text) > MAX_TEXT_LENGTH:
+        return f"{text[:MAX_TEXT_LENGTH]}\n[The task's statement has the rest.]"
+    return text.strip() or "The task, as it is stated."

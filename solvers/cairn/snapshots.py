@@ -1,0 +1,50 @@
+"""Every session starts from a snapshot of the graph, and changes it through its role's tools."""
+
+import re
+
+from ...graph.records import Role
+from ...graph.yaml_snapshot import YamlSnapshot
+from ...harness.quantities import format_duration
+from ...harness.run import Run
+from ...harness.session import Budget, Conclusion, Session
+from ...harness.templates import Prompts
+from ..team.graph_tools import graph_tools
+
+INLINE_CHARACTERS = 12_000
+"""The largest snapshot that is put in the prompt as well as in a file."""
+
+_ORIGIN = re.compile(r"^- \{id: origin, .*", re.MULTILINE)
+_prompts = Prompts(__file__)
+
+
+class Snapshots:
+    def __init__(self, run: Run, conclusion_seconds: float) -> None:
+        self._yaml, self._conclusion_seconds = YamlSnapshot(run.graph), conclusion_seconds
+
+    async def work_from_latest(
+        self,
+        session: Session,
+        role: Role,
+        seconds: float,
+        max_intents: int | None = None,
+        **fields: object,
+    ) -> None:
+        """Have `session` work on the brief of its role, filled with the graph and `fields`."""
+        snapshot, file = self._yaml.text(), f"/tmp/cairn/graph-{session.slot}.yaml"
+        # The prompt has the task already.
+        inline = _ORIGIN.sub('- {id: origin, description: "The task above."}', snapshot, count=1)
+        brief = _prompts.render(
+            f"{role}_brief",
+            file=file,
+            snapshot=inline if len(inline) <= INLINE_CHARACTERS else None,
+            budget=format_duration(seconds),
+            max_intents=max_intents,
+            **fields,
+        )
+        await session.work(
+            brief,
+            tools=graph_tools(role, max_intents),
+            files={file: snapshot},
+            budget=Budget(seconds),
+            conclusion=Conclusion(_prompts.render(f"{role}_conclusion"), self._conclusion_seconds),
+        )
