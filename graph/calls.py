@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from . import claims, queries
-from .claims import Standing
+from .claims import StoredClaim
 from .database import Transaction
 from .errors import Invalid
 from .receipts import Submission
@@ -25,7 +25,7 @@ def call_tool(
     key: str | None,
     progress: Callable[[str], str],
 ) -> Result:
-    claim = claims.standing(tx, credential)
+    claim = claims.look_up(tx, credential)
     # A finished claim keeps its receipts, since the reply that finished it may have been lost.
     if claim.ending not in (None, "finished"):
         raise claim.refusal()
@@ -49,7 +49,7 @@ def call_tool(
     return result
 
 
-def _find(name: str, claim: Standing) -> GraphTool:
+def _find(name: str, claim: StoredClaim) -> GraphTool:
     if name in TOOLS and claim.role in TOOLS[name].roles:
         return TOOLS[name]
     own = ", ".join(tool.name for tool in tools_of(claim.role))

@@ -19,7 +19,7 @@ Ending = Literal["finished", "released", "revoked", "lapsed"]
 _LEASE = "coalesce({lease}, (SELECT seconds FROM timeouts WHERE timeouts.role = {role}))"
 
 
-class Standing(NamedTuple):
+class StoredClaim(NamedTuple):
     """What the file says of a credential. Nothing else about a `Claim` is trusted."""
 
     number: int
@@ -38,7 +38,7 @@ class Standing(NamedTuple):
         return ClaimEnded(f"Your claim on {work} {state}", "Stop working on it.")
 
 
-def standing(tx: Transaction, credential: str) -> Standing:
+def look_up(tx: Transaction, credential: str) -> StoredClaim:
     row = tx.sql(
         "SELECT number, project, role, worker, intent, revision,"
         f" iif({LIVE}, NULL, coalesce(ending, 'lapsed')) FROM claims WHERE digest = :digest",
@@ -46,7 +46,7 @@ def standing(tx: Transaction, credential: str) -> Standing:
     ).fetchone()
     if row is None or tx.project not in ("", row[1]):
         raise ClaimEnded("No claim has this credential", "Ask the graph's owner for a claim.")
-    return Standing(*row)
+    return StoredClaim(*row)
 
 
 def grant(
@@ -64,7 +64,7 @@ def grant(
 
 
 def renew(tx: Transaction, credential: str) -> None:
-    claim = standing(tx, credential)
+    claim = look_up(tx, credential)
     if claim.ending is None:
         _renew(tx, claim.intent)
     elif claim.ending != "finished":
@@ -72,7 +72,7 @@ def renew(tx: Transaction, credential: str) -> None:
 
 
 def release(tx: Transaction, credential: str) -> None:
-    claim = standing(tx, credential)
+    claim = look_up(tx, credential)
     if claim.ending is None:
         end(tx, claim.intent, "released")
         tx.announce("release", claim.intent)

@@ -1,20 +1,19 @@
-"""The SQLite file: its format, its connections, and transactions that announce their changes."""
+"""The SQLite file: its connections, and transactions that announce their changes."""
 
 import os
 import sqlite3
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from .errors import StorageError
+from .formats import format_of, prepare_to_write
 from .records import Change, ChangeKind
 
-APPLICATION_ID = int.from_bytes(b"CAIR")
-FORMAT_VERSION = 1
 LOCK_WAIT_SECONDS = 5
 
 
@@ -79,7 +78,10 @@ class Database:
         try:
             self._writer = self._opened.enter_context(closing(self._connect()))
             self._writer.execute("PRAGMA temp_store = MEMORY")
-            self._prepare()
+            if read_only:
+                format_of(self._writer, path)
+            else:
+                prepare_to_write(self._writer, path)
             self._writer.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
         except sqlite3.DatabaseError as error:
             self.close()
@@ -174,31 +176,6 @@ class Database:
         if os.access(self.path.parent, os.W_OK) or Path(f"{self.path}-wal").exists():
             return "mode=rw"
         return "mode=ro&immutable=1"
-
-    def _prepare(self) -> None:
-        """Lay out an empty file. Refuse, untouched, any other that is not of our format."""
-        if self.path.stat().st_size == 0 and not self._read_only:
-            self._writer.executescript(
-                f"BEGIN IMMEDIATE; {Path(__file__).with_name('schema.sql').read_text()}"
-                f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-                "COMMIT;"
-            )
-        application, version = self._writer.execute(
-            "SELECT * FROM pragma_application_id, pragma_user_version"
-        ).fetchone()
-        if application != APPLICATION_ID:
-            raise StorageError(f"{self.path} is not a cairn graph file", "Name another file.")
-        if version != FORMAT_VERSION:
-            raise StorageError(
-                f"{self.path} has graph format {version}, and this cairn reads {FORMAT_VERSION}",
-                "Upgrade cairn-eval to open it.",
-            )
-        if not self._read_only:
-            if not os.access(self.path, os.W_OK):
-                raise StorageError(f"{self.path} is not writable", "Work on a copy.")
-            # The mode is stored in the file. This fails while another opener is setting it.
-            with suppress(sqlite3.OperationalError):
-                self._writer.execute("PRAGMA journal_mode = WAL")
 
     def _failure(self, error: sqlite3.DatabaseError) -> StorageError:
         return StorageError(f"Cannot use {self.path}: {error}")

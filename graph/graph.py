@@ -13,7 +13,18 @@ from .database import Database, Transaction
 from .errors import ClaimEnded, Invalid
 from .events import Events
 from .receipts import OWNER, Submission
-from .records import Change, Claim, Counts, Fact, Hint, Intent, Project, Review, Snapshot, Status
+from .records import (
+    Change,
+    Claim,
+    Counts,
+    Fact,
+    Hint,
+    Intent,
+    Project,
+    ProjectStatus,
+    Review,
+    Snapshot,
+)
 from .tools import TOOLS
 
 RUN_PROJECT = "proj_001"
@@ -60,7 +71,7 @@ class Graph:
         return self._read(queries.project)
 
     @property
-    def status(self) -> Status:
+    def status(self) -> ProjectStatus:
         return self._read(queries.status)
 
     @property

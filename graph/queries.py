@@ -5,7 +5,18 @@ from typing import Any
 
 from .database import Transaction
 from .errors import NotFound, WrongStatus
-from .records import GOAL, ORIGIN, Counts, Fact, Hint, Holder, Intent, Project, Review, Status
+from .records import (
+    GOAL,
+    ORIGIN,
+    Counts,
+    Fact,
+    Hint,
+    Holder,
+    Intent,
+    Project,
+    ProjectStatus,
+    Review,
+)
 
 LIVE = "(claims.ending IS NULL AND claims.expires_at >= :now)"
 EVERY = (-1, 2**62)
@@ -39,27 +50,37 @@ def name_some(ids: Sequence[str]) -> str:
     return ", ".join(ids) or "none"
 
 
-def status(tx: Transaction) -> Status:
+def status(tx: Transaction) -> ProjectStatus:
     found = tx.value("SELECT status FROM projects WHERE id = :project")
     if found is None:
         raise NotFound("Project not found")
     return found
 
 
-def require_status(tx: Transaction, wanted: Status = "active") -> None:
+def require_status(tx: Transaction, wanted: ProjectStatus = "active") -> None:
     if (found := status(tx)) != wanted:
         raise WrongStatus(f"Project is {found}", f"This is possible only while it is {wanted}.")
 
 
 def project(tx: Transaction) -> Project:
-    row = tx.sql(
-        "SELECT id, title, status, created_at, projects.revision, reviewed_revision,"
-        " worker, trigger, started_at, heartbeat_at"
+    # `projects.*`, since a read-only file of format 1 has no `bootstrap_enabled`.
+    rows = tx.sql(
+        "SELECT projects.*, worker, trigger, started_at, heartbeat_at"
         f" FROM projects LEFT JOIN claims ON claims.number = claim AND {LIVE} WHERE id = :project"
-    ).fetchone()
-    if row is None:
+    )
+    if (values := rows.fetchone()) is None:
         raise NotFound("Project not found")
-    return Project(*row[:6], reviewer=Holder(*row[6:]) if row[6] else None)
+    row = {column[0]: value for column, value in zip(rows.description, values, strict=True)}
+    return Project(
+        id=row["id"],
+        title=row["title"],
+        status=row["status"],
+        created_at=row["created_at"],
+        revision=row["revision"],
+        reviewed_revision=row["reviewed_revision"],
+        reviewer=Holder(*values[-4:]) if row["worker"] else None,
+        bootstrap_enabled=bool(row.get("bootstrap_enabled", True)),
+    )
 
 
 def last_number(tx: Transaction, table: str) -> int:

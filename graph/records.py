@@ -7,9 +7,9 @@ ORIGIN = "origin"
 GOAL = "goal"
 
 Role = Literal["reasoner", "worker"]
-Status = Literal["active", "stopped", "completed"]
+ProjectStatus = Literal["active", "stopped", "completed"]
 IntentState = Literal["open", "held", "concluded", "dropped"]
-Outcome = Literal["planned", "incomplete"]
+ReviewOutcome = Literal["planned", "incomplete"]
 ChangeKind = Literal[
     "fact",
     "intent",
@@ -77,7 +77,7 @@ class Review:
 
     worker: str
     revision: int
-    outcome: Outcome
+    outcome: ReviewOutcome
     description: str
     finished_at: float
 
@@ -96,11 +96,13 @@ class Holder:
 class Project:
     id: str
     title: str
-    status: Status
+    status: ProjectStatus
     created_at: float
     revision: int
     reviewed_revision: int
     reviewer: Holder | None
+    bootstrap_enabled: bool = True
+    """Whether an outside dispatcher should begin with one direct attempt. Our arms ignore it."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
--- Format 1. Any change here needs a new FORMAT_VERSION in database.py. Times are Unix seconds.
+-- Format 2. Any change here needs an entry in UPGRADES, in formats.py. Times are Unix seconds.
 -- Two processes may both find the file empty, so running this twice does no harm.
 
 CREATE TABLE IF NOT EXISTS timeouts (role TEXT PRIMARY KEY, seconds REAL NOT NULL) WITHOUT ROWID;
@@ -12,7 +12,8 @@ CREATE TABLE IF NOT EXISTS projects (
     created_at REAL NOT NULL,
     revision INTEGER NOT NULL DEFAULT 1,
     reviewed_revision INTEGER NOT NULL DEFAULT 0,
-    claim INTEGER  -- the latest claim on the review
+    claim INTEGER,  -- the latest claim on the review
+    bootstrap_enabled INTEGER NOT NULL DEFAULT 1  -- kept for clients; nothing here reads it
 );
 
 CREATE TABLE IF NOT EXISTS facts (

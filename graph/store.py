@@ -53,9 +53,12 @@ class Store:
         """Make this thread's writes one commit. Do not await inside it."""
         return self._database.write(project_id)
 
-    def create_project(self, *, title: str, origin: str, goal: str) -> Graph:
+    def create_project(
+        self, *, title: str, origin: str, goal: str, bootstrap_enabled: bool = True
+    ) -> Graph:
         with self._database.write() as tx:
-            return Graph(self._database, writes.create_project(tx, title, origin, goal))
+            project_id = writes.create_project(tx, title, origin, goal, bootstrap_enabled)
+        return Graph(self._database, project_id)
 
     def project(self, project_id: str = RUN_PROJECT) -> Graph:
         """Raises `NotFound` for an unknown id."""
@@ -76,7 +79,7 @@ class Store:
     def find_claim(self, credential: str) -> tuple[Graph, Claim]:
         """The claim that a credential was issued for, whether or not it is still live."""
         with self._database.read() as tx:
-            found = claims.standing(tx, credential)
+            found = claims.look_up(tx, credential)
         claim = Claim(credential, found.role, found.worker, found.intent, found.revision)
         return Graph(self._database, found.project), claim
 

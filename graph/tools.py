@@ -13,11 +13,11 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from . import claims, queries, receipts, writes
 from .checks import MAX_PRIORITY
-from .claims import Standing
+from .claims import StoredClaim
 from .database import Transaction
 from .errors import Invalid, NotFound
 from .outline import outline_fact, outline_hint, outline_intent
-from .records import Outcome, Role
+from .records import ReviewOutcome, Role
 
 MAX_TEXT_LENGTH = 20_000
 PAGE_SIZE = 25
@@ -37,7 +37,7 @@ class Call:
     """What a tool runs with."""
 
     tx: Transaction
-    claim: Standing
+    claim: StoredClaim
     progress: Callable[[str], str]
 
 
@@ -156,7 +156,7 @@ class FinishReason(Arguments):
     """End this review. New facts start another."""
 
     description: Text = Field(description="What you decided.")
-    outcome: Outcome = Field(description="planned if the useful work is covered.")
+    outcome: ReviewOutcome = Field(description="planned if the useful work is covered.")
 
     def run(self, call: Call) -> Result:
         claims.end(call.tx, None, "finished")

@@ -7,14 +7,17 @@ from . import checks, claims, queries
 from .database import Transaction
 from .errors import Conflict, Invalid
 from .queries import number_of
-from .records import GOAL, ORIGIN, Fact, Hint, Intent, Outcome
+from .records import GOAL, ORIGIN, Fact, Hint, Intent, ReviewOutcome
 
 _INTENT = "project = :project AND number = :number"
 
 
-def create_project(tx: Transaction, title: str, origin: str, goal: str) -> str:
+def create_project(
+    tx: Transaction, title: str, origin: str, goal: str, bootstrap_enabled: bool
+) -> str:
     number = tx.sql(
-        "INSERT INTO projects (title, created_at) VALUES (:title, :now)",
+        "INSERT INTO projects (title, created_at, bootstrap_enabled) VALUES (:title, :now, :on)",
+        on=bootstrap_enabled,
         title=checks.text(title, "title"),
     ).lastrowid
     tx = tx.on(f"proj_{number:03}")
@@ -137,7 +140,7 @@ def request_review(tx: Transaction) -> None:
 
 
 def finish_review(
-    tx: Transaction, worker: str, revision: int, outcome: Outcome, description: str
+    tx: Transaction, worker: str, revision: int, outcome: ReviewOutcome, description: str
 ) -> None:
     tx.sql(
         "INSERT INTO reviews VALUES (:project, :worker, :revision, :outcome, :now, :description)",

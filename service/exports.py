@@ -28,7 +28,7 @@ class Exports:
 
     async def json(self, project_id: str) -> str:
         project, nodes = await self._current(project_id, _JSON)
-        lists = {"facts": nodes.facts, "intents": _standing(nodes), "hints": nodes.hints}
+        lists = {"facts": nodes.facts, "intents": _not_dropped(nodes), "hints": nodes.hints}
         if nodes.dropped:
             lists["dropped_intents"] = _dropped(nodes)
         parts = ['{"project":', _json(wire.meta(project))]
@@ -46,7 +46,7 @@ class Exports:
         lists = {
             "hints": nodes.hints,
             "facts": nodes.facts,
-            "intents": _standing(nodes),
+            "intents": _not_dropped(nodes),
             "dropped_intents": _dropped(nodes),
         }
         for name, items in lists.items():
@@ -64,7 +64,7 @@ class Exports:
         return project, nodes
 
 
-def _standing(nodes: Rendering) -> list[str]:
+def _not_dropped(nodes: Rendering) -> list[str]:
     """Without the dropped intents, which an old client would take for open ones."""
     return [text for intent, text in nodes.intents.items() if intent not in nodes.dropped]
 

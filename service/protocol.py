@@ -102,7 +102,12 @@ def set_status(graph: Graph, body: bodies.NewStatus) -> Json:
 
 @routes.write("POST", "/projects", 201)
 def create_project(store: Store, body: bodies.NewProject) -> Json:
-    graph = store.create_project(title=body.title, origin=body.origin, goal=body.goal)
+    graph = store.create_project(
+        title=body.title,
+        origin=body.origin,
+        goal=body.goal,
+        bootstrap_enabled=body.bootstrap_enabled,
+    )
     hints = [add_hint(graph, hint) for hint in body.hints or ()]
     snapshot = graph.snapshot()
     facts = [wire.fact(fact) for fact in snapshot.facts]

@@ -31,6 +31,8 @@ class NewProject(BaseModel):
     title: Text
     origin: Text
     goal: Text
+    # Receipts in files of format 1 hold bodies without it, and a retry must still match them.
+    bootstrap_enabled: bool = Field(True, exclude_if=bool)
     hints: list[NewHint] | None = Field(None, max_length=1_000)
 
 

@@ -71,6 +71,7 @@ def meta(project: Project) -> Json:
         "id": project.id,
         "title": project.title,
         "status": project.status,
+        "bootstrap_enabled": project.bootstrap_enabled,
         "created_at": utc(project.created_at),
         "reason": lease,
     }

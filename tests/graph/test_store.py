@@ -19,13 +19,13 @@ def run_sql(path, statement):
 
 def newer_format(path):
     Store(path).close()
-    run_sql(path, "PRAGMA user_version = 2")
+    run_sql(path, "PRAGMA user_version = 3")
 
 
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (newer_format, "format 2, and this cairn reads 1. Upgrade"),
+        (newer_format, "format 3, and this cairn reads up to 2. Upgrade"),
         (lambda path: run_sql(path, "CREATE TABLE projects (id)"), "not a cairn graph file"),
         (lambda path: path.write_text("suite,task\n" * 50), "not a database"),
         (lambda path: path.write_text("x"), "not a cairn graph file"),

@@ -28,6 +28,7 @@ def test_a_project_has_exactly_the_protocols_shape(service):
         "/projects", json={"title": " t ", "origin": "o", "goal": "g", "hints": [hint], "x": 1}
     )
     meta = {"title": "t", "status": "active", "created_at": "T", "reason": None}
+    meta["bootstrap_enabled"] = True
     project_id = made.json()["project"]["id"]
     assert made.status_code == 201
     assert untimed(made.json()) == {
@@ -37,6 +38,14 @@ def test_a_project_has_exactly_the_protocols_shape(service):
         "hints": [{"id": "h001", **hint, "created_at": "T"}],
     }
     assert service.http.get(f"/projects/{project_id}").text == made.text
+
+
+def test_bootstrap_enabled_is_stored_and_echoed(service):
+    project = service.new_project(bootstrap_enabled=False)
+    listed = {f"/projects/{each['id']}": each for each in service.http.get("/projects").json()}
+    renamed = service.http.put(f"{project}/title", json={"title": "new"}).json()
+    for meta in (listed[project], renamed, service.http.get(project).json()["project"]):
+        assert meta["bootstrap_enabled"] is False
 
 
 def test_an_intent_is_claimed_released_and_concluded(send):
