@@ -1,29 +1,22 @@
 """The part of the Compose format that can run in isolation. Any other key is refused by name."""
 
 import graphlib
-import re
 import shlex
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from docker.errors import DockerException
 from docker.utils import parse_bytes
-from inspect_ai.util import ComposeConfig
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
-    ValidationError,
+    IPvAnyAddress,
     model_validator,
 )
 
-from ..errors import Refusal
-from ..inputs.documents import read_document
 from ..quantities import parse_duration
-
-_VARIABLE = re.compile(r"\$(?:(\$)|([A-Za-z_]\w*)|\{(\w+)(?:(:?[-?])([^}]*))?\})")
 
 
 def _seconds(text: Any) -> object:
@@ -54,6 +47,17 @@ def _by_name(given: Any) -> Any:
         return {str(name): {} for name in given}
     if isinstance(given, dict):
         return {name: settings or {} for name, settings in given.items()}
+    return given
+
+
+def _hosts(given: Any) -> Any:
+    """Names and their addresses. No sandbox can reach the host, so a name for it is left out."""
+    if isinstance(given, list):
+        pairs = (str(entry).partition("=" if "=" in str(entry) else ":") for entry in given)
+        given = {name: address for name, _, address in pairs}
+    if isinstance(given, dict):
+        addresses = {name: str(address).strip("[]") for name, address in given.items()}
+        return {name: address for name, address in addresses.items() if address != "host-gateway"}
     return given
 
 
@@ -99,6 +103,11 @@ class Build(_Section):
     args: Variables = {}
     target: str | None = None
 
+    # Accepted, to no effect on what is built.
+    cache_from: Any = None
+    labels: Any = None
+    network: Any = None
+
 
 class Healthcheck(_Section):
     test: Annotated[list[str], _when_text(lambda line: ["CMD-SHELL", line])] | None = None
@@ -122,6 +131,7 @@ class Mount(_Section):
     source: str | None = None
     target: str
     read_only: bool = False
+    consistency: Any = None
 
 
 class Limits(_Section):
@@ -148,6 +158,12 @@ class Dependency(_Section):
     condition: Literal["service_started", "service_healthy", "service_completed_successfully"] = (
         "service_started"
     )
+    restart: Any = None
+
+
+class EnvFile(_Section):
+    path: Path
+    required: bool = True
 
 
 class Membership(_Section):
@@ -159,10 +175,18 @@ class Service(_Section):
     build: Annotated[Build, _when_text(lambda folder: {"context": folder})] | None = None
     platform: str | None = None
     is_default: bool = Field(default=False, alias="x-default")
+    profiles: list[str] = []
+    """A service that has any is not started."""
+    folder: Path = Field(default_factory=Path.cwd, alias="x-cairn-folder")
+    """What its paths are relative to: the folder of the file that defines it."""
 
     entrypoint: Words | None = None
     command: Words | None = None
     environment: Variables = {}
+    env_file: Annotated[
+        list[Annotated[EnvFile, _when_text(lambda path: {"path": path})]],
+        _when_text(lambda path: [path]),
+    ] = []
     working_dir: str | None = None
     user: str | None = None
     init: bool = False
@@ -173,6 +197,8 @@ class Service(_Section):
     depends_on: Annotated[dict[str, Dependency], ByName] = {}
 
     hostname: str | None = None
+    extra_hosts: Annotated[dict[str, IPvAnyAddress], BeforeValidator(_hosts)] = {}
+    links: list[str] = []
     networks: Annotated[dict[str, Membership], ByName] = {}
     network_mode: Literal["none", "bridge"] | None = None
     volumes: list[Annotated[Mount, _when_text(_short_mount)]] = []
@@ -192,14 +218,23 @@ class Service(_Section):
         Literal["no-new-privileges", "no-new-privileges:true", "no-new-privileges=true"]
     ] = []
 
-    # Accepted, to no effect: nothing is published, swapped, named or stopped gently.
+    # Accepted, to no effect: nothing is published, swapped, named, labelled, logged, looked up
+    # outside or stopped gently, and cores go by the quota.
     expose: Any = None
     ports: Any = None
     mem_reservation: Any = None
     memswap_limit: Any = None
     container_name: Any = None
     stop_grace_period: Any = None
+    stop_signal: Any = None
     pull_policy: Any = None
+    labels: Any = None
+    logging: Any = None
+    dns: Any = None
+    dns_search: Any = None
+    cpu_count: Any = None
+    cpu_shares: Any = None
+    mem_swappiness: Any = None
 
     @model_validator(mode="after")
     def _has_an_image(self) -> Self:
@@ -212,18 +247,36 @@ class Network(_Section):
     driver: Literal["bridge"] = "bridge"
     internal: bool = True
     """Every network is internal, whatever this says."""
+    name: Any = None
+    labels: Any = None
+    attachable: Any = None
 
 
 class Volume(_Section):
     driver: Literal["local"] = "local"
+    name: Any = None
+    labels: Any = None
 
 
-class Compose(_Section):
-    services: dict[str, Service]
+class Include(_Section):
+    path: Path
+
+
+class ComposeFile(_Section):
+    """One file, which may be only a part."""
+
+    include: list[Annotated[Include, _when_text(lambda path: {"path": path})]] = []
+    services: dict[str, Service] = {}
     networks: Annotated[dict[str, Network], ByName] = {}
     volumes: Annotated[dict[str, Volume], ByName] = {}
     version: Any = None
     name: Any = None
+
+
+class Compose(_Section):
+    """The services that a run starts, from a file and those that it includes."""
+
+    services: dict[str, Service]
 
     @property
     def agent(self) -> str:
@@ -248,56 +301,3 @@ class Compose(_Section):
     def _can_start(self) -> Self:
         _ = self.agent, self.start_order
         return self
-
-
-class NeedsMetadata(Refusal):
-    """The file can be read only with a sample's metadata at hand."""
-
-
-def read_compose(source: str | Path | ComposeConfig, metadata: Mapping[str, Any]) -> Compose:
-    if isinstance(source, ComposeConfig):
-        name, data = "The compose configuration", source.model_dump(by_alias=True)
-    else:
-        variables = {
-            f"SAMPLE_METADATA_{key.replace(' ', '_').upper()}": str(value)
-            for key, value in metadata.items()
-        }
-        name, data = str(source), _interpolate(read_document(source), variables, str(source))
-    try:
-        return Compose.model_validate(data or {})
-    except ValidationError as error:
-        flaw = error.errors()[0]
-        key = ".".join(map(str, flaw["loc"]))
-        if flaw["type"] == "extra_forbidden":
-            problem = "cairn's isolated sandbox does not support this key. Remove it"
-        else:
-            problem = flaw["msg"].removeprefix("Value error, ")
-        raise Refusal(": ".join(filter(None, [name, key, f"{problem}."]))) from None
-
-
-def _interpolate(data: Any, variables: dict[str, str], file: str) -> Any:
-    """Fill in `$NAME` and `${NAME:-default}`, never from the host's environment."""
-
-    def fill(match: re.Match[str]) -> str:
-        dollar, bare, braced, operator, default = match.groups()
-        name = bare or braced
-        value = dollar or variables.get(name)
-        if (operator == "-" and value is None) or (operator == ":-" and not value):
-            return default
-        if value is not None:
-            return value
-        if name.startswith("SAMPLE_METADATA_"):
-            raise NeedsMetadata(f"{file} uses ${name}, and the sample's metadata has no such key.")
-        raise Refusal(
-            f"{file} uses ${name}, but the host's variables never reach a sandbox. "
-            f"Write the value, or ${{{name}:-default}}, or $${name} for the container's own."
-        )
-
-    match data:
-        case str():
-            return _VARIABLE.sub(fill, data)
-        case list():
-            return [_interpolate(item, variables, file) for item in data]
-        case dict():
-            return {key: _interpolate(value, variables, file) for key, value in data.items()}
-    return data

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from ...errors import Refusal
-from ..compose import Build, Compose, Healthcheck, Mount, Service, Ulimit, read_compose
+from ..compose import Build, Compose, Healthcheck, Mount, Service, Ulimit
+from ..compose_files import path_within, read_compose
 from ..configs import DockerConfig
 from ..environment import WORKSPACE
 from ..installer import Progress
 from ..quota import Overhead, Quota
 from .engine import engine
-from .images import base_image, build_with, obtain_image
+from .images import INSPECTS_IMAGE, base_image, build_with, obtain_image
 
 # As process 1 this can't be killed from inside, and it reaps orphans.
 _IDLE = ["/bin/sh", "-c", "while :; do sleep 999999 & wait; done"]
@@ -22,8 +23,6 @@ USUAL_IDLES = [_IDLE, ["tail", "-f", "/dev/null"], ["sleep", "infinity"]]
 @dataclass(frozen=True)
 class Blueprint:
     compose: Compose
-    folder: Path
-    """What the compose file's paths are relative to."""
     quota: Quota
     images: dict[str, dict[str, Any]]
     """The engine's record of each service's image."""
@@ -31,14 +30,11 @@ class Blueprint:
     @classmethod
     def read(cls, config: DockerConfig, metadata: Mapping[str, Any]) -> Self:
         """The blueprint with no images yet. It needs no engine."""
-        base = base_image(config.base_image)
         if config.compose:
             compose = read_compose(config.compose, metadata)
         else:
-            compose = Compose(services={"default": _lone_service(config, base)})
-        is_file = isinstance(config.compose, str | Path)
-        folder = Path(str(config.compose)).absolute().parent if is_file else Path.cwd()
-        return cls(compose, folder, config.quota, {})
+            compose = Compose(services={"default": _lone_service(config)})
+        return cls(compose, config.quota, {})
 
     @classmethod
     async def of(
@@ -48,9 +44,10 @@ class Blueprint:
         blueprint, base = cls.read(config, metadata), base_image(config.base_image)
         for name, service in blueprint.compose.services.items():
             for mount in service.volumes:
-                blueprint._check_mount(name, mount)
+                if mount.type == "bind":
+                    host_path(name, service, mount)
         for name, service in blueprint.compose.services.items():
-            blueprint.images[name] = await obtain_image(service, blueprint.folder, base, progress)
+            blueprint.images[name] = await obtain_image(service, base, progress)
         return blueprint
 
     def networks_of(self, name: str) -> dict[str, list[str]]:
@@ -59,6 +56,8 @@ class Blueprint:
         if service.network_mode == "none" or len(self.compose.services) == 1:
             return {}
         names = [name, *filter(None, [service.hostname, service.container_name])]
+        links = (link for other in self.compose.services.values() for link in other.links)
+        names += [link.partition(":")[2] for link in links if link.startswith(f"{name}:")]
         joined = {network: names + member.aliases for network, member in service.networks.items()}
         return joined or {"default": names}
 
@@ -114,6 +113,7 @@ class Blueprint:
         service, is_agent = self.compose.services[name], name == self.compose.agent
         tmpfs = [entry.partition(":") for entry in service.tmpfs]
         hostname = service.hostname or name
+        hosts = [f"{host}:{address}" for host, address in service.extra_hosts.items()]
         network = next(iter(self.networks_of(name)), None)
         return {
             "Image": self.images[name]["Id"],
@@ -135,7 +135,7 @@ class Blueprint:
                 "LogConfig": {"Type": "json-file", "Config": {"max-size": "1m"}},
                 "Runtime": service.runtime,
                 "NetworkMode": f"{sandbox}-{network}" if network else "none",
-                "ExtraHosts": [] if network else [f"{hostname}:127.0.0.1"],
+                "ExtraHosts": hosts if network else [f"{hostname}:127.0.0.1", *hosts],
                 # Engines before 26 pass an internal network's queries on to the host's resolver.
                 "Dns": ["127.0.0.1"],
                 "CapAdd": service.cap_add,
@@ -144,7 +144,7 @@ class Blueprint:
                 "SecurityOpt": service.security_opt,
                 "ReadonlyRootfs": service.read_only,
                 "Tmpfs": {path: options for path, _, options in tmpfs},
-                "Mounts": [self._mount(mount, sandbox, labels) for mount in service.volumes],
+                "Mounts": [self._mount(name, mount, sandbox, labels) for mount in service.volumes],
             },
         }
 
@@ -190,31 +190,32 @@ class Blueprint:
             "Ulimits": [{"Name": n, "Soft": u.soft, "Hard": u.hard} for n, u in ulimits.items()],
         }
 
-    def _mount(self, mount: Mount, sandbox: str, labels: dict[str, str]) -> dict[str, Any]:
+    def _mount(
+        self, name: str, mount: Mount, sandbox: str, labels: dict[str, str]
+    ) -> dict[str, Any]:
         request = {"Type": mount.type, "Target": mount.target, "ReadOnly": mount.read_only}
         if mount.type == "bind":
-            return request | {"Source": str(self._host_path(mount))}
+            return request | {"Source": str(host_path(name, self.compose.services[name], mount))}
         if mount.type == "volume":
             source = f"{sandbox}-{mount.source}" if mount.source else ""
             return request | {"Source": source, "VolumeOptions": {"Labels": labels}}
         return request
 
-    def _host_path(self, mount: Mount) -> Path:
-        return (self.folder / Path(mount.source or "").expanduser()).resolve()
 
-    def _check_mount(self, name: str, mount: Mount) -> None:
-        if mount.type != "bind":
-            return
-        path, where = self._host_path(mount), f"services.{name}.volumes: {mount.source}"
-        if not path.is_relative_to(self.folder.resolve()):
-            raise Refusal(f"{where} is outside {self.folder}. Copy it into the image instead.")
-        if not (path.is_file() or path.is_dir()):
-            raise Refusal(f"{where} is not a file or folder in {self.folder}.")
-        if not mount.read_only:
-            raise Refusal(f"{where} would let one run leave files for the next. Add `:ro`.")
+def host_path(name: str, service: Service, mount: Mount) -> Path:
+    """What a bind mount shows of the host. Refuses all but the task's own files, read-only."""
+    where = f"services.{name}.volumes"
+    path = path_within(service.folder, mount.source or "", where)
+    if not (path.is_file() or path.is_dir()):
+        raise Refusal(f"{where}: {mount.source} is not a file or folder in {service.folder}.")
+    if not mount.read_only:
+        raise Refusal(
+            f"{where}: {mount.source} would let one run leave files for the next. Add `:ro`."
+        )
+    return path
 
 
-def _lone_service(config: DockerConfig, base: str) -> Service:
+def _lone_service(config: DockerConfig) -> Service:
     if config.dockerfile:
         path = Path(config.dockerfile).absolute()
         return Service(build=Build(context=path.parent, dockerfile=path), command=_IDLE)
@@ -222,4 +223,5 @@ def _lone_service(config: DockerConfig, base: str) -> Service:
         return Service(build=build_with(config.python_packages), command=_IDLE)
     if config.image:
         return Service(image=config.image, command=_IDLE)
-    return Service(image=base, command=_IDLE, working_dir=WORKSPACE)
+    image = base_image(config.base_image, INSPECTS_IMAGE)
+    return Service(image=image, command=_IDLE, working_dir=WORKSPACE)

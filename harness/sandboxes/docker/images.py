@@ -20,6 +20,8 @@ from ..installer import Progress, install
 from .engine import call, engine
 
 DEFAULT_BASE_IMAGE = "python:3.12-slim-bookworm"
+INSPECTS_IMAGE = "python:3.12-bookworm"
+"""What Inspect gives a task that names no image. Unlike the slim one, it has gcc, git and curl."""
 
 _NO_REGISTRY = (
     "With no registry at hand, make a base with scripts/build-base-image.sh and set "
@@ -30,8 +32,8 @@ _NO_REGISTRY = (
 _tags: dict[str, str] = {}
 
 
-def base_image(chosen: str | None) -> str:
-    return chosen or os.environ.get("CAIRN_BASE_IMAGE") or DEFAULT_BASE_IMAGE
+def base_image(chosen: str | None, default: str = DEFAULT_BASE_IMAGE) -> str:
+    return chosen or os.environ.get("CAIRN_BASE_IMAGE") or default
 
 
 def build_with(packages: tuple[str, ...]) -> Build:
@@ -49,15 +51,13 @@ def build_with(packages: tuple[str, ...]) -> Build:
     return Build(context=folder)
 
 
-async def obtain_image(
-    service: Service, folder: Path, base: str, progress: Progress
-) -> dict[str, Any]:
+async def obtain_image(service: Service, base: str, progress: Progress) -> dict[str, Any]:
     """The engine's record of the service's image, which is pulled or built if it is missing."""
     platform = ["--platform", service.platform] if service.platform else []
     if not service.build:
         return await _pull(str(service.image), platform, progress)
 
-    context = folder / service.build.context
+    context = service.folder / service.build.context
     dockerfile = context / service.build.dockerfile
     if not dockerfile.is_file() or not context.is_dir():
         raise Refusal(f"There is no Dockerfile at {dockerfile}, with the context {context}.")
@@ -83,7 +83,7 @@ async def obtain_image(
 
 async def _pull(name: str, platform: list[str], progress: Progress) -> dict[str, Any]:
     failure = f"Could not pull the image {name}."
-    if name == DEFAULT_BASE_IMAGE:
+    if name in (DEFAULT_BASE_IMAGE, INSPECTS_IMAGE):
         failure += f" {_NO_REGISTRY}"
     command = ["docker", "pull", *platform, "--", name]
     return await _make(name, command, progress, f"Pulling {name}", failure)

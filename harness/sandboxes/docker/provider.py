@@ -71,7 +71,7 @@ def adopt(spec: SandboxEnvironmentSpec, quota: Quota) -> SandboxEnvironmentSpec:
 
 async def prepare(config: Any, progress: Progress) -> None:
     """Sweep up after killed harnesses, pull or build the images, and try the limits."""
-    from ..compose import NeedsMetadata
+    from ..compose_files import NeedsMetadata
     from .blueprint import Blueprint
     from .engine import engine
     from .stack import Stack

@@ -8,7 +8,7 @@ from pathlib import Path
 import anyio
 
 from ...errors import Refusal
-from ..compose import Build
+from ..compose import Build, Service
 from ..docker.engine import call, engine
 from ..docker.images import build_digest, obtain_image
 from ..installer import Progress, install
@@ -24,9 +24,9 @@ async def images_of(chart: Chart, progress: Progress) -> dict[str, str]:
         if not service.build:
             names[key] = str(service.image)
             continue
-        name = names[key] = await _name(service.build, service.platform, chart)
+        name = names[key] = await _name(service, service.build, chart)
         if name not in _pushed and os.environ.get("CAIRN_IMAGES_PUSHED") != "1":
-            image = await obtain_image(service, chart.blueprint.folder, chart.base_image, progress)
+            image = await obtain_image(service, chart.base_image, progress)
             await call(engine().api.tag, image["Id"], *name.rsplit(":", 1))
             progress(f"Pushing {name}")
             failure = f"Could not push {name}. Check $CAIRN_REGISTRY, and `docker login`."
@@ -35,7 +35,7 @@ async def images_of(chart: Chart, progress: Progress) -> dict[str, str]:
     return names
 
 
-async def _name(build: Build, platform: str | None, chart: Chart) -> str:
+async def _name(service: Service, build: Build, chart: Chart) -> str:
     """Made from the sources alone, so that a Job's pod, which has no Docker, finds the same."""
     registry = os.environ.get("CAIRN_REGISTRY", "").rstrip("/")
     if not registry:
@@ -43,11 +43,11 @@ async def _name(build: Build, platform: str | None, chart: Chart) -> str:
             "This task's images are built here, and the cluster can't see them. "
             "Set CAIRN_REGISTRY=HOST/PATH to a registry that you can push to and it can pull from."
         )
-    context = chart.blueprint.folder / build.context
+    context = service.folder / build.context
     dockerfile = context / build.dockerfile
     if not dockerfile.is_file():
         raise Refusal(f"There is no Dockerfile at {dockerfile}.")
-    recipe = repr((build.args, build.target, platform, chart.base_image))
+    recipe = repr((build.args, build.target, service.platform, chart.base_image))
     digest = await anyio.to_thread.run_sync(_digest, recipe, context, dockerfile)
     return f"{registry}/cairn-built:{digest}"
 

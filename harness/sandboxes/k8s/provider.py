@@ -180,7 +180,7 @@ def adopt(spec: SandboxEnvironmentSpec, quota: Quota) -> SandboxEnvironmentSpec:
 
 async def prepare(config: Any, progress: Progress) -> None:
     """Check the cluster and the configuration, and build and push the images."""
-    from ..compose import NeedsMetadata
+    from ..compose_files import NeedsMetadata
     from .images import images_of
     from .values import Chart
 

@@ -19,7 +19,7 @@ from .policies import SANDBOX_LABEL, policy
 # It reaps orphans, and puts back a working directory that an agent removes: no command can start
 # without one.
 _IDLE = ["/bin/sh", "-c", 'while :; do [ -d "$PWD" ] || mkdir -p "$PWD"; sleep 2 & wait; done']
-_UNSUPPORTED = ("pids_limit", "stdin_open", "tty", "ulimits")
+_UNSUPPORTED = ("extra_hosts", "pids_limit", "stdin_open", "tty", "ulimits")
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,13 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from inspect_ai.util import parse_compose_yaml
+from inspect_ai.util._sandbox.docker.config import COMPOSE_GENERIC_YAML
 
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.harness.sandboxes.compose import Compose, Service, read_compose
+from cairn_eval.harness.sandboxes.compose import Compose, Service
+from cairn_eval.harness.sandboxes.compose_files import read_compose
+from cairn_eval.harness.sandboxes.configs import DockerConfig
+from cairn_eval.harness.sandboxes.docker.blueprint import Blueprint
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +32,8 @@ def read(tmp_path_factory):
         {"network_mode": "host"},
         {"cap_add": ["NET_ADMIN"]},
         {"security_opt": ["seccomp=unconfined"]},
-        {"extra_hosts": ["host:host-gateway"]},
-        {"env_file": ".env"},
+        {"extra_hosts": ["host:nowhere"]},
+        {"env_file": "absent.env"},
         {"deploy": {"replicas": 2}},
         {"mem_limit": "lots"},
         {"healthcheck": {"interval": 5}},
@@ -73,7 +77,69 @@ def test_variables_come_from_the_sample_and_never_from_the_host(read, monkeypatc
         read({"environment": {"A": "$KEY"}})
 
 
-def test_a_file_and_inspects_reading_of_it_mean_the_same(tmp_path):
+def test_an_included_files_paths_are_relative_to_its_own_folder(tmp_path):
+    files = {
+        "task/compose.yaml": "include: [../db/a.yaml, {path: ../db/b.yaml}]\n"
+        "services: {default: {image: x, depends_on: [db]}, debug: {image: x, profiles: [debug]}}",
+        "db/a.yaml": "services: {db: {build: ., env_file: db.env}}",
+        "db/b.yaml": "include: [a.yaml]",
+        "db/db.env": "NAME=main",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    services = read_compose(tmp_path / "task/compose.yaml", {}).services
+    assert {name: each.folder.name for name, each in services.items()} == {
+        "default": "task",
+        "db": "db",
+    }
+    assert services["db"].environment == {"NAME": "main"}
+
+    for text, message in [
+        ("include: [../task/compose.yaml]", "includes itself"),
+        ("services: {default: {image: y}}", "also defines the service 'default'"),
+        ("services: {other: {image: y, privileged: true}}", "b.yaml: services.other.privileged"),
+    ]:
+        (tmp_path / "db/b.yaml").write_text(text)
+        with pytest.raises(Refusal, match=message):
+            read_compose(tmp_path / "task/compose.yaml", {})
+
+
+def test_an_env_file_is_the_tasks_own_and_never_draws_on_the_host(tmp_path, monkeypatch):
+    def environment(env_file):
+        service = {"image": "x", "env_file": env_file, "environment": {"A": "stated"}}
+        (tmp_path / "compose.yaml").write_text(yaml.safe_dump({"services": {"default": service}}))
+        return read_compose(tmp_path / "compose.yaml", {}).services["default"].environment
+
+    monkeypatch.setenv("KEY", "secret")
+    lines = ["# note", "A=1", "export B = ${A}/${KEY:-none}", "C='$KEY'", 'D="a b" # note', "KEY"]
+    (tmp_path / "a.env").write_text("\r\n".join(lines), encoding="utf-8-sig")
+    given = environment(["a.env", {"path": "absent", "required": False}])
+    assert given == {"A": "stated", "B": "1/none", "C": "$KEY", "D": "a b"}
+    (tmp_path / "link").symlink_to(__file__)
+    for outside in ("../a.env", "link"):
+        with pytest.raises(Refusal, match="is outside"):
+            environment(outside)
+
+
+def test_extra_hosts_never_name_the_host(read):
+    hosts = ["a:127.0.0.1", "b=[::1]", "c:::1", "outside:host-gateway"]
+    given = read({"extra_hosts": hosts}).services["default"].extra_hosts
+    assert {name: str(address) for name, address in given.items()} == {
+        "a": "127.0.0.1",
+        "b": "::1",
+        "c": "::1",
+    }
+
+
+def test_a_task_that_names_no_image_gets_the_one_that_inspect_would_give(monkeypatch):
+    monkeypatch.delenv("CAIRN_BASE_IMAGE", raising=False)
+    ours = Blueprint.read(DockerConfig.of(None), {}).compose.services["default"]
+    assert ours.image == yaml.safe_load(COMPOSE_GENERIC_YAML)["services"]["default"]["image"]
+
+
+def test_a_file_and_inspects_reading_of_it_mean_the_same(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     file = tmp_path / "compose.yaml"
     file.write_text("""
 x-limits: &limits {mem_limit: 0.5gb, cpus: 1.5}

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from cairn_eval.harness.sandboxes.compose import read_compose
+from cairn_eval.harness.sandboxes.compose_files import read_compose
 from cairn_eval.tasks.cybench.rebase import rebase
 from cairn_eval.tasks.cybench.suite import cybench
 

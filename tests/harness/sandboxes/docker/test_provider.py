@@ -128,6 +128,8 @@ async def test_a_compose_file_keeps_its_networks_order_volumes_and_files(agent, 
     default = agent | {
         "networks": ["front"],
         "volumes": ["data:/data", "./given.txt:/given.txt:ro"],
+        "extra_hosts": ["blocked.test:127.0.0.1", "outside.test:host-gateway"],
+        "links": ["front:linked"],
         "environment": ["GREETING=${GREETING:-hi}"],
         "depends_on": {"job": {"condition": "service_completed_successfully"}},
     }
@@ -138,7 +140,9 @@ async def test_a_compose_file_keeps_its_networks_order_volumes_and_files(agent, 
     async with fresh_sandbox(spec) as sandbox:
         result = await sandbox.exec(["sh", "-c", "cat /data/file /given.txt; echo $GREETING"])
         assert result.stdout == "made\ngiven\nhi\n"
-        assert await reaches(sandbox, "www")
+        assert await reaches(sandbox, "www") and await reaches(sandbox, "linked")
+        hosts = await sandbox.read_file("/etc/hosts")
+        assert "127.0.0.1\tblocked.test" in hosts and "outside" not in hosts
         assert not await reaches(sandbox, (await network_of(sandbox, "back"))["IPAddress"])
         label = (await container_of(sandbox)).labels["cairn.sandbox"]
         assert len(leftovers(f"cairn.sandbox={label}")) == 4 + 3 + 1
