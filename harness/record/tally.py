@@ -10,6 +10,7 @@ from typing import Any
 
 from ...graph.store import Store
 from ..models.usage import Usage
+from .critical_path import critical_path
 from .events import (
     AnswerChecked,
     Event,
@@ -40,8 +41,12 @@ _DIGITS = 6
 def read_run(file: Path) -> Row | None:
     """The row of the run in `file`, or None if that never began. One cut short is an `error`."""
     with Store(file, read_only=True) as store:
-        events = read_events(store, *_TALLIED)
-    return replace(tally(events), graph=f"{file.parent.name}/{file.name}") if events else None
+        if not (events := read_events(store, *_TALLIED)):
+            return None
+        path = critical_path(events, store.project().snapshot())
+    return replace(
+        tally(events), graph=f"{file.parent.name}/{file.name}", critical_calls=path.calls
+    )
 
 
 def tally(events: Sequence[Event]) -> Row:
