@@ -8,12 +8,18 @@ import numpy as np
 import pandas as pd
 
 from ..harness.errors import Refusal
-from .reading.runs import STATUSES, check_runs
+from ..harness.record.columns import STATUSES
+from .reading.records import Records, read_records, with_voided
+from .reading.runs import PAIR, check_runs
+from .stats.best_of import BestOf, best_of
 from .stats.budgets import MatchedBudget, matched_budgets
 from .stats.fit import Fit, fit_points
 from .stats.groups import EFFORT_BOUNDS, Group, by_effort, by_suite
+from .stats.looks import Look
 from .stats.pairs import TASK, far_apart, held_out_points, pair_up, score, task_points
-from .stats.verdicts import Verdict, judge
+from .stats.sample import Evidence, Scale, gather
+from .stats.verdicts import Standard, Verdict, judge
+from .traces.breakdown import Breakdown, break_down
 
 MOST_ARMS = 30
 MOST_SUITES = 100
@@ -29,6 +35,14 @@ class ArmTotals:
     mean_minutes: float | None
     mean_tokens: float | None
     mean_cost_usd: float | None
+    mean_score: float | None
+    refusals: int
+    """Replies that the provider refused, in runs of any status."""
+    voided_tries: int
+    seconds: float
+    """Of all its runs together, as are the next two."""
+    wait_seconds: float
+    lost_seconds: float
 
 
 @dataclass(frozen=True)
@@ -49,10 +63,13 @@ class Comparison:
     left_out: pd.DataFrame
     far_apart: pd.DataFrame
     verdicts: dict[str, Verdict]
+    verdicts_by_suite: dict[str, dict[str, Verdict]]
+    best_of: BestOf | None
     suites: dict[str, Group]
     same_run: Trend
     """The paper's: effort comes from the very runs whose times are compared."""
     held_out: Trend | None
+    """Its points and fit are of the pairs that both arms solved, so that misses make no trend."""
     budgets: list[MatchedBudget]
 
 
@@ -70,12 +87,27 @@ class Analysis:
     arms: dict[str, ArmTotals]
     """The baseline comes first."""
     comparisons: dict[str, Comparison]
-    folder_caveats: tuple[str, ...] = ()
-    """What the experiment folders know and the runs table does not."""
+    look: Look
+    scale: Scale
+    records: Records
 
     @cached_property
     def scored(self) -> pd.DataFrame:
         return self.runs[self.runs["excluded"] == ""]
+
+    @cached_property
+    def unrecorded(self) -> set[str]:
+        """The measures that no run has a figure for. A score that only says solved is none."""
+        runs = self.scored
+        scores = runs["score"].where(runs["score"] != runs["solved"])
+        figures = {"score": scores, "critical_calls": runs["critical_calls"], "cost": runs["cost"]}
+        return {key for key, values in figures.items() if values.isna().all()}
+
+    @cached_property
+    def breakdowns(self) -> dict[str, Breakdown]:
+        """Of the arms whose runs have their files."""
+        each = {arm: break_down(self.scored[self.scored["arm"] == arm]) for arm in self.arms}
+        return {arm: breakdown for arm, breakdown in each.items() if breakdown}
 
 
 def analyse(
@@ -86,6 +118,8 @@ def analyse(
     include_assisted: bool = False,
     bounds: Sequence[int] = EFFORT_BOUNDS,
     seed: int = 0,
+    looks: int | None = None,
+    score_range: Scale | None = None,
 ) -> Analysis:
     """Compare every arm with the baseline.
 
@@ -96,56 +130,119 @@ def analyse(
         include_assisted: Also score runs in which a person stepped in.
         bounds: The baseline tokens at which each further effort group starts.
         seed: Seeds all resampling.
+        looks: How often these results have been judged as they grew, this time included. By
+            default what the experiment's folder records, or else once for each epoch.
+        score_range: The worst score and the best. By default the experiment's.
     """
     if seed < 0:
         raise Refusal(f"The seed is {seed}. It must be 0 or more.")
     if not bounds or min(bounds) <= 0 or list(bounds) != sorted(set(bounds)):
         raise Refusal("Effort bounds must be positive and rising, such as 100000,1000000.")
-    is_checked = {"where", "folder", "started"} <= set(runs.columns)
-    runs = _one_population(runs if is_checked else check_runs(runs), model)
+    if looks is not None and looks < 1:
+        raise Refusal(f"The number of looks is {looks}. It must be 1 or more.")
+    is_checked = {"where", "folder", "started", "label"} <= set(runs.columns)
+    runs = runs if is_checked else check_runs(runs)
+    records = read_records(runs)
+    runs = with_voided(_one_population(runs, model, records), records.voided)
     runs = score(runs, include_assisted=include_assisted)
     names = sorted(runs["arm"].unique())
     baseline = _choose_baseline(names, baseline)
     others = [name for name in names if name != baseline]
-    model = str(runs["model"].iloc[0])
-    timed = not model.startswith("local/")
-
-    def compare(arm: str) -> Comparison:
-        rng = np.random.default_rng(seed)
-        pairs, left_out = pair_up(runs, baseline, arm)
-        points, held_out = task_points(pairs), held_out_points(pairs)
-        return Comparison(
-            arm=arm,
-            pairs=pairs,
-            left_out=left_out,
-            far_apart=far_apart(pairs),
-            same_run=_trend(points, bounds, timed, rng),
-            held_out=None if held_out.empty else _trend(held_out, bounds, timed, rng),
-            verdicts=judge(pairs, arms=len(others), timed=timed, rng=rng),
-            suites=by_suite(points),
-            budgets=matched_budgets(pairs, rng),
-        )
-
+    models = runs.groupby("arm")["model"].first()[[baseline, *others]].unique().tolist()
+    timed = not any(name.startswith("local/") for name in models)
+    look = Look(looks) if looks else records.look or Look(_epochs(runs))
+    standard = Standard(look, claims=max(len(others), 1), seed=seed)
+    scale = score_range or _scale(runs, records)
     return Analysis(
         runs=runs,
         baseline=baseline,
         source=str(runs["source"].iloc[0]) or "unstated",
-        model=model,
+        model=", ".join(filter(None, models)),
         timed=timed,
         bounds=tuple(bounds),
         seed=seed,
         arms={arm: _totals(runs[runs["arm"] == arm]) for arm in (baseline, *others)},
-        comparisons={arm: compare(arm) for arm in others},
+        comparisons={
+            arm: _compare(arm, pair_up(runs, baseline, arm), standard, scale, bounds, timed)
+            for arm in others
+        },
+        look=look,
+        scale=scale,
+        records=records,
     )
 
 
-def _one_population(runs: pd.DataFrame, model: str | None) -> pd.DataFrame:
+def _compare(
+    arm: str,
+    all_pairs: pd.DataFrame,
+    standard: Standard,
+    scale: Scale,
+    bounds: Sequence[int],
+    timed: bool,
+) -> Comparison:
+    is_whole = all_pairs["reason"] == ""
+    pairs, evidence = all_pairs[is_whole], gather(all_pairs, scale)
+    verdicts = judge(evidence, standard, timed=timed)
+    suites = all_pairs.groupby("suite")["task_number"].unique()
+    for_a_suite = replace(standard, claims=standard.claims * len(suites))
+    points, held_out = task_points(pairs), held_out_points(pairs)
+    solves = solves_for_trend(pairs, evidence, verdicts["time"])
+    rng = np.random.default_rng(standard.seed)
+
+    def trend(grouped: pd.DataFrame, fitted: pd.DataFrame, alpha: float) -> Trend:
+        fit = fit_points(fitted, rng, alpha)
+        if fit and not timed:
+            fit = replace(fit, break_even_tokens=None, break_even_ci=None)
+        return Trend(fitted, by_effort(grouped, bounds), fit)
+
+    return Comparison(
+        arm=arm,
+        pairs=pairs,
+        left_out=all_pairs.loc[~is_whole, [*PAIR, "reason"]],
+        far_apart=far_apart(pairs),
+        verdicts=verdicts,
+        verdicts_by_suite={
+            str(suite): verdicts
+            if len(suites) == 1
+            else judge(evidence.of_tasks(tasks), for_a_suite, timed=timed)
+            for suite, tasks in suites.items()
+        },
+        best_of=best_of(pairs, standard, timed=timed),
+        suites=by_suite(points),
+        same_run=trend(points, points, 0.05),
+        held_out=None if held_out.empty else trend(held_out, solves, standard.alpha),
+        budgets=matched_budgets(pairs, standard.seed),
+    )
+
+
+def solves_for_trend(pairs: pd.DataFrame, evidence: Evidence, time: Verdict) -> pd.DataFrame:
+    """Points of the pairs that both arms solved, and would have solved at each other's pace."""
+    baseline, arm, ratio = evidence.seen.baseline, evidence.seen.arm, time.estimate or 1
+    in_time = (baseline.seconds * ratio <= arm.cutoff) & (arm.seconds / ratio <= baseline.cutoff)
+    return held_out_points(pairs[in_time])
+
+
+def _epochs(runs: pd.DataFrame) -> int:
+    return int(runs.groupby([*TASK, "arm"]).size().max())
+
+
+def _scale(runs: pd.DataFrame, records: Records) -> Scale:
+    if len(records.scales) > 1:
+        raise Refusal("These experiments have different score ranges. Report on each by itself.")
+    seen = runs["score"].dropna()
+    return next(iter(records.scales), (min([0.0, *seen]), max([1.0, *seen])))
+
+
+def _one_population(runs: pd.DataFrame, model: str | None, records: Records) -> pd.DataFrame:
     if model is not None:
         if model not in set(runs["model"]):
             raise Refusal(f"No run has the model {model!r}. The table has {_list(runs['model'])}.")
         runs = runs[runs["model"] == model]
-    for column in ("source", "model"):
-        kinds = runs.drop_duplicates(column)
+    # Arms have different models only where someone chose that: in an experiment, or log by log.
+    by_arm = records.arms_chose_models or runs["from_log"].all()
+    alike = [each for _, each in runs.groupby("arm")] if by_arm else [runs]
+    for column, group in [("source", runs), *(("model", each) for each in alike)]:
+        kinds = group.drop_duplicates(column)
         if len(kinds) > 1:
             one, other = (
                 f"{run[column] or 'empty'} ({run['where']})" for _, run in kinds[:2].iterrows()
@@ -174,15 +271,6 @@ def _list(names: pd.Series) -> str:
     return ", ".join(name or "none named" for name in names.unique()[:10])
 
 
-def _trend(
-    points: pd.DataFrame, bounds: Sequence[int], timed: bool, rng: np.random.Generator
-) -> Trend:
-    fit = fit_points(points, rng)
-    if fit and not timed:
-        fit = replace(fit, break_even_tokens=None, break_even_ci=None)
-    return Trend(points, by_effort(points, bounds), fit)
-
-
 def _totals(runs: pd.DataFrame) -> ArmTotals:
     scored = runs[runs["excluded"] == ""]
 
@@ -199,4 +287,10 @@ def _totals(runs: pd.DataFrame) -> ArmTotals:
         mean_minutes=mean(scored["seconds"] / 60),
         mean_tokens=mean(scored["tokens"]),
         mean_cost_usd=mean(scored["cost"]),
+        mean_score=mean(scored["score"]),
+        refusals=int(runs["refusals"].sum()),
+        voided_tries=int(runs["voided_tries"].sum()),
+        seconds=float(runs["wall_seconds"].sum()),
+        wait_seconds=float(runs["wait_seconds"].sum()),
+        lost_seconds=float(runs["lost_seconds"].sum()),
     )

@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..harness.record.columns import STATUSES
 from .compare import Analysis
-from .reading.runs import STATUSES
-from .report import sentences, wording
+from .report import findings, sentences, wording
 from .report.table import Column, Table
 from .report.wording import count, minutes, percent, times, tokens
 from .stats.groups import Group
 from .stats.pairs import SIDES
+from .stats.verdicts import Verdict
+from .traces.breakdown import USES_OF_TIME
 
 _PAIR_COLUMNS = [Column("Arm"), Column("Suite"), Column("Task"), Column("Epoch", str)]
 
@@ -23,32 +25,116 @@ def new_table(
 
 
 def verdicts(analysis: Analysis) -> Table:
-    def rows() -> Iterator[list[Any]]:
-        for arm, comparison in analysis.comparisons.items():
-            for measure, verdict in sentences.distinct_verdicts(comparison):
-                start = [arm, measure.name, sentences.outcome_text(measure, verdict)]
-                if verdict.estimate is None:
-                    yield [*start, None, None, None, None, None, verdict.withheld_because]
-                    continue
-                yield [
-                    *start,
-                    verdict.tasks,
-                    sentences.mean_text(measure, verdict.baseline_mean or 0),
-                    sentences.mean_text(measure, verdict.arm_mean or 0),
-                    sentences.difference_text(measure, verdict.estimate),
-                    sentences.interval_text(measure, verdict),
-                    f"needs {sentences.remedy_text(verdict)}" if verdict.tasks_needed else "",
-                ]
-
-    figures = ["Tasks", f"Mean, {analysis.baseline}", "Mean, arm", "Difference", "Interval"]
-    columns = [*map(Column, ["Arm", "Measure", "Verdict"]), *(Column(h, str) for h in figures)]
+    rows = [
+        [arm, *row]
+        for arm, comparison in analysis.comparisons.items()
+        for row in _verdict_rows(analysis, comparison.verdicts)
+    ]
     note = (
-        "A ratio is the geometric mean over tasks of arm / baseline. The intervals hold together "
-        "at 95%, over all arms and measures. Where calls were cancelled, tokens and cost are also "
-        "given with the estimate for those calls."
+        "A ratio is arm / baseline. Time and critical calls are on tasks that both solve. Tokens "
+        "and cost are all that was spent over all that was solved. The bounds allow for whatever "
+        f"waiting, errors, refusals and retries may have changed. {sentences.level(analysis)}"
     )
+    columns = [Column("Arm"), *_verdict_columns(analysis)]
     title = f"Each arm against {analysis.baseline}"
-    return new_table(analysis, "verdicts", title, [*columns, Column("Remark")], list(rows()), note)
+    return new_table(analysis, "verdicts", title, columns, rows, note)
+
+
+def verdicts_by_suite(analysis: Analysis) -> Table:
+    rows = [
+        [arm, suite, *row]
+        for arm, comparison in analysis.comparisons.items()
+        for suite, verdicts in comparison.verdicts_by_suite.items()
+        if len(comparison.verdicts_by_suite) > 1
+        for row in _verdict_rows(analysis, verdicts)
+    ]
+    columns = [Column("Arm"), Column("Suite"), *_verdict_columns(analysis)]
+    note = "The intervals are wider than for all tasks together, so that they hold over all suites."
+    return new_table(analysis, "verdicts-by-suite", "Verdicts by suite", columns, rows, note)
+
+
+def _verdict_columns(analysis: Analysis) -> list[Column]:
+    figures = ["Tasks", f"Mean, {analysis.baseline}", "Mean, arm", "Difference", "Interval"]
+    numbers = [Column(heading, str) for heading in (*figures, "Bounds")]
+    return [Column("Measure"), Column("Verdict"), *numbers, Column("Remark")]
+
+
+def _verdict_rows(analysis: Analysis, verdicts: dict[str, Verdict]) -> Iterator[list[Any]]:
+    for each in findings.of(analysis, verdicts).values() if verdicts["solve_rate"].tasks else ():
+        figures = [each.verdict.tasks, *each.means, each.effect, each.interval, each.bounds or None]
+        known = each.verdict.estimate is not None
+        shown = figures if known else [None] * len(figures)
+        yield [each.measure.name, each.outcome, *shown, each.remark]
+
+
+def why(analysis: Analysis) -> Table:
+    columns = [
+        *(Column("Arm"), Column("Runs read", count)),
+        *(Column(heading, wording.significant) for heading in ("Model calls", "Critical calls")),
+        *(Column(f"Path: {use}", wording.duration) for use in USES_OF_TIME),
+        *(Column(f"Tokens {use}", percent) for use in ("on planning", "that led nowhere")),
+        *(
+            Column(heading, percent)
+            for heading in ("Idle slots", "Repeated commands", "Cache hits")
+        ),
+    ]
+    rows = [
+        [
+            *(arm, each.runs, each.model_calls, each.critical_calls),
+            *each.critical_seconds.values(),
+            *(each.planning_token_share, each.unused_token_share, each.idle_slot_share),
+            *(each.repeated_command_share, each.cache_hit_share),
+        ]
+        for arm, each in analysis.breakdowns.items()
+    ]
+    note = (
+        "Means over each arm's own solves, or over its misses if it has none. The path is the "
+        "chain of work that the answer waited for. Work led nowhere if no chain of cited facts "
+        "joins it to the answer."
+    )
+    return new_table(analysis, "why", "Where the time and tokens went", columns, rows, note)
+
+
+def provider(analysis: Analysis) -> Table:
+    columns = [
+        Column("Arm"),
+        *(Column(h, wording.duration) for h in ("All runs", "Sessions waiting", "Runs held up")),
+        *(Column(h, count) for h in ("Refused replies", "Refused runs", "Errors", "Voided tries")),
+    ]
+    rows = [
+        [
+            *(arm, each.seconds, each.wait_seconds, each.lost_seconds, each.refusals),
+            *(each.statuses["refused"], each.statuses["error"], each.voided_tries),
+        ]
+        for arm, each in analysis.arms.items()
+    ]
+    rows = rows if any(any(row[2:]) for row in rows) else []
+    note = "Waiting is summed over sessions, so it can exceed the time of the runs."
+    return new_table(analysis, "provider", "What was not the arms' doing", columns, rows, note)
+
+
+def best_of(analysis: Analysis) -> Table:
+    columns = [
+        *(Column("Arm"), Column("Spend", times), Column("k", count), Column("Tasks", count)),
+        *(Column("Solved, best of k", percent), Column("Solved, arm", percent)),
+        *(Column(heading, wording.points) for heading in ("Points", "Points, low", "Points, high")),
+        *(Column(heading, times) for heading in ("Time ratio", "Ratio, low", "Ratio, high")),
+    ]
+    rows = [
+        [
+            *(arm, best.spend_ratio, best.k, best.tasks, best.baseline_share, best.arm_share),
+            *(best.difference, *(best.interval or (None, None))),
+            *(best.time_ratio, *(best.time_interval or (None, None))),
+        ]
+        for arm, comparison in analysis.comparisons.items()
+        if (best := comparison.best_of) and best.tasks
+    ]
+    note = (
+        f"k runs of {analysis.baseline} cost about what one of the arm does. They count as run at "
+        "once, and as solved when the first is, which takes a checker to tell."
+    )
+    title = f"Beside the best of k runs of {analysis.baseline}"
+    return new_table(analysis, "best-of", title, columns, rows, note)
 
 
 def arms(analysis: Analysis) -> Table:
@@ -58,6 +144,7 @@ def arms(analysis: Analysis) -> Table:
         Column("Out of attempts", count),
         Column("Assisted", count),
         Column("Solve rate", percent),
+        Column("Mean score", wording.significant),
         Column("Mean minutes", minutes),
         Column("Mean tokens", tokens),
         Column("Mean cost", wording.dollars),
@@ -65,7 +152,8 @@ def arms(analysis: Analysis) -> Table:
     rows = [
         [
             *(arm, each.runs, *each.statuses.values(), each.out_of_attempts, each.assisted),
-            *(each.solve_rate, each.mean_minutes, each.mean_tokens, each.mean_cost_usd),
+            *(each.solve_rate, None if "score" in analysis.unrecorded else each.mean_score),
+            *(each.mean_minutes, each.mean_tokens, each.mean_cost_usd),
         ]
         for arm, each in analysis.arms.items()
     ]
@@ -90,7 +178,7 @@ def by_effort(analysis: Analysis, *, held_out: bool) -> Table:
     rows = []
     for arm, comparison in analysis.comparisons.items():
         trend = comparison.held_out if held_out else comparison.same_run
-        if trend and not trend.points.empty:
+        if trend and any(group.tasks for group in trend.groups.values()):
             groups = zip(wording.effort_ranges(analysis.bounds), trend.groups.values(), strict=True)
             rows += [[arm, name, *_group_cells(each), *_ratio_cells(each)] for name, each in groups]
     ratios = ["Time ratio, mean", "Time ratio, geometric", "Token ratio, mean"]

@@ -1,96 +1,195 @@
 """How often the statistics are wrong, on simulated experiments whose truth is known.
 
 Every figure is a share of seeded experiments, so it has a sampling error of its own. A target is
-met when the share is within three such errors of the nominal rate, or on its safe side.
+met when the share is within two such errors of the nominal rate, or on its safe side.
 `CAIRN_EXPERIMENTS` sets how many experiments stand behind each figure.
 """
 
 import math
 import os
+from dataclasses import replace
 
 import numpy as np
 
 from benchmarks.figure import Figure
+from cairn_eval.analysis.compare import solves_for_trend
 from cairn_eval.analysis.stats.fit import fit_points
-from cairn_eval.analysis.stats.pairs import held_out_points, pair_up, score, task_points
-from cairn_eval.analysis.stats.verdicts import MEASURES, judge, weigh
-from tests.analysis.made_up import noisy_runs
+from cairn_eval.analysis.stats.intervals import fewest_tasks
+from cairn_eval.analysis.stats.looks import Look, planned_looks
+from cairn_eval.analysis.stats.measures import MEASURES
+from cairn_eval.analysis.stats.pairs import task_points
+from cairn_eval.analysis.stats.sample import gather
+from cairn_eval.analysis.stats.verdicts import Standard, is_settled, judge, weigh
+from tests.analysis.worlds import World, cut_up, pairs_of, split_in_two
 
-EXPERIMENTS = int(os.environ.get("CAIRN_EXPERIMENTS", "300"))
-NOISES = (0.4, 0.7, 1.0)
-PLANTED = {"slope": 0.35, "speedup": 0.9, "token_ratio": 3.0}
-VERY_MANY_TASKS = 200_000
+EXPERIMENTS = int(os.environ.get("CAIRN_EXPERIMENTS", "100"))
+SLACK = 2 * math.sqrt(0.05 * 0.95 / EXPERIMENTS)
+FAMILIES = ("solve_rate", "score", "time", "finish_first", "tokens")
+FIRST = Standard(Look())
 
-SLACK = 3 * math.sqrt(0.05 * 0.95 / EXPERIMENTS)
-
-
-def pairs_of(rng, **design):
-    runs = noisy_runs(rng, **design).assign(
-        assisted=False, cancelled_tokens_estimate=0, lost_seconds=0, started=math.nan
-    )
-    return pair_up(score(runs, include_assisted=False), "direct", "cairn")[0]
-
-
-def experiments(rng, tasks, **design):
-    """The pairs of each experiment. One large table is made and cut up, which is much quicker."""
-    pairs = pairs_of(rng, tasks=tasks * EXPERIMENTS, **design)
-    number = pairs["task"].str.removeprefix("task-").astype(int)
-    return [each for _, each in pairs.groupby(number // tasks)]
-
-
-def claims_a_difference(pairs, rng):
-    verdicts = judge(pairs, arms=1, timed=True, rng=rng).values()
-    return any(verdict.outcome in ("lower", "higher") for verdict in verdicts)
+NO_DIFFERENCE = {
+    "20% misses, 12 tasks": (World(), 12, 1),
+    "20% misses, 52 tasks": (World(), 52, 1),
+    "heavy tails, 52 tasks": (World(heavy_tails=True), 52, 1),
+    "30% of tasks hopeless, 20 tasks, 5 epochs": (World(hopeless=(0.3, 0.3)), 20, 5),
+    "an error an hour in one arm, retried, 52 tasks": (
+        World(errors_an_hour=1, median_seconds=1800),
+        52,
+        1,
+    ),
+}
 
 
-def false_claims(work, claims, *, bounded=True):
+def experiments(world, rng, tasks, epochs=1):
+    return cut_up(world.runs(rng, tasks * EXPERIMENTS, epochs), tasks)
+
+
+def verdicts(each, key, standard=FIRST):
+    return [weigh(evidence, MEASURES[key], standard) for evidence in each]
+
+
+def claims(each, key, standard=FIRST):
+    return np.array([verdict.is_difference for verdict in verdicts(each, key, standard)])
+
+
+def claims_by_family(each, standard=FIRST):
+    """For each experiment, as the report judges it, whether each family claims a difference."""
+    judged = [judge(evidence, standard) for evidence in each]
+    made = {key: np.array([one[key].is_difference for one in judged]) for key in FAMILIES}
+    return made | {"any verdict": np.any(list(made.values()), axis=0)}
+
+
+def false_claims(work, made, *, bounded=True):
     at_most = 1 + SLACK / 0.05 if bounded else None
-    return Figure(f"Simulated: {work}", 100 * np.mean(claims), "%", "nominal", 5, at_most=at_most)
+    return Figure(f"Simulated: {work}", 100 * np.mean(made), "%", "nominal", 5, at_most=at_most)
 
 
-def coverage(work, intervals, truth):
-    given = [interval for interval in intervals if interval]
-    covered = 100 * np.mean([low <= truth <= high for low, high in given])
-    slack = SLACK * math.sqrt(EXPERIMENTS / len(given))
-    work = f"Simulated: {work} covers {truth:.3g} (given in {len(given)} of {len(intervals)})"
-    return Figure(work, covered, "%", "nominal", 95, at_least=1 - slack / 0.95)
+def first_tasks(evidence, count):
+    return evidence.of_tasks(np.unique(evidence.seen.task)[:count])
 
 
-def identical_arms(noise, tasks, rng):
-    where = f"identical arms, {tasks} tasks, noise {noise}"
-    ones = experiments(rng, tasks, noise=noise, give_up=0.1)
-    yield false_claims(f"{where}: any verdict", [claims_a_difference(p, rng) for p in ones])
-    twos = experiments(rng, tasks, noise=noise, epochs=2)
-    held_out = [fit_points(held_out_points(pairs), rng).has_trend for pairs in twos]
-    yield false_claims(f"{where}: held-out slope", held_out)
-    if tasks == 52:
-        ones = experiments(rng, tasks, noise=noise)
-        same_run = [fit_points(task_points(pairs), rng).has_trend for pairs in ones]
-        yield false_claims(f"{where}: the paper's slope, one epoch", same_run, bounded=False)
+def identical_arms(rng):
+    for name, (world, tasks, epochs) in NO_DIFFERENCE.items():
+        for key, made in claims_by_family(experiments(world, rng, tasks, epochs)).items():
+            yield false_claims(f"identical arms, {name}: {key}", made)
 
 
-def planted_effect(noise, rng):
-    where = f"planted effect, 52 tasks, noise {noise}"
-    design = {"noise": noise, "epochs": 2, **PLANTED}
-    population = pairs_of(rng, tasks=VERY_MANY_TASKS, **design)
-    points = held_out_points(population)
-    x, y = np.log10(points["effort"]), np.log10(points["baseline_seconds"] / points["arm_seconds"])
-    slope, intercept = np.polyfit(x, y, 1)
-    means = task_points(population)
-    time_ratio = np.exp(np.log(means["arm_seconds"] / means["baseline_seconds"]).mean())
+def repeated_looks(rng):
+    runs = World().runs(rng, 20 * EXPERIMENTS, 10)
+    looks = [
+        claims_by_family(cut_up(runs[runs["epoch"] <= n], 20), Standard(Look(n)))
+        for n in range(1, 11)
+    ]
+    for key in looks[0]:
+        work = f"identical arms, 20 tasks, a look after each of 10 epochs: {key}"
+        yield false_claims(work, np.any([look[key] for look in looks], axis=0))
 
-    samples = experiments(rng, 52, **design)
-    fits = [fit_points(held_out_points(pairs), rng) for pairs in samples]
-    yield coverage(f"{where}: held-out slope", [fit.slope_ci for fit in fits], slope)
-    break_evens = [fit.break_even_ci for fit in fits]
-    yield coverage(f"{where}: break-even", break_evens, 10 ** (-intercept / slope))
-    times = [weigh(pairs, MEASURES["time"], 0.05, rng).interval for pairs in samples]
-    yield coverage(f"{where}: time ratio", times, time_ratio)
+
+def suites(rng):
+    each = experiments(World(), rng, 12), experiments(World(), rng, 40)
+    made = np.any([claims(suite, "time", replace(FIRST, claims=2)) for suite in each], axis=0)
+    yield false_claims("identical arms, suites of 12 and 40: time in either", made)
+
+
+def false_sameness(rng):
+    for tasks in (12, 52):
+        each = experiments(World(misses=(0, 0), hopeless=(0, 0.15)), rng, tasks, 5)
+        same = [verdict.outcome == "same" for verdict in verdicts(each, "solve_rate")]
+        yield false_claims(f"15% of {tasks} tasks always fail, 5 epochs: about the same", same)
+
+
+def equal_on_average(rng):
+    world = World(misses=(0.15, 0), hopeless=(0, 0.15))
+    for tasks in (12, 20, 52):
+        work = f"one arm misses 15% of runs, the other 15% of {tasks} tasks, 5 epochs: solve_rate"
+        yield false_claims(work, claims(experiments(world, rng, tasks, 5), "solve_rate"))
+
+
+def trends(rng):
+    for name, world in {
+        "": World(time_ratio=0.5),
+        ", cutoff 20 min": World(0.7, False, 0.5, cutoff=1200),
+    }.items():
+        pairs = pairs_of(world.runs(rng, 52 * EXPERIMENTS, 2))
+        ours, papers = [], []
+        for _, each in pairs.groupby(pairs["task"] // 52):
+            evidence = gather(each, (0, 1))
+            points = solves_for_trend(each, evidence, verdicts([evidence], "time")[0])
+            fit = fit_points(points, rng, FIRST.alpha)
+            ours.append(bool(fit and fit.has_trend))
+            papers.append(fit_points(task_points(each), rng).has_trend)
+        where = f"a uniform 2x, 20% misses, 52 tasks, 2 epochs{name}"
+        yield false_claims(f"{where}: a trend", ours)
+        yield false_claims(f"{where}: the paper's slope", papers, bounded=False)
+
+
+def steady_estimates(rng):
+    designs = {
+        "1 epoch": (World(time_ratio=0.5), 1),
+        "10 epochs": (World(time_ratio=0.5), 10),
+        "the baseline misses 10%, 10 epochs": (World(time_ratio=0.5, misses=(0.1, 0.2)), 10),
+        "heavy tails": (World(time_ratio=0.5, heavy_tails=True), 1),
+        "a cutoff of 10 min, which cuts 40% of the baseline's runs": (
+            World(time_ratio=0.5, cutoff=600),
+            1,
+        ),
+    }
+    for name, (world, epochs) in designs.items():
+        found = verdicts(experiments(world, rng, 52, epochs), "time")
+        mean = math.exp(np.mean([math.log(verdict.estimate) for verdict in found]))
+        work = f"Simulated: a true time ratio of 0.5, 52 tasks, {name}"
+        yield Figure(f"{work}: estimate", mean, "x", "truth", 0.5, at_least=0.94, at_most=1.06)
+        missed = [bool(v.interval and not v.interval[0] <= 0.5 <= v.interval[1]) for v in found]
+        yield false_claims(f"{work.removeprefix('Simulated: ')}: interval misses it", missed)
+
+
+def real_noise(rng):
+    for agent in ("chaterm", "droid", "openhands"):
+        for epochs in (1, 2):
+            standard, where = Standard(Look(epochs)), f"{agent}, 35 tasks, {epochs} epoch(s) an arm"
+            each = cut_up(split_in_two(agent, rng, EXPERIMENTS, 35, epochs), 35)
+            found = 100 * np.mean(
+                [judge(one, standard)["time"].outcome == "higher" for one in each]
+            )
+            work = f"Reported runs of {where}: a planted 1.5x is found"
+            yield Figure(work, found, "%", "target", 80, at_least=1 - SLACK * 2 / 0.8)
+        each = cut_up(split_in_two(agent, rng, EXPERIMENTS, 35, time_ratio=1), 35)
+        yield false_claims(f"{agent}'s reported runs split in two: time", claims(each, "time"))
+
+
+def tasks_used(evidence, tasks):
+    """How many tasks `--until-decided` runs, and whether it then claims a difference in time."""
+    for size in planned_looks(tasks, fewest_tasks(Look(1, "early").alpha)):
+        standard = Standard(Look(1, "early" if size < tasks else "last"))
+        judged = judge(first_tasks(evidence, size), standard)
+        if is_settled(judged, timed=True):
+            return size, judged["time"].is_difference
+    return tasks, False
+
+
+def until_decided(rng):
+    tasks = 100
+    each = experiments(World(time_ratio=1 / 1.5), rng, tasks)
+    where = f"Simulated: {tasks} tasks"
+    power = 100 * np.mean(claims(each, "time"))
+    yield Figure(f"{where}, a fixed design, 1.5x: found", power, "%", "sized for", 80)
+    for gain in (1, 1.5, 2):
+        each = experiments(World(time_ratio=1 / gain), rng, tasks)
+        used, found = np.mean([tasks_used(evidence, tasks) for evidence in each], axis=0)
+        work, at_most = f"{where}, --until-decided, {gain}x", 2 / 3 if gain == 2 else None
+        yield Figure(f"{work}: tasks run", used, "", "the fixed design", tasks, at_most=at_most)
+        if gain == 1:
+            yield false_claims(f"{tasks} tasks, --until-decided, identical arms: time", [found])
+        else:
+            yield Figure(f"{work}: found", 100 * found, "%", "sized for", 80)
+
+
+STUDIES = (
+    *(identical_arms, repeated_looks, suites, false_sameness, equal_on_average, trends),
+    *(steady_estimates, real_noise, until_decided),
+)
 
 
 def measure():
-    rng = np.random.default_rng(0)
-    for noise in NOISES:
-        for tasks in (12, 52):
-            yield from identical_arms(noise, tasks, rng)
-        yield from planted_effect(noise, rng)
+    for seed, study in enumerate(STUDIES):
+        yield from study(np.random.default_rng(seed))

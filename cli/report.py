@@ -23,6 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="baseline tokens at which effort groups start (default: %(default)s)",
     )
     add("--trace", metavar="TASK", help="the task that the timeline and graph figures show")
+    add(
+        "--looks",
+        type=int,
+        metavar="N",
+        help="how often these results have been judged as they grew, this time included "
+        "(default: what the folder records, or else once for each epoch)",
+    )
     add("--seed", type=int, default=0, help="for resampling (default: 0)")
 
 
@@ -43,9 +50,9 @@ def main(args: argparse.Namespace) -> int:
         include_assisted=args.include_assisted,
         bounds=args.effort_bounds,
         seed=args.seed,
+        looks=args.looks,
         trace_task=args.trace,
     )
-    for sentence in report.sentences:
-        print(plain(sentence))
+    print(plain(report.text))
     print(f"Report: {plain(report.page)}")
     return 0

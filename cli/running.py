@@ -37,7 +37,7 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
             from ..analysis.report.write import write_report
 
             written = write_report([path], path / "report", baseline=_baseline(plan))
-            progress.note("\n".join([*written.sentences, f"Report: {written.page}"]))
+            progress.note(f"{written.text}\nReport: {written.page}")
         if refused := statuses["refused"]:
             progress.note(f"The provider refused {refused} runs. They are not scored, or redone.")
         missing = len(coordinator.folder.remaining(plan))

@@ -1,6 +1,5 @@
 """An experiment folder as the page lists it. It may be empty, in use, or left by a crash."""
 
-import csv
 import re
 from contextlib import suppress
 from functools import lru_cache
@@ -25,7 +24,7 @@ def listing(folder: Path) -> dict[str, Any]:
     for table in TABLES:
         try:
             tries += [{**row, "voided": table != "runs.csv"} for row in read_rows(folder / table)]
-        except (Refusal, OSError, ValueError, csv.Error):
+        except (Refusal, OSError):
             problems.append(
                 f"{table} is not as `cairn run` wrote it. These figures come from the graph files."
             )

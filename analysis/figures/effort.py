@@ -91,7 +91,7 @@ def _boxes(axes: Axes, analysis: Analysis, points: pd.DataFrame, measure: str) -
 @styled()
 def fitted(analysis: Analysis, comparison: Comparison) -> Picture | None:
     trends = {
-        "Effort from held-out epochs": comparison.held_out,
+        "Held-out effort, where both solve": comparison.held_out,
         "Effort from the same runs (biased upwards)": comparison.same_run,
     }
     fits = {title: (trend, trend.fit) for title, trend in trends.items() if trend and trend.fit}
@@ -117,7 +117,7 @@ def fitted(analysis: Analysis, comparison: Comparison) -> Picture | None:
         Line2D([], [], color=CHARCOAL, label="fit"),
     ]
     if any(fit.band for _, fit in fits.values()):
-        handles.append(Patch(color=PALE, label="95% band"))
+        handles.append(Patch(color=PALE, label="band"))
     if any(fit.break_even_tokens for _, fit in fits.values()):
         handles.append(Line2D([], [], color=RED, linestyle=":", label="break-even"))
     legend_above(figure, handles, columns=5 if len(handles) <= 5 else 4)
@@ -126,7 +126,11 @@ def fitted(analysis: Analysis, comparison: Comparison) -> Picture | None:
         "faster. The line is a pooled log-log fit, with a pointwise 95% band from resampling tasks."
     )
     if len(fits) > 1:
-        caption += " A point is one pair on the left, and one task's means on the right."
+        caption += (
+            " On the left, a point is a pair that both arms solved, and the band is at the "
+            "verdicts' level. On the right it is one task's means, with a miss as the cutoff."
+        )
+    caption += " Luck and misses can tilt the paper's line even between identical arms."
     return Picture("figure7-fit", caption, figure)
 
 

@@ -1,6 +1,8 @@
 """Figures of all arms at once: verdicts, solved share, and the time-cost frontier."""
 
+import math
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,10 +10,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..compare import Analysis
-from ..report import wording
+from ..report import findings, wording
 from ..report.sentences import FEW_ARMS
 from ..stats.budgets import solved_curve
-from ..stats.verdicts import MEASURES
+from ..stats.measures import MEASURES
 from .marks import label_at_right
 from .picture import (
     CHARCOAL,
@@ -27,34 +29,41 @@ from .picture import (
     time_unit,
 )
 
+_PANELS_A_ROW = 3
+
 
 @styled()
 def verdicts(analysis: Analysis) -> Picture | None:
     arms = list(analysis.comparisons)
-    keys = [
+    shown = {
         key
-        for key, measure in MEASURES.items()
-        if not measure.restates
-        and any(each.verdicts[key].estimate is not None for each in analysis.comparisons.values())
-    ]
+        for comparison in analysis.comparisons.values()
+        for key, finding in findings.of(analysis, comparison.verdicts).items()
+        if finding.verdict.estimate is not None
+    }
+    keys = [key for key in MEASURES if key in shown - {"tokens_with_cancelled"}]
     if not keys:
         return None
-    figure = new_figure(analysis, 1.05 + 0.24 * len(arms))
-    panels = figure.subplots(1, len(keys), sharey=True, squeeze=False)[0]
-    for axes, key in zip(panels, keys, strict=True):
-        _verdict_panel(axes, analysis, key)
-    panels[0].set_yticks(range(len(arms)), map(short, arms))
-    panels[0].set_ylim(len(arms) - 0.4, -0.6)
+    rows = math.ceil(len(keys) / _PANELS_A_ROW)
+    figure = new_figure(analysis, 0.3 + rows * (0.75 + 0.24 * len(arms)))
+    grid = figure.subplots(rows, math.ceil(len(keys) / rows), sharey=True, squeeze=False)
+    for axes, key in zip_longest(grid.flat, keys):
+        if key:
+            _verdict_panel(axes, analysis, key)
+        else:
+            axes.set_axis_off()
+    grid[0, 0].set_yticks(range(len(arms)), map(short, arms))
+    grid[0, 0].set_ylim(len(arms) - 0.4, -0.6)
     caption = (
-        "Paired differences, with intervals that hold together at 95%. A filled mark is a "
-        "difference that the data show. A mark with no bar has too few tasks for an interval."
+        "Paired differences, with their intervals. A filled mark is a difference that the data "
+        "show. A mark with no bar has too few tasks for an interval."
     )
     return Picture("verdicts", caption, figure)
 
 
 def _verdict_panel(axes: Axes, analysis: Analysis, key: str) -> None:
     measure = MEASURES[key]
-    scale, equal = (1, 1.0) if measure.is_ratio else (100, 0.0)
+    scale, equal = 100 if measure.kind == "share" else 1, float(measure.is_ratio)
     extent = [equal]
     for row, (arm, comparison) in enumerate(analysis.comparisons.items()):
         verdict = comparison.verdicts[key]
@@ -62,7 +71,7 @@ def _verdict_panel(axes: Axes, analysis: Analysis, key: str) -> None:
             continue
         colour = arm_colour(analysis, arm)
         ends = [scale * end for end in verdict.interval or ()]
-        fill = colour if verdict.outcome in ("lower", "higher") else "white"
+        fill = colour if verdict.is_difference else "white"
         axes.plot(ends, [row] * len(ends), color=colour, linewidth=1.6)
         axes.plot(scale * verdict.estimate, row, "o", color=colour, mfc=fill, markersize=5)
         extent += [scale * verdict.estimate, *ends]
@@ -74,8 +83,8 @@ def _verdict_panel(axes: Axes, analysis: Analysis, key: str) -> None:
         log_axis(axes, "x", extent, lambda value: f"{value:g}{wording.TIMES}", most_ticks=4)
         axes.set_xlabel(f"arm / {wording.clip(analysis.baseline, 12)}")
     else:
-        reach = 1.1 * max(10, *map(abs, extent))
-        axes.set(xlim=(-reach, reach), xlabel="difference, points")
+        reach = 1.1 * max(scale / 10, *map(abs, extent))
+        axes.set(xlim=(-reach, reach), xlabel="difference, points" if scale > 1 else "difference")
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
 
 
@@ -118,7 +127,7 @@ def solved_share(analysis: Analysis) -> Picture | None:
 
 def _solved_curve(axes: Axes, analysis: Analysis, arm: str, spent: str, unit: int) -> None:
     runs = analysis.scored[analysis.scored["arm"] == arm]
-    if runs.empty:
+    if not (runs[spent] > 0).any():
         return
     curve = solved_curve(runs, spent)
     left, right = axes.get_xlim()

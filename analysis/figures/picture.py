@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -32,6 +33,8 @@ BLUE, RED, GREEN, PINK, ORANGE, SKY = (
 )
 CHARCOAL, GREY, PALE = "#33373d", "#8a8f98", "#d9dce1"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, RED)
+# Past those, from Tol's muted palette.
+ARM_COLOURS = (*COLOURS, "#8b6fd6", "#999933", "#aa4499", "#44aa99", "#a9713f", "#cc6677")
 MARKERS = "o^sDvPX<>p"
 WIDTH = 7.0
 """Inches: a full page's width in a two-column paper."""
@@ -61,6 +64,16 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "cairn",
 }
+_IN_THE_DARK = {
+    "#ffffff": "#14171c",
+    "#000000": "#e5e9ef",
+    CHARCOAL: "#d3d8df",
+    PALE: "#39414d",
+    "#eceef1": "#262c35",
+    "#c9ced6": "#4a5361",
+    "#dcecf7": "#1a3050",
+    "#fdf0d5": "#3b2f16",
+}
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 _FOOTER_INCHES = 0.18
 _DOTS_PER_INCH = 200
@@ -85,6 +98,16 @@ class Picture:
                 )
                 files[suffix] = file.getvalue()
         return files
+
+
+def with_dark_mode(svg: bytes) -> bytes:
+    """The same figure, which swaps its ink and paper where the reader's page is dark."""
+    text = svg.decode()
+    for light in _IN_THE_DARK:
+        text = re.sub(rf"(fill|stroke): {light}", rf"\1: var(--c{light[1:]}, {light})", text)
+    dark = "".join(f"--c{light[1:]}: {dark}; " for light, dark in _IN_THE_DARK.items())
+    rule = f"@media (prefers-color-scheme: dark) {{ svg {{ {dark}fill: var(--c000000) }} }}"
+    return text.replace("</style>", f"{rule}</style>", 1).encode()
 
 
 @contextmanager
@@ -126,9 +149,9 @@ def short(name: str) -> str:
 
 
 def arm_colour(analysis: Analysis, arm: str) -> str:
-    """The same in every figure. Colours repeat past six arms, so figures also name each arm."""
+    """The same in every figure. Colours repeat past twelve arms, so figures also name each arm."""
     index = list(analysis.arms).index(arm)
-    return COLOURS[(index - 1) % len(COLOURS)] if index else CHARCOAL
+    return ARM_COLOURS[(index - 1) % len(ARM_COLOURS)] if index else CHARCOAL
 
 
 def time_unit(seconds: float) -> tuple[int, str]:

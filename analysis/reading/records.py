@@ -1,50 +1,103 @@
-"""Caveats from what an experiment folder records beside its runs table."""
+"""What an experiment folder records beside its runs table."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from ...harness.errors import Refusal
 from ...harness.inputs.documents import read_document
-from ..report import wording
-from .runs import read_table
+from ..stats.looks import Look
+from ..stats.sample import Scale
+from .runs import PAIR, as_frame, table_runs
 
 T = TypeVar("T")
 
 
-def folder_caveats(runs: pd.DataFrame) -> list[str]:
-    """Which arms did not use our loop, and what was spent on tries that no table holds."""
-    caveats = []
+@dataclass(frozen=True)
+class Records:
+    voided: pd.DataFrame = field(default_factory=lambda: as_frame([]))
+    """The tries that were interrupted, or failed and were made again."""
+    foreign_arms: frozenset[str] = frozenset()
+    look: Look | None = None
+    """None unless every run comes from a folder that records its looks."""
+    scales: frozenset[Scale] = frozenset()
+    arms_chose_models: bool = False
+    problems: tuple[str, ...] = ()
+    """Why a file could not be read. The report goes on without it."""
 
-    def gather(name: str, read: Callable[[Path], Iterable[T]]) -> list[T]:
-        found = []
-        for path in sorted({folder / name for folder in runs["folder"].unique()}):
+
+def read_records(runs: pd.DataFrame) -> Records:
+    problems = []
+
+    def gather(name: str, read: Callable[[Path], T]) -> dict[Path, T]:
+        found = {}
+        for folder in sorted(runs["folder"].dropna().unique()):
             try:
-                found += read(path) if path.is_file() else ()
+                if (folder / name).is_file():
+                    found[folder] = read(folder / name)
             except Refusal as problem:
-                # The statistics do not rest on these files, so the report goes on without them.
-                caveats.append(f"{name} was not used: {problem}")
+                problems.append(f"{name} was not used: {problem}")
         return found
 
-    for arm in sorted(set(gather("experiment.yaml", _foreign_arms)) & set(runs["arm"])):
-        caveats.append(
-            f"{arm}: it ran its own agent loop, not ours, so it differs from the other arms "
-            "in more than coordination."
-        )
-    if tries := gather("voided.csv", read_table):
-        tokens, cost = pd.DataFrame(tries)[["total_tokens", "cost_usd"]].sum()
-        dollars = f" and {wording.dollars(cost)}" if cost else ""
-        caveats.append(
-            f"{wording.plural(len(tries), 'interrupted or retried run')} in voided.csv spent "
-            f"{wording.tokens(tokens)} tokens{dollars}, which no figure here includes."
-        )
-    return caveats
+    files = gather("experiment.yaml", _read_experiment)
+    pairs = runs.drop_duplicates(["folder", *PAIR])["folder"].value_counts().to_dict()
+    looks = [_look(file.designs, pairs[folder]) for folder, file in files.items() if file.designs]
+    is_recorded = len(looks) == runs["folder"].nunique(dropna=False)
+    return Records(
+        voided=as_frame(row for rows in gather("voided.csv", table_runs).values() for row in rows),
+        foreign_arms=frozenset(arm for file in files.values() for arm in file.foreign_arms),
+        look=min(looks, key=lambda look: look.alpha) if is_recorded else None,
+        scales=frozenset(file.scale for file in files.values() if file.scale),
+        arms_chose_models=any(file.arms_chose_models for file in files.values()),
+        problems=tuple(problems),
+    )
 
 
-def _foreign_arms(path: Path) -> list[str]:
-    match read_document(path):
-        case {"record": {"foreign_arms": list(arms)}}:
-            return [str(arm) for arm in arms]
-    return []
+def with_voided(runs: pd.DataFrame, voided: pd.DataFrame) -> pd.DataFrame:
+    """`runs`, each with the number of its voided tries and what those spent."""
+    key = ["folder", *PAIR, "label"]
+    spent = {
+        "voided_tries": ("status", "size"),
+        "voided_seconds": ("seconds", "sum"),
+        "voided_tokens": ("total_tokens", "sum"),
+        "voided_cost": ("cost_usd", "sum"),
+    }
+    if voided.empty:
+        return runs.assign(**dict.fromkeys(spent, 0))
+    totals = voided.assign(label=voided["arm"]).groupby(key).agg(**spent)
+    return runs.join(totals, on=key).fillna(dict.fromkeys(spent, 0))
+
+
+@dataclass(frozen=True)
+class _ExperimentFile:
+    foreign_arms: list[str]
+    designs: list[tuple[int, bool]]
+    """For each look, the pairs that were planned, and whether it could stop before them."""
+    scale: Scale | None
+    arms_chose_models: bool
+
+
+def _read_experiment(path: Path) -> _ExperimentFile:
+    settings: Any = read_document(path)
+    try:
+        record: Mapping[str, Any] = settings.get("record", {})
+        scale = settings.get("score_range")
+        return _ExperimentFile(
+            [str(arm) for arm in record.get("foreign_arms", ())],
+            [
+                (int(design["pairs"]), str(design["until_decided"]).lower() == "true")
+                for design in record.get("designs", ())
+            ],
+            (float(scale[0]), float(scale[1])) if scale else None,
+            any(isinstance(arm, dict) and arm.get("model") for arm in settings.get("arms", ())),
+        )
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise Refusal(f"{path} is not as `cairn run` wrote it.") from None
+
+
+def _look(designs: list[tuple[int, bool]], pairs: int) -> Look:
+    planned, could_stop = designs[-1]
+    return Look(len(designs), "early" if pairs < planned else "last" if could_stop else "whole")

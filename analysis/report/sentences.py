@@ -1,22 +1,20 @@
-"""The analysis in plain sentences: verdicts, the trend with effort, and what to beware of."""
+"""The analysis in plain sentences: verdicts, why they fell so, and the trend with effort."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from ..compare import Analysis, Comparison
-from ..stats.fit import FEWEST_FOR_AN_INTERVAL, Fit
-from ..stats.verdicts import MEASURES, Measure, Verdict
-from . import wording
-from .wording import plural
+from ..stats.fit import FEWEST_FOR_AN_INTERVAL
+from ..stats.measures import MEASURES
+from ..stats.verdicts import Verdict
+from . import findings, wording
+from .findings import Finding
+from .wording import listed, percent, plural, times
 
 FEW_ARMS = 3
 """With more arms than this beside the baseline, each one is shown more briefly."""
 
-_MEANS: dict[str, Callable[[float], str]] = {
-    "solved": wording.percent,
-    "seconds": wording.duration,
-    "tokens": wording.tokens,
-    "cost": wording.dollars,
-}
+_NOTABLE = 0.05
+_MUCH = 0.3
 
 
 def provenance(analysis: Analysis) -> str:
@@ -27,6 +25,8 @@ def provenance(analysis: Analysis) -> str:
     if analysis.source == "measured":
         queued = "" if analysis.timed else " All slots share one CPU, so times do not compare."
         return f"Measured{f' with {model}' if model else ''}.{queued}"
+    if analysis.source == "reported":
+        return f"Reported: someone else's runs{f' with {model}' if model else ''}, not ours."
     return "The runs table does not say whether this is measured or simulated."
 
 
@@ -34,22 +34,21 @@ def title(analysis: Analysis) -> str:
     arms = list(analysis.comparisons)
     if not arms:
         return f"{analysis.baseline} alone"
-    named = _and(arms) if len(arms) <= FEW_ARMS else plural(len(arms), "arm")
+    named = listed(arms) if len(arms) <= FEW_ARMS else plural(len(arms), "arm")
     return f"{named} against {analysis.baseline}"
 
 
 def headlines(analysis: Analysis) -> list[str]:
-    """What a terminal shows: the kind of number, then each arm's verdicts."""
+    """What a terminal shows: the kind of number, then each arm's verdicts and why."""
     lines = [provenance(analysis)]
     if not analysis.comparisons:
         lines.append(lone_arm(analysis))
-    for comparison in analysis.comparisons.values():
+    for arm, comparison in analysis.comparisons.items():
         lines.append(overall(analysis, comparison))
-        lines += [
-            f"  {_finding(analysis.baseline, measure, verdict, verdict.estimate)}"
-            for measure, verdict in distinct_verdicts(comparison)
-            if verdict.estimate is not None and len(analysis.comparisons) <= FEW_ARMS
-        ]
+        if len(analysis.comparisons) <= FEW_ARMS:
+            shown = findings.of(analysis, comparison.verdicts).values()
+            lines += [f"  {each.sentence}" for each in shown if each.verdict.estimate is not None]
+            lines += [f"  Why: {reason}" for reason in [why(analysis, arm)] if reason]
     return lines
 
 
@@ -58,208 +57,157 @@ def lone_arm(analysis: Analysis) -> str:
     scored = analysis.scored
     if scored.empty:
         return f"{arm} ran alone, and none of its runs can be scored."
+    means = [
+        *([wording.duration(60 * totals.mean_minutes)] if totals.mean_minutes is not None else []),
+        *(
+            [f"{wording.tokens(totals.mean_tokens)} tokens"]
+            if totals.mean_tokens is not None
+            else []
+        ),
+    ]
+    spent = f", at a mean of {listed(means)} a task" if means else ""
     return (
         f"{arm} ran alone, so nothing is compared. It solved {scored['solved'].sum():.0f} of "
-        f"{plural(len(scored), 'run')}, at a mean of "
-        f"{wording.duration(60 * (totals.mean_minutes or 0))} and "
-        f"{wording.tokens(totals.mean_tokens or 0)} tokens a task."
+        f"{plural(len(scored), 'run')}{spent}."
     )
 
 
 def overall(analysis: Analysis, comparison: Comparison) -> str:
-    """One sentence on an arm against the baseline."""
+    """An arm against the baseline, in a sentence, and in another where that would mislead."""
+    opening = f"{comparison.arm} against {analysis.baseline}"
     if comparison.pairs.empty:
-        return (
-            f"{comparison.arm} against {analysis.baseline}: no verdict, "
-            "since no pair has two runs that can be scored."
-        )
-    outcomes = {key: verdict.outcome for key, verdict in comparison.verdicts.items()}
-    parts = _clauses({key: outcomes[key] for key in MEASURES if not MEASURES[key].restates})
+        return f"{opening}: no verdict, since no pair has two runs that can be scored."
+    parts = _clauses(_leading(analysis, comparison.verdicts))
     if not analysis.timed:
         parts.append("no verdict on time for the embedded model")
     tasks = plural(len(comparison.same_run.points), "task")
-    sentence = f"{comparison.arm} against {analysis.baseline}, on {tasks}: {'; '.join(parts)}."
-    overturned = {
-        measure.restates: outcomes[key]
-        for key, measure in MEASURES.items()
-        if measure.restates and outcomes[key] != outcomes[measure.restates]
-    }
-    if overturned:
-        return f"{sentence} But with cancelled calls counted: {'; '.join(_clauses(overturned))}."
-    return sentence
+    sentences = [f"{opening}, on {tasks}: {'; '.join(parts)}."]
+    found = findings.of(analysis, comparison.verdicts)
+    again = found.get("tokens_with_cancelled")
+    if again and again.verdict.outcome != comparison.verdicts["tokens"].outcome:
+        sentences.append(f"But with cancelled calls counted: {_clauses([again])[0]}.")
+    return " ".join(filter(None, [*sentences, by_suite(analysis, comparison)]))
 
 
-def _clauses(outcomes: Mapping[str, str]) -> list[str]:
+def by_suite(analysis: Analysis, comparison: Comparison) -> str | None:
+    exceptions = list(_exceptions(analysis, comparison))
+    more = f"; and {len(exceptions) - 4} more" if len(exceptions) > 4 else ""
+    return f"By suite: {'; '.join(exceptions[:4])}{more}." if exceptions else None
+
+
+def _leading(analysis: Analysis, verdicts: Mapping[str, Verdict]) -> list[Finding]:
+    speed = "time" if analysis.timed else "critical_calls"
+    found = findings.of(analysis, verdicts)
+    return [found[key] for key in ("solve_rate", "score", speed, "tokens", "cost") if key in found]
+
+
+def _clauses(found: list[Finding]) -> list[str]:
     """A clause for each kind of outcome that these measures had."""
-    by_outcome: dict[str, list[str]] = {}
-    for key, outcome in outcomes.items():
-        measure = MEASURES[key]
-        claim = {"lower": measure.lower, "higher": measure.higher}.get(outcome)
-        by_outcome.setdefault("claim" if claim else outcome, []).append(claim or measure.name)
-    openings = {"claim": "it", "same": "about the same in", "inconclusive": "inconclusive on"}
-    return [
-        f"{opening} {_and(by_outcome[outcome])}"
-        for outcome, opening in openings.items()
-        if outcome in by_outcome
+    groups: dict[str, list[str]] = {"it": [], "about the same in": [], "inconclusive on": []}
+    groups["no verdict on"] = []
+    for each in found:
+        name, outcome = each.measure.name, each.verdict.outcome
+        if each.verdict.is_difference:
+            groups["it"].append(f"{each.outcome} ({each.effect})")
+        elif outcome == "withheld":
+            groups["no verdict on"].append(name)
+        else:
+            opening = "about the same in" if outcome == "same" else "inconclusive on"
+            groups[opening].append(f"{name} ({each.effect})")
+    return [f"{opening} {listed(items)}" for opening, items in groups.items() if items]
+
+
+def _exceptions(analysis: Analysis, comparison: Comparison) -> Iterator[str]:
+    """The differences that a suite shows, and all the tasks together do not."""
+    pooled = {key: verdict.outcome for key, verdict in comparison.verdicts.items()}
+    for key, measure in MEASURES.items():
+        differences = {
+            suite: each
+            for suite, verdicts in comparison.verdicts_by_suite.items()
+            for each in _leading(analysis, verdicts)
+            if each.measure is measure and each.verdict.is_difference
+        }
+        if any(each.verdict.outcome != pooled[key] for each in differences.values()):
+            for suite, each in differences.items():
+                yield f"on {wording.clip(suite, 40)} it {each.outcome} ({each.effect})"
+
+
+def why(analysis: Analysis, arm: str) -> str | None:
+    """Where the arm's time and tokens went. None without its runs' files."""
+    if (own := analysis.breakdowns.get(arm)) is None:
+        return None
+    theirs = analysis.breakdowns.get(analysis.baseline) if arm != analysis.baseline else None
+    beside = f", to {analysis.baseline}'s {theirs.critical_calls:,.1f}" if theirs else ""
+    clauses = [
+        f"A {'solve' if own.solved else 'miss'} takes {own.critical_calls:,.1f} model calls in a "
+        f"row{beside}"
     ]
+    if total := sum(own.critical_seconds.values()):
+        use, seconds = max(own.critical_seconds.items(), key=lambda item: item[1])
+        clauses[0] += f", and {percent(seconds / total)} of its time goes on {use}"
+    uses = {"planning": own.planning_token_share, "work that led nowhere": own.unused_token_share}
+    if spent := [f"{percent(s)} on {use}" for use, s in uses.items() if s and s >= _NOTABLE]:
+        clauses.append(f"of its tokens it spends {listed(spent)}")
+    if own.idle_slot_share and own.idle_slot_share >= _MUCH:
+        clauses.append(f"its slots are {percent(own.idle_slot_share)} idle")
+    if own.repeated_command_share and own.repeated_command_share >= _MUCH:
+        clauses.append(f"{percent(own.repeated_command_share)} of its commands are repeats")
+    return f"{'; '.join(clauses)}."
 
 
-def distinct_verdicts(comparison: Comparison) -> Iterator[tuple[Measure, Verdict]]:
-    """Every verdict, but for those on cancelled calls where there were none."""
-    for key, verdict in comparison.verdicts.items():
-        measure = MEASURES[key]
-        if not measure.restates or verdict != comparison.verdicts[measure.restates]:
-            yield measure, verdict
-
-
-def _finding(baseline: str, measure: Measure, verdict: Verdict, estimate: float) -> str:
-    """A verdict, after its evidence."""
-    whose = f" {baseline}'s" if measure.is_ratio else ""
-    evidence = f"{difference_text(measure, estimate)}{whose} ({interval_text(measure, verdict)})"
-    outcome = outcome_text(measure, verdict)
-    if verdict.outcome in ("lower", "higher"):
-        outcome = f"so it {outcome}"
-    remedy = f"; settling it takes {remedy_text(verdict)}" if verdict.tasks_needed else ""
-    return f"{measure.name.capitalize()}: {evidence}, {outcome}{remedy}."
-
-
-def outcome_text(measure: Measure, verdict: Verdict) -> str:
-    words = {"lower": measure.lower, "higher": measure.higher, "same": "about the same"}
-    return (words | {"withheld": "no verdict"}).get(verdict.outcome, verdict.outcome)
-
-
-def difference_text(measure: Measure, value: float) -> str:
-    return wording.times(value) if measure.is_ratio else f"{wording.points(value)} points"
-
-
-def interval_text(measure: Measure, verdict: Verdict) -> str:
-    if verdict.interval is None:
-        return "too few tasks"
-    return " to ".join(map(wording.times if measure.is_ratio else wording.points, verdict.interval))
-
-
-def mean_text(measure: Measure, value: float) -> str:
-    return _MEANS[measure.figure.removesuffix("_with_cancelled")](value)
-
-
-def remedy_text(verdict: Verdict) -> str:
-    roughly = "about" if verdict.interval else "at least"
-    epochs = f", or {verdict.epochs_needed:,} epochs" if verdict.epochs_needed else ""
-    return f"{roughly} {verdict.tasks_needed:,} tasks{epochs}"
-
-
-def trend(analysis: Analysis, comparison: Comparison) -> list[str]:
-    """Whether the time advantage changes with effort. The held-out fit leads."""
-    if not analysis.timed:
-        return ["No trend in time is given for the embedded model."]
-    same_run = f"With effort from the same runs, as in the paper, {_slope(comparison.same_run.fit)}"
-    bias = (
-        f"an unlucky run of {analysis.baseline} is both slow and high in effort, "
-        "which tilts the line upwards even between identical arms"
+def best_of(analysis: Analysis, comparison: Comparison) -> str | None:
+    """The arm beside the runs of the baseline that its spending would buy."""
+    if (best := comparison.best_of) is None:
+        return None
+    opening = f"One run costs about {best.k:,} of {analysis.baseline}'s"
+    if best.baseline_share is None or best.arm_share is None:
+        return f"{opening}. Setting it beside the best of those takes {best.k:,} epochs."
+    return (
+        f"{opening}. The best of {best.k:,} of those solves {percent(best.baseline_share)}, to "
+        f"its {percent(best.arm_share)}."
     )
+
+
+def level(analysis: Analysis) -> str:
+    """How sure the intervals are, and why."""
+    look, claims = analysis.look, max(len(analysis.comparisons), 1)
+    sentence = (
+        f"Intervals are at {100 * (1 - look.alpha / claims):.4g}%, which keeps false claims on a "
+        "measure under 5% over all arms and all looks."
+    )
+    if look.part == "early":
+        return f"{sentence} Not all the planned tasks have run, so this is an early look."
+    if look.number > 1 and analysis.records.look is None:
+        return f"{sentence} This counts as look {look.number}; if it is your first, give --looks 1."
+    return f"{sentence} This is look {look.number}." if look.number > 1 else sentence
+
+
+def trend(analysis: Analysis, comparison: Comparison) -> str:
+    """Whether the time ratio changes with effort, by a fit that luck and misses can't tilt."""
+    if not analysis.timed:
+        return "No trend in time is given for the embedded model."
     if comparison.held_out is None:
-        return [
-            same_run,
-            f"With one epoch, a trend can't be told from this bias: {bias}. "
-            "Run two or more epochs.",
-        ]
-    return [
-        f"With effort from held-out epochs, {_slope(comparison.held_out.fit)}",
-        f"{same_run} That fit is biased: {bias}.",
-    ]
-
-
-def _slope(fit: Fit | None) -> str:
+        return (
+            f"With one epoch no trend can be told from bias: an unlucky run of {analysis.baseline} "
+            "is both slow and high in effort. Run two or more epochs."
+        )
+    fit = comparison.held_out.fit
     if fit is None or fit.slope_ci is None:
-        return f"a trend needs {FEWEST_FOR_AN_INTERVAL} or more tasks that differ in effort."
-    low, high = fit.slope_ci
-    evidence = f"slope {fit.slope:z.2f}, 95% interval {low:z.2f} to {high:z.2f}"
+        return (
+            f"A trend needs {FEWEST_FOR_AN_INTERVAL} or more tasks that both arms solve and that "
+            "differ in effort."
+        )
+    low, high, middle = (times(10 ** -max(min(s, 9), -9)) for s in (*fit.slope_ci[::-1], fit.slope))
+    evidence = f"ten times the effort multiplies the time ratio by {middle}, {low} to {high}"
     if not fit.has_trend:
-        return f"the time advantage shows no clear trend ({evidence})."
-    sentence = f"the time advantage {'grows' if fit.slope > 0 else 'shrinks'} ({evidence})"
+        return f"When both solve, time shows no clear trend with effort ({evidence})."
+    if comparison.verdicts["time"].outcome == "withheld":
+        return f"No trend is claimed while the verdict on time is withheld ({evidence})."
+    change = "grows" if fit.slope > 0 else "shrinks"
+    sentence = f"When both solve, the time advantage {change} with effort ({evidence})"
     if fit.break_even_tokens is None or fit.break_even_ci is None:
         return f"{sentence}, with no break-even within the data."
     interval = " to ".join(map(wording.tokens, fit.break_even_ci))
     return (
         f"{sentence}, breaking even at {wording.tokens(fit.break_even_tokens)} tokens ({interval})."
     )
-
-
-def caveats(analysis: Analysis) -> list[str]:
-    """Whatever was left out, or weakens a comparison."""
-    runs, notes = analysis.runs, list(analysis.folder_caveats)
-    for arm, totals in analysis.arms.items():
-        if errors := totals.statuses["error"]:
-            notes.append(f"{arm}: {plural(errors, 'run')} ended in an error, which is not scored.")
-        if refused := totals.statuses["refused"]:
-            notes.append(f"{arm}: the provider refused {plural(refused, 'run')}, not scored.")
-    if assisted := int(runs["assisted"].sum()):
-        was_left_out = (runs["excluded"] == "assisted").any()
-        fate = "left out (see --include-assisted)" if was_left_out else "included"
-        notes.append(f"{plural(assisted, 'run')} in which a person stepped in: {fate}.")
-    for comparison in analysis.comparisons.values():
-        own = (*_split_caveats(comparison), *_pair_caveats(comparison))
-        notes += [f"{comparison.arm}: {note}" for note in own]
-    if undated := int((runs["started"].isna() & (runs["started_at"] != "")).sum()):
-        notes.append(
-            f"started_at is not ISO 8601 in {plural(undated, 'row')}, "
-            "so pairs run far apart in time may have gone unnoticed."
-        )
-    if late := int((runs["solved"] * runs["elapsed"] > 1.01 * runs["cutoff_seconds"]).sum()):
-        notes.append(
-            f"{plural(late, 'run')} solved after the cutoff, and so slower than a miss. "
-            "Give the real one in cutoff_seconds."
-        )
-    timeouts = runs[runs["status"] == "timeout"]
-    if early := int((timeouts["elapsed"] < 0.9 * timeouts["cutoff_seconds"]).sum()):
-        notes.append(
-            f"{plural(early, 'run')} timed out well before the cutoff that a miss counts as. "
-            "Give the real one in cutoff_seconds."
-        )
-    for arm, slots in runs.groupby("arm")["slots"].nunique().items():
-        if slots > 1:
-            notes.append(f"{arm}: its runs have {slots} different slot counts.")
-    return notes
-
-
-def _pair_caveats(comparison: Comparison) -> Iterator[str]:
-    pairs = comparison.pairs
-    has_zero = (pairs[["baseline_tokens", "arm_tokens"]] == 0).any(axis="columns")
-    both_missed = pairs["baseline_solved"] + pairs["arm_solved"] == 0
-    counts = {
-        "missed by both arms; such ties at the cutoff make the times look alike": (
-            comparison.verdicts["time"].outcome == "same" and both_missed.sum()
-        ),
-        "left out for an error, an assisted run or a missing run": len(comparison.left_out),
-        "run far apart in time, so the provider's speed may differ": len(comparison.far_apart),
-        "with a different cutoff in each run": (
-            pairs["baseline_cutoff_seconds"] != pairs["arm_cutoff_seconds"]
-        ).sum(),
-        "with a run of zero tokens; a task whose mean is zero has no ratio": has_zero.sum(),
-    }
-    for what, number in counts.items():
-        if number:
-            yield f"{plural(number, 'pair')} {what}."
-    priced, tasks = comparison.verdicts["cost"].tasks, len(comparison.same_run.points)
-    if 0 < priced < tasks:
-        yield (
-            f"the verdict on cost rests on {priced} of {tasks} tasks. "
-            "In the rest a cost is zero or not recorded."
-        )
-
-
-def _split_caveats(comparison: Comparison) -> Iterator[str]:
-    """A verdict counts every task alike, while a mean is led by the largest tasks."""
-    for key, verdict in comparison.verdicts.items():
-        measure, baseline, arm = MEASURES[key], verdict.baseline_mean or 0, verdict.arm_mean or 0
-        is_split = {"lower": arm > baseline, "higher": arm < baseline}.get(verdict.outcome)
-        if is_split and not measure.restates:
-            yield (
-                f"it {outcome_text(measure, verdict)} on the typical task, but the mean, which "
-                f"the largest tasks lead, goes the other way: {mean_text(measure, arm)} "
-                f"against {mean_text(measure, baseline)}."
-            )
-
-
-def _and(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

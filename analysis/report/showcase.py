@@ -1,4 +1,4 @@
-"""Chooses the runs that Figures 8 to 10 show."""
+"""Chooses the pair whose runs the figures of sessions show."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _LEGIBLE_SESSIONS = 40
 
 
 def showcase(analysis: Analysis, task: str | None = None) -> tuple[list[Trace], str]:
-    """The runs of one pair, without the baseline's if there are others; or else why none.
+    """The runs of one pair, or else why there are none.
 
     The pair that is chosen has the most arms, then the most solved runs, then the most sessions
     that still make a legible figure. It is an illustration, not a typical case.
@@ -27,9 +27,8 @@ def showcase(analysis: Analysis, task: str | None = None) -> tuple[list[Trace], 
             raise Refusal(f"No run that can be scored has the task {task!r}.")
     if runs.empty:
         return [], "No run can be scored"
-    others = runs[runs["arm"] != analysis.baseline]
     problems: Counter[str] = Counter()
-    pairs = [list(_traces(pair, problems)) for pair in _promising(runs if others.empty else others)]
+    pairs = [list(_traces(pair, problems)) for pair in _promising(runs)]
     best = max(pairs, key=_appeal)
     return best, "" if best else problems.most_common(1)[0][0]
 

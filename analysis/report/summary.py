@@ -4,9 +4,11 @@ from dataclasses import asdict
 from typing import Any
 
 from ..compare import Analysis, Comparison, Trend
-from .sentences import caveats, headlines
+from ..stats.verdicts import Verdict
+from .caveats import caveats
+from .sentences import headlines, why
 
-FORMAT = 1
+FORMAT = 2
 
 
 def summarise(analysis: Analysis) -> dict[str, Any]:
@@ -16,11 +18,24 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "model": analysis.model or None,
         "baseline": analysis.baseline,
         "seed": analysis.seed,
+        "look": {**asdict(analysis.look), "alpha": analysis.look.alpha},
         "headlines": headlines(analysis),
         "caveats": caveats(analysis),
-        "arms": {arm: asdict(totals) for arm, totals in analysis.arms.items()},
+        "arms": {arm: _arm(analysis, arm) for arm in analysis.arms},
         "comparisons": {arm: _comparison(each) for arm, each in analysis.comparisons.items()},
     }
+
+
+def _arm(analysis: Analysis, arm: str) -> dict[str, Any]:
+    breakdown = analysis.breakdowns.get(arm)
+    more = {"breakdown": breakdown and asdict(breakdown), "why": why(analysis, arm)}
+    return asdict(analysis.arms[arm]) | more
+
+
+def _verdicts(verdicts: dict[str, Verdict]) -> dict[str, Any]:
+    # A run's cost always holds the estimate for its cancelled calls.
+    both = verdicts | {"cost_with_cancelled": verdicts["cost"]}
+    return {key: asdict(verdict) for key, verdict in both.items()}
 
 
 def _comparison(comparison: Comparison) -> dict[str, Any]:
@@ -28,7 +43,11 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
     return {
         "tasks": len(comparison.same_run.points),
         "pairs": len(comparison.pairs),
-        "verdicts": {key: asdict(verdict) for key, verdict in comparison.verdicts.items()},
+        "verdicts": _verdicts(comparison.verdicts),
+        "verdicts_by_suite": {
+            suite: _verdicts(verdicts) for suite, verdicts in comparison.verdicts_by_suite.items()
+        },
+        "best_of": comparison.best_of and asdict(comparison.best_of),
         "suites": {suite: asdict(group) for suite, group in comparison.suites.items()},
         "effort_groups": _groups(comparison.same_run),
         "effort_groups_held_out": _groups(held_out) if held_out else None,

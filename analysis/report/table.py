@@ -50,15 +50,20 @@ class Table:
     source: str = ""
     """Which kind of number it holds, in a word. `note` says so in a sentence."""
 
-    def cells(self) -> list[list[str]]:
+    def cells(self, most: int | None = None) -> list[list[str]]:
         """The rows as a person reads them."""
         return [
             [
                 NOTHING if value is None else one_line((column.show or str)(value))
                 for column, value in zip(self.columns, row, strict=True)
             ]
-            for row in self.rows
+            for row in self.rows[:most]
         ]
+
+    def filled_columns(self) -> list[int]:
+        """The positions of the columns that have anything in them."""
+        columns = zip(*self.rows, strict=True)
+        return [n for n, cells in enumerate(columns) if any(c not in (None, "") for c in cells)]
 
     def markdown_grid(self) -> str:
         rule = ["---:" if column.show else "---" for column in self.columns]

@@ -12,11 +12,12 @@ from typing import Any
 from ...graph.records import Snapshot
 from ...harness.record.events import AnswerChecked, Intervened, Message, SessionFailed
 from ..compare import Analysis
+from ..reading.runs import UNSCORED
 from ..traces import dag
 from ..traces.trace import NoTrace, Trace, read_trace
 from . import wording
-from .folder import Folder
 from .markup import render
+from .report_folder import ReportFolder
 from .sentences import provenance
 
 EMBEDDED_BYTES = 16_000_000
@@ -46,7 +47,7 @@ class Listing:
     runs_on_pages: int
 
 
-def list_pairs(analysis: Analysis, folder: Folder) -> Listing:
+def list_pairs(analysis: Analysis, folder: ReportFolder) -> Listing:
     """Write the pages that stand beside report.html, and return what goes inside it."""
     pairs_a_page = RUNS_A_PAGE // len(analysis.arms)
     pairs, embedded, room, runs_on_pages = [], [], EMBEDDED_BYTES, 0
@@ -80,10 +81,15 @@ def list_pairs(analysis: Analysis, folder: Folder) -> Listing:
 
 def _entry(run: Any, link: str | None, why_no_link: str | None = None) -> Entry:
     status = f"{run.status}, assisted" if run.assisted else run.status
-    if run.status == "error":
-        return Entry(f"{status} {run.end_reason}".strip(), run.status, link, why_no_link)
-    text = f"{status}, {wording.duration(run.elapsed)}, {wording.tokens(run.tokens)}"
-    return Entry(text, run.status, link, why_no_link)
+    if run.status in UNSCORED:
+        reason = run.end_reason if run.end_reason != run.status else ""
+        return Entry(f"{status} {reason}".strip(), run.status, link, why_no_link)
+    parts = [
+        status,
+        run.elapsed >= 0 and wording.duration(run.elapsed),
+        run.tokens >= 0 and f"{wording.tokens(run.tokens)} tokens",
+    ]
+    return Entry(", ".join(filter(None, parts)), run.status, link, why_no_link)
 
 
 def _section(trace: Trace, name: str) -> str:

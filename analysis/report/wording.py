@@ -72,3 +72,8 @@ def effort_ranges(bounds: Sequence[int]) -> list[str]:
     names = [tokens(bound) for bound in bounds]
     middle = [f"{low} to {high}" for low, high in pairwise(names)]
     return [f"under {names[0]}", *middle, f"{names[-1]} or more"]
+
+
+def listed(words: Sequence[str]) -> str:
+    """a, b and c"""
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -3,26 +3,30 @@
 import base64
 import json
 import re
+import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from .. import tables
 from ..compare import Analysis, analyse
-from ..figures import coordination, effort, overview, sessions, tradeoffs
-from ..figures.picture import Picture
-from ..reading.records import folder_caveats
+from ..figures import coordination, critical_paths, effort, overview, sessions, tradeoffs
+from ..figures.picture import Picture, arm_colour, with_dark_mode
 from ..reading.runs import read_runs
 from ..stats.groups import EFFORT_BOUNDS
+from ..stats.sample import Scale
 from ..traces import dag
 from ..traces.trace import Trace
-from . import paper, sentences
-from .folder import Folder
+from . import paper, sentences, wording
 from .markup import render
+from .report_folder import ReportFolder
 from .showcase import showcase
 from .summary import summarise
 from .table import Table
+from .tiles import tiles
 from .transcripts import list_pairs
+
+TERMINAL_COLUMNS = 100
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,14 @@ class Report:
     sentences: list[str]
     """The verdicts, then the caveats, for a terminal. They hold names from the runs table."""
     analysis: Analysis
+
+    @property
+    def text(self) -> str:
+        """The sentences, wrapped for a terminal."""
+        return "\n".join(
+            textwrap.fill(wording.one_line(each), TERMINAL_COLUMNS, subsequent_indent="    ")
+            for each in self.sentences
+        )
 
 
 @dataclass(frozen=True)
@@ -51,11 +63,13 @@ def write_report(
     include_assisted: bool = False,
     bounds: Sequence[int] = EFFORT_BOUNDS,
     seed: int = 0,
+    looks: int | None = None,
+    score_range: Scale | None = None,
     trace_task: str | None = None,
 ) -> Report:
     """Report on experiment folders and runs tables together, in the folder `out`.
 
-    `trace_task` is the task that Figures 8 to 10 show. `analyse` describes the other options.
+    `trace_task` is the task that the timelines show. `analyse` describes the other options.
     """
     analysis = analyse(
         read_runs(paths),
@@ -64,17 +78,22 @@ def write_report(
         include_assisted=include_assisted,
         bounds=bounds,
         seed=seed,
+        looks=looks,
+        score_range=score_range,
     )
-    analysis = replace(analysis, folder_caveats=tuple(folder_caveats(analysis.runs)))
     traces, why_no_traces = showcase(analysis, trace_task)
     why_no_drawings = dag.diagnose() if traces else None
-    folder = Folder(Path(out))
+    folder = ReportFolder(Path(out))
     summary = summarise(analysis)
     folder.write("summary.json", json.dumps(summary, indent=2, allow_nan=False) + "\n")
     page = render(
         "report.html",
         analysis=analysis,
         sentences=sentences,
+        wording=wording,
+        caveats=summary["caveats"],
+        tiles=tiles(analysis),
+        colours={arm: arm_colour(analysis, arm) for arm in analysis.arms},
         provenance=sentences.provenance(analysis),
         tables=_write_tables(analysis, folder),
         figures=_write_figures(analysis, traces, folder),
@@ -88,11 +107,15 @@ def write_report(
     return Report(folder.path / "report.html", lines, analysis)
 
 
-def _write_tables(analysis: Analysis, folder: Folder) -> dict[str, Table]:
+def _write_tables(analysis: Analysis, folder: ReportFolder) -> dict[str, Table]:
     """The tables that have any rows, by name."""
     ours = [
         tables.verdicts(analysis),
+        tables.verdicts_by_suite(analysis),
+        tables.why(analysis),
         tables.arms(analysis),
+        tables.provider(analysis),
+        tables.best_of(analysis),
         tables.by_suite(analysis),
         tables.by_effort(analysis, held_out=True),
         tables.by_effort(analysis, held_out=False),
@@ -112,7 +135,7 @@ def _write_tables(analysis: Analysis, folder: Folder) -> dict[str, Table]:
 
 
 def _write_figures(
-    analysis: Analysis, traces: Sequence[Trace], folder: Folder
+    analysis: Analysis, traces: Sequence[Trace], folder: ReportFolder
 ) -> dict[tuple[str, str | None], _Shown]:
     """The figures that have anything to show, by name and, for one arm's, by arm."""
     shown = {}
@@ -124,7 +147,7 @@ def _write_figures(
             files = picture.render()
             for suffix, content in files.items():
                 folder.write(f"figures/{name}.{suffix}", content)
-            svg = base64.b64encode(files["svg"]).decode()
+            svg = base64.b64encode(with_dark_mode(files["svg"])).decode()
             shown[picture.name, arm] = _Shown(name, picture.caption, svg)
 
     for draw in (overview.verdicts, overview.solved_share, overview.frontier):
@@ -133,6 +156,9 @@ def _write_figures(
         for draw_arm in (tradeoffs.arrows, effort.by_effort, effort.fitted):
             save(draw_arm(analysis, comparison), arm)
     if traces:
+        save(critical_paths.side_by_side(analysis, traces))
+        # The paper's figures show the teams. The baseline stands in only where there is none.
+        traces = [trace for trace in traces if trace.run.arm != analysis.baseline] or traces
         save(sessions.active_sessions(analysis, traces))
     for trace in traces:
         for draw_run in (sessions.by_slot, coordination.graph_and_flow):

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from .effects import share_difference
 from .intervals import Interval
 from .pairs import SIDES
-from .verdicts import ALPHA, MEASURES, weigh
 
 BUDGET_QUANTILES = (0.5, 0.9, 1.0)
 _CUT_SHORT = ("token_cap", "cost_cap", "stopped")
@@ -37,12 +37,14 @@ def solved_curve(runs: pd.DataFrame, figure: str) -> Curve:
     A run that a limit cut short is censored there. One that gave up or used its last attempt
     stays a miss at every budget: censoring it would credit an arm for quitting early.
     """
+    runs = runs.dropna(subset=figure)
     is_solved = (runs["status"] == "solved").to_numpy()
     was_cut = (runs["status"] == "timeout") | runs["end_reason"].isin(_CUT_SHORT)
     is_censored = was_cut.to_numpy() & ~is_solved
     amounts = runs[figure]
     if figure == "seconds":
         amounts = amounts.mask(is_censored & (runs["status"] != "timeout"), runs["elapsed"])
+        amounts = amounts.fillna(0)
 
     spent, step = np.unique(amounts.to_numpy(), return_inverse=True)
     solved, censored = np.bincount(step, is_solved), np.bincount(step, is_censored)
@@ -51,18 +53,18 @@ def solved_curve(runs: pd.DataFrame, figure: str) -> Curve:
     return Curve(spent, 1 - np.cumprod(1 - solved / at_risk), censored > 0)
 
 
-def matched_budgets(pairs: pd.DataFrame, rng: np.random.Generator) -> list[MatchedBudget]:
+def matched_budgets(pairs: pd.DataFrame, seed: int) -> list[MatchedBudget]:
     """Both arms' solve rates, had every run been stopped at what the baseline's runs spent."""
-    if pairs.empty:
+    pairs = pairs.dropna(subset=[f"{side}_tokens" for side in SIDES])
+    if not pairs["arm_tokens"].any():
         return []
     budgets = np.unique(np.quantile(pairs["baseline_tokens"], BUDGET_QUANTILES, method="higher"))
-    return [_within(pairs, budget, rng) for budget in budgets.tolist() if budget > 0]
+    return [_within(pairs, budget, seed) for budget in budgets.tolist() if budget > 0]
 
 
-def _within(pairs: pd.DataFrame, budget: float, rng: np.random.Generator) -> MatchedBudget:
-    capped = {
-        f"{side}_solved": pairs[f"{side}_solved"] * (pairs[f"{side}_tokens"] <= budget)
-        for side in SIDES
-    }
-    rate = weigh(pairs.assign(**capped), MEASURES["solve_rate"], ALPHA, rng)
+def _within(pairs: pd.DataFrame, budget: float, seed: int) -> MatchedBudget:
+    baseline, arm = (
+        (pairs[f"{side}_solved"] * (pairs[f"{side}_tokens"] <= budget)).to_numpy() for side in SIDES
+    )
+    rate = share_difference(baseline, arm, pairs["task_number"].to_numpy(), 0.05, seed)
     return MatchedBudget(budget, rate.baseline_mean, rate.arm_mean, rate.estimate, rate.interval)

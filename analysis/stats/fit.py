@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from .intervals import DRAWS, Interval, batches
+from .intervals import DRAWS, Interval
 from .pairs import means_by_task, speedup
 
 FEWEST_FOR_A_LINE = 3
 FEWEST_FOR_AN_INTERVAL = 5
 _NO_SPREAD = 1e-10
 _BAND_POINTS = 25
+_CELLS_AT_ONCE = 50_000
 _TOKEN_DECADES = (0, 15)
 
 
 @dataclass(frozen=True)
 class Band:
-    """The line's pointwise 95% interval across the data's range of effort."""
+    """The line's pointwise interval across the data's range of effort."""
 
     tokens: np.ndarray
     low: np.ndarray
@@ -47,16 +48,16 @@ class Fit:
         return 10 ** (self.intercept + self.slope * np.log10(tokens))
 
 
-def fit_points(points: pd.DataFrame, rng: np.random.Generator) -> Fit | None:
+def fit_points(points: pd.DataFrame, rng: np.random.Generator, alpha: float = 0.05) -> Fit | None:
     """The fit through a table of points, leaving out those that have no logarithm."""
     effort, gain = points["effort"].to_numpy(), speedup(points).to_numpy()
     usable = (effort > 0) & (gain > 0)
     task = points["task_number"].to_numpy()[usable]
-    return fit_line(np.log10(effort[usable]), np.log10(gain[usable]), task, rng)
+    return fit_line(np.log10(effort[usable]), np.log10(gain[usable]), task, rng, alpha)
 
 
 def fit_line(
-    x: np.ndarray, y: np.ndarray, task: np.ndarray, rng: np.random.Generator
+    x: np.ndarray, y: np.ndarray, task: np.ndarray, rng: np.random.Generator, alpha: float = 0.05
 ) -> Fit | None:
     """Least squares in which each `task` number counts once and is resampled whole."""
     tasks = len(np.unique(task))
@@ -71,7 +72,7 @@ def fit_line(
         return Fit(tasks, slope, intercept)
 
     slopes, intercepts = _lines(_resampled_means(moments, rng), centre)
-    tails = _tails(tasks)
+    tails = _tails(tasks, alpha)
     low, high = np.quantile(slopes, tails).tolist()
     grid = np.linspace(x.min(), x.max(), _BAND_POINTS)
     heights = np.quantile(intercepts + np.outer(grid, slopes), tails, axis=1)
@@ -89,7 +90,8 @@ def fit_line(
 def _resampled_means(moments: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     tasks = len(moments)
     means = []
-    for size in batches(DRAWS, tasks):
+    batch = max(1, _CELLS_AT_ONCE // tasks)  # It keeps the counts in the CPU's cache.
+    for size in (min(batch, DRAWS - done) for done in range(0, DRAWS, batch)):
         picks = rng.integers(tasks, size=(size, tasks)) + tasks * np.arange(size)[:, None]
         counts = np.bincount(picks.ravel(), minlength=size * tasks).reshape(size, tasks)
         means.append(counts.astype(float) @ moments / tasks)
@@ -104,8 +106,8 @@ def _lines(means: np.ndarray, centre: float) -> tuple[np.ndarray, np.ndarray]:
     return slopes, y - slopes * (u + centre)
 
 
-def _tails(tasks: int) -> tuple[float, float]:
-    """Percentiles for 95%, moved out as Student's t is: 2.5 and 97.5 cover too little."""
+def _tails(tasks: int, alpha: float) -> tuple[float, float]:
+    """The percentiles, moved out as Student's t is, since the plain ones cover too little."""
     freedom = tasks - 2
-    tail = float(ndtr(math.sqrt(tasks / freedom) * stdtrit(freedom, 0.025)))
+    tail = float(ndtr(math.sqrt(tasks / freedom) * stdtrit(freedom, alpha / 2)))
     return tail, 1 - tail

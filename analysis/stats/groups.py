@@ -70,5 +70,6 @@ def by_effort(points: pd.DataFrame, bounds: Sequence[int]) -> dict[int, Group]:
 
 def split_by_effort(points: pd.DataFrame, bounds: Sequence[int]) -> dict[int, pd.DataFrame]:
     """A bound belongs to the group above it."""
+    points = points.dropna(subset="effort")
     group = np.digitize(points["effort"].round(6), bounds)
     return {least: points[group == index] for index, least in enumerate((0, *bounds))}

@@ -10,43 +10,59 @@ import pandas as pd
 from ..reading.runs import PAIR, UNSCORED
 
 TASK = ["suite", "task"]
-FIGURES = ["solved", "seconds", "tokens", "cost", "tokens_with_cancelled", "cost_with_cancelled"]
+FIGURES = ["solved", "seconds", "tokens", "cost"]
 SIDES = ("baseline", "arm")
 FAR_APART_SECONDS = 3600
+LONG_WAIT = 0.1
+"""A timeout is in doubt if the provider kept its sessions waiting for this share of the cutoff."""
+
+_QUICKEST = 0.01
+_PAIRED = """excluded started cutoff_seconds elapsed quickest slowest doubtful score critical_calls
+cancelled_tokens_estimate voided_tokens voided_cost""".split()  # noqa: SIM905
 
 
 def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
-    """`runs` with `FIGURES`, and a reason in `excluded` for each run that cannot be scored."""
-    solved = runs["status"] == "solved"
-    tokens, cancelled = runs["total_tokens"], runs["cancelled_tokens_estimate"]
+    """`runs` with `FIGURES`, and a reason in `excluded` for each run that cannot be scored.
+
+    `elapsed` is a run's own time, and `seconds` becomes the paper's: the cutoff, for a miss. Left
+    alone by the provider, the run would have taken between `quickest` and `slowest`, and a
+    `doubtful` one might have ended otherwise.
+    """
+    solved, wall = runs["status"] == "solved", runs["seconds"]
     is_assisted = runs["assisted"] & (not include_assisted)
-    own_seconds = (runs["seconds"] - runs["lost_seconds"]).clip(lower=0)
     is_unscored = runs["status"].isin(UNSCORED)
+    own = (wall - runs["lost_seconds"]).clip(lower=0)
+    # Waits are summed over sessions, so all of them may have delayed the answer, or none.
+    waited = (runs["wait_seconds"] - runs["lost_seconds"]).clip(lower=0)
+    waited_out = (runs["status"] == "timeout") & (waited >= LONG_WAIT * runs["cutoff_seconds"])
+    has_times = wall.notna().groupby(runs["arm"]).transform("any")
     return runs.assign(
         excluded=np.select([is_unscored, is_assisted], [runs["status"], "assisted"], ""),
         solved=solved.astype(float),
-        elapsed=own_seconds,
-        seconds=own_seconds.where(solved, runs["cutoff_seconds"]),
-        tokens=tokens,
+        wall_seconds=wall,
+        elapsed=own,
+        quickest=np.maximum(own - waited, _QUICKEST * own),
+        slowest=wall + runs["voided_seconds"],
+        doubtful=is_unscored | waited_out | (runs["voided_seconds"] + runs["voided_tokens"] > 0),
+        seconds=own.where(solved, runs["cutoff_seconds"]).where(has_times),
+        tokens=runs["total_tokens"],
         cost=runs["cost_usd"],
-        tokens_with_cancelled=tokens + cancelled,
-        # Cancelled calls are priced at the run's own mean price for a token.
-        cost_with_cancelled=runs["cost_usd"] * (1 + (cancelled / tokens).where(tokens > 0, 0)),
     )
 
 
-def pair_up(scored: pd.DataFrame, baseline: str, arm: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The pairs in which both runs can be scored, and the others, each with its `reason`."""
-    columns = [*FIGURES, "excluded", "started", "cutoff_seconds"]
+def pair_up(scored: pd.DataFrame, baseline: str, arm: str) -> pd.DataFrame:
+    """Every pair. One in which a run cannot be scored has a `reason`."""
     indexed = scored.set_index(PAIR)
+    columns = [*FIGURES, *_PAIRED]
     left, right = (indexed.loc[indexed["arm"] == name, columns] for name in (baseline, arm))
     both = left.add_prefix("baseline_").join(right.add_prefix("arm_"), how="outer")
 
     usable = left.loc[left["excluded"] == "", "tokens"]
     by_task = usable.groupby(TASK)
-    others = by_task.transform("count") - 1
-    both["other_epochs_tokens"] = (by_task.transform("sum") - usable) / others.where(others > 0)
-    both["busy_seconds"] = indexed["elapsed"].groupby(PAIR).sum()
+    others = by_task.transform("count") - usable.notna()
+    own = usable.fillna(0)
+    both["other_epochs_tokens"] = (by_task.transform("sum") - own) / others.where(others > 0)
+    both["busy_seconds"] = indexed["wall_seconds"].groupby(PAIR).sum()
 
     both = both.reset_index()
     both["task_number"] = both.groupby(TASK).ngroup()
@@ -55,8 +71,7 @@ def pair_up(scored: pd.DataFrame, baseline: str, arm: str) -> tuple[pd.DataFrame
         "; ".join(f"{name}: {why}" for name, why in zip((baseline, arm), two, strict=True) if why)
         for two in whys
     ]
-    is_whole = both["reason"] == ""
-    return both[is_whole], both.loc[~is_whole, [*PAIR, "reason"]]
+    return both
 
 
 def far_apart(pairs: pd.DataFrame) -> pd.DataFrame:
@@ -69,7 +84,12 @@ def far_apart(pairs: pd.DataFrame) -> pd.DataFrame:
 def task_points(pairs: pd.DataFrame) -> pd.DataFrame:
     """The paper's points: each task's means over its epochs, at the baseline's mean tokens."""
     columns = [f"{side}_{figure}" for side in SIDES for figure in FIGURES]
-    points = pairs.groupby([*TASK, "task_number"])[columns].mean().reset_index()
+    by_task = pairs.groupby([*TASK, "task_number"])
+    points = by_task[columns].mean()
+    for column in (f"{side}_seconds" for side in SIDES):
+        # A miss always has a time, so without a blank solve the mean would lean to the cutoff.
+        points[column] = points[column].where(by_task[column].count() == by_task.size())
+    points = points.reset_index()
     return points.assign(effort=points["baseline_tokens"], weight=1.0)
 
 

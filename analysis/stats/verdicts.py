@@ -1,63 +1,32 @@
 """Decides, for each measure, whether an arm differs from the baseline."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from . import intervals
+from .effects import Effect, NoEffect
 from .intervals import Interval
-from .pairs import SIDES, means_by_task
+from .looks import Look
+from .measures import MEASURES, Measure
+from .sample import Evidence, Sample
 
-ALPHA = 0.05
 NEGLIGIBLE = 0.1
-"""A ratio within 10%, or a solve rate within 10 points, is about the same."""
+"""A ratio within 10%, or a difference within a tenth of its scale, is about the same."""
+IN_DOUBT = "waiting, errors, refusals or retries could have decided it"
+EASY_TASKS = "the arm that solves less saves on tasks that it misses"
+QUEUED = "the embedded model queues all slots on one CPU"
 
 Outcome = Literal["lower", "higher", "same", "inconclusive", "withheld"]
 
 
 @dataclass(frozen=True)
-class Measure:
-    name: str
-    figure: str
-    """Its column in a table of points."""
-    lower: str
-    higher: str
-    restates: str | None = None
-    """The measure that this one gives again, with the estimate for cancelled calls."""
-
-    @property
-    def is_ratio(self) -> bool:
-        return self.figure != "solved"
-
-
-MEASURES = {
-    "solve_rate": Measure("solve rate", "solved", "solves fewer", "solves more"),
-    "time": Measure("time", "seconds", "is faster", "is slower"),
-    "tokens": Measure("tokens", "tokens", "uses fewer tokens", "uses more tokens"),
-    "tokens_with_cancelled": Measure(
-        "tokens with cancelled calls",
-        "tokens_with_cancelled",
-        "uses fewer tokens",
-        "uses more tokens",
-        restates="tokens",
-    ),
-    "cost": Measure("cost", "cost", "costs less", "costs more"),
-    "cost_with_cancelled": Measure(
-        "cost with cancelled calls",
-        "cost_with_cancelled",
-        "costs less",
-        "costs more",
-        restates="cost",
-    ),
-}
-
-
-@dataclass(frozen=True)
 class Verdict:
-    """`estimate` is arm minus baseline for solve rate, else the geometric mean of arm/baseline."""
+    """`estimate` is arm over baseline for a ratio, and otherwise arm minus baseline."""
 
     outcome: Outcome
     tasks: int = 0
@@ -65,107 +34,164 @@ class Verdict:
     arm_mean: float | None = None
     estimate: float | None = None
     interval: Interval | None = None
+    bounds: Interval | None = None
+    """The interval, widened by all that the provider may have changed, if it may have."""
     confidence: float | None = None
     tasks_needed: int | None = None
     epochs_needed: int | None = None
     withheld_because: str | None = None
 
+    @property
+    def is_difference(self) -> bool:
+        return self.outcome in ("lower", "higher")
 
-def judge(
-    pairs: pd.DataFrame, *, arms: int, timed: bool, rng: np.random.Generator
-) -> dict[str, Verdict]:
-    """A verdict for each of `MEASURES`. One `ALPHA` is shared by all measures of all `arms`."""
-    withheld = {key: _why_withheld(pairs, key, timed) for key in MEASURES}
-    claims = sum(not withheld[key] and not measure.restates for key, measure in MEASURES.items())
-    none_cancelled = all(
-        pairs[f"{side}_tokens"].equals(pairs[f"{side}_tokens_with_cancelled"]) for side in SIDES
-    )
+
+@dataclass(frozen=True)
+class Standard:
+    """How sure a verdict must be."""
+
+    look: Look
+    claims: float = 1
+    """How many verdicts on one measure share the look's chance of a false claim."""
+    seed: int = 0
+
+    @property
+    def alpha(self) -> float:
+        return self.look.alpha / self.claims
+
+    def alone(self, key: str) -> "Standard":
+        """What a difference must meet when nothing else tells the two arms apart."""
+        return replace(self, claims=self.claims / self.look.share_alone(key == "time"))
+
+
+def judge(evidence: Evidence, standard: Standard, *, timed: bool = True) -> dict[str, Verdict]:
+    """A verdict for each of `MEASURES`."""
     verdicts: dict[str, Verdict] = {}
+    none_cancelled = all(
+        np.array_equal(side.tokens, side.tokens_with_cancelled, equal_nan=True)
+        for side in (evidence.seen.baseline, evidence.seen.arm)
+    )
     for key, measure in MEASURES.items():
-        if measure.restates and none_cancelled:
-            verdicts[key] = verdicts[measure.restates]
-        elif withheld[key]:
-            verdicts[key] = Verdict("withheld", withheld_because=withheld[key])
+        if measure.is_timed and not timed:
+            verdicts[key] = Verdict("withheld", withheld_because=QUEUED)
+        elif key == "tokens_with_cancelled" and none_cancelled:
+            verdicts[key] = verdicts["tokens"]
         else:
-            verdicts[key] = weigh(pairs, measure, ALPHA / (arms * claims), rng)
-    return verdicts
+            verdicts[key] = weigh(evidence, measure, standard)
+    # Every measure is one more chance to tell two copies of one arm apart by luck.
+    claimed = [key for key, verdict in verdicts.items() if verdict.is_difference]
+    if not claimed or _runs_differ(evidence.seen, standard.alone("runs")):
+        return verdicts
+    strict = {key: weigh(evidence, MEASURES[key], standard.alone(key)) for key in claimed}
+    return verdicts if any(each.is_difference for each in strict.values()) else verdicts | strict
 
 
-def _why_withheld(pairs: pd.DataFrame, key: str, timed: bool) -> str | None:
-    measure = MEASURES[key]
-    if pairs.empty:
-        return "no pair has two runs that can be scored"
-    if key == "time" and not timed:
-        return "the embedded model queues all slots on one CPU"
-    if key == "time" and not any(pairs[f"{side}_solved"].any() for side in SIDES):
-        return "neither arm solved a task"
-    if np.isnan(_differences(_figures(pairs, measure), measure)).all():
-        return "zero or not recorded"
-    return None
+def _runs_differ(seen: Sample, standard: Standard) -> bool:
+    """Whether the arms plainly are not copies. If they were, every pair would count by itself."""
+    baseline, arm = seen.baseline, seen.arm
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = np.log([arm.tokens / baseline.tokens, arm.seconds / baseline.seconds])
+    ends = (
+        intervals.mean_interval(each[np.isfinite(each)], standard.alpha, standard.seed)
+        for each in (arm.solved - baseline.solved, *ratios)
+    )
+    return any(_outcome(interval, 0) in ("lower", "higher") for interval in ends)
 
 
-def weigh(pairs: pd.DataFrame, measure: Measure, alpha: float, rng: np.random.Generator) -> Verdict:
-    """The verdict on one measure, from one paired difference a task."""
-    figures = _figures(pairs, measure)
-    is_known = ~np.isnan(figures).any(axis=0)
-    figures, task = figures[:, is_known], pairs["task_number"].to_numpy()[is_known]
-    means = np.array([means_by_task(side, task) for side in figures])
-    differences = _differences(means, measure)
-    differences = differences[~np.isnan(differences)]
-    mean = float(differences.mean())
-    margin = math.log1p(NEGLIGIBLE) if measure.is_ratio else NEGLIGIBLE
-
-    interval = intervals.sign_flip_interval(differences, alpha, rng)
-    if interval and not measure.is_ratio:
-        # Twelve tasks that both arms solve have no spread, yet do not prove the arms equal.
-        reach = intervals.unseen_share(len(task), alpha)
-        low, high = min(interval[0], mean - reach), max(interval[1], mean + reach)
-        interval = max(low, -1.0), min(high, 1.0)
-
-    outcome = _outcome(interval, margin)
-    tasks_needed = epochs_needed = None
-    if outcome == "inconclusive":
-        effect = max(abs(mean), margin)
-        tasks_needed, epochs_needed = intervals.to_settle(
-            differences,
-            effect,
-            alpha,
-            epochs=len(task) / means.shape[1],
-            within=_variance_within(_differences(figures, measure), task),
-            fewest_pairs=0 if measure.is_ratio else intervals.pairs_to_see(effect, alpha),
-        )
-    unscale = math.exp if measure.is_ratio else float
-    return Verdict(
-        outcome=outcome,
-        tasks=len(differences),
-        baseline_mean=float(means[0].mean()),
-        arm_mean=float(means[1].mean()),
-        estimate=unscale(mean),
-        interval=(unscale(interval[0]), unscale(interval[1])) if interval else None,
-        confidence=1 - alpha,
-        tasks_needed=tasks_needed,
-        epochs_needed=epochs_needed,
+def is_settled(verdicts: Mapping[str, Verdict], *, timed: bool) -> bool:
+    """Whether the arm differs in what it solves or how soon, or is the same in both."""
+    deciding = [verdicts["solve_rate"], verdicts["time" if timed else "critical_calls"]]
+    if verdicts["score"].estimate is not None:
+        deciding.append(verdicts["score"])
+    return any(each.is_difference for each in deciding) or all(
+        each.outcome == "same" for each in deciding
     )
 
 
-def _figures(pairs: pd.DataFrame, measure: Measure) -> np.ndarray:
-    """Two rows: the baseline's figures, and the arm's."""
-    return np.array([pairs[f"{side}_{measure.figure}"].to_numpy() for side in SIDES])
+def weigh(evidence: Evidence, measure: Measure, standard: Standard) -> Verdict:
+    """The verdict on one measure."""
+    seen, settings = evidence.seen, (evidence.scale, standard.alpha, standard.seed)
+    if not len(seen.task):
+        return Verdict("withheld", withheld_because="no pair has two runs that can be scored")
+    if measure.is_timed and not (seen.baseline.solved.any() or seen.arm.solved.any()):
+        return Verdict("withheld", withheld_because="neither arm solved a task")
+    try:
+        effect = measure.estimate(seen, *settings)
+    except NoEffect as why:
+        return Verdict("withheld", withheld_because=str(why))
+
+    span = abs(evidence.scale[1] - evidence.scale[0]) if measure.kind == "score" else 1
+    margin = math.log1p(NEGLIGIBLE) if measure.is_ratio else NEGLIGIBLE * span
+    outcome, bounds = (
+        _outcome(effect.interval, margin),
+        _bounds(evidence, measure, effect, standard),
+    )
+    unscale = math.exp if measure.is_ratio else float
+    verdict = Verdict(
+        outcome=outcome,
+        tasks=effect.tasks,
+        baseline_mean=effect.baseline_mean,
+        arm_mean=effect.arm_mean,
+        estimate=unscale(effect.estimate),
+        interval=effect.interval and (unscale(effect.interval[0]), unscale(effect.interval[1])),
+        bounds=(unscale(bounds[0]), unscale(bounds[1]))
+        if bounds and bounds != effect.interval
+        else None,
+        confidence=1 - standard.alpha,
+    )
+    if outcome == "inconclusive":
+        alpha = standard.look.following.alpha / standard.claims
+        size = max(abs(effect.estimate), margin)
+        tasks, epochs = intervals.to_settle(effect.differences, seen.task, size, alpha)
+        if (
+            measure.kind == "share"
+            and (least := intervals.tasks_to_see(size, alpha)) > effect.tasks
+        ):
+            tasks, epochs = max(tasks, least), None
+        return replace(verdict, tasks_needed=tasks, epochs_needed=epochs)
+    if _outcome(bounds, margin) != outcome:
+        return replace(verdict, outcome="withheld", withheld_because=IN_DOUBT)
+    if measure.kind == "price" and _saves_by_missing(evidence, measure, outcome, standard):
+        return replace(verdict, outcome="withheld", withheld_because=EASY_TASKS)
+    return verdict
 
 
-def _differences(figures: np.ndarray, measure: Measure) -> np.ndarray:
-    """Arm minus baseline. For a ratio they are of logarithms, and NaN where a figure is zero."""
-    baseline, arm = np.log(np.where(figures > 0, figures, np.nan)) if measure.is_ratio else figures
-    return arm - baseline
+def _bounds(
+    evidence: Evidence, measure: Measure, effect: Effect, standard: Standard
+) -> Interval | None:
+    """The interval that holds those of the evidence as it is, and at both its extremes."""
+    if effect.interval is None:
+        return None
+    ends = list(effect.interval)
+    for sample in evidence.extremes:
+        interval = None
+        with suppress(NoEffect):
+            interval = measure.estimate(
+                sample, evidence.scale, standard.alpha, standard.seed
+            ).interval
+        if interval is None:
+            return None
+        ends += interval
+    return min(ends), max(ends)
 
 
-def _variance_within(differences: np.ndarray, task: np.ndarray) -> float | None:
-    """The pooled variance between one task's epochs, if any task has two."""
-    is_known = ~np.isnan(differences)
-    distinct, task = np.unique(task[is_known], return_inverse=True)
-    residuals = differences[is_known] - means_by_task(differences[is_known], task)[task]
-    freedom = len(task) - len(distinct)
-    return float(residuals @ residuals) / freedom if freedom else None
+def _saves_by_missing(
+    evidence: Evidence, measure: Measure, outcome: Outcome, standard: Standard
+) -> bool:
+    """An arm that solves only the cheap tasks, and quits the rest, has a low price and no merit.
+
+    So where the cheaper arm solves less, its saving must also show on the tasks that it solves.
+    """
+    seen = evidence.seen
+    cheaper, dearer = (seen.arm, seen.baseline)[:: 1 if outcome == "lower" else -1]
+    if outcome == "same" or cheaper.solved.mean() >= (1 - NEGLIGIBLE) * dearer.solved.mean():
+        return False
+    its_own = seen[np.isin(seen.task, seen.task[cheaper.solved > 0])]
+    try:
+        effect = measure.estimate(its_own, evidence.scale, standard.alpha, standard.seed)
+    except NoEffect:
+        return True
+    return _outcome(effect.interval, 0) != outcome
 
 
 def _outcome(interval: Interval | None, margin: float) -> Outcome:

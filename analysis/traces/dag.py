@@ -24,7 +24,7 @@ _TOOLTIP_CHARACTERS = 600
 
 
 @dataclass(frozen=True)
-class Node:
+class PlacedNode:
     id: str
     kind: Literal["fact", "intent"]
     state: str
@@ -51,7 +51,7 @@ class Layout:
     width: float
     height: float
     box: Point
-    nodes: tuple[Node, ...]
+    nodes: tuple[PlacedNode, ...]
     edges: tuple[Edge, ...]
 
 
@@ -102,8 +102,8 @@ def lay_out(snapshot: Snapshot, box: Point, direction: Literal["LR", "TB"] = "LR
     curves = {(str(edge[0]), str(edge[1])): points(edge) for edge in graph.edges()}
     graph.close()
 
-    def node(id: str, kind: Literal["fact", "intent"], state: str, description: str) -> Node:
-        return Node(id, kind, state, description, id in path, *centres[id])
+    def node(id: str, kind: Literal["fact", "intent"], state: str, description: str) -> PlacedNode:
+        return PlacedNode(id, kind, state, description, id in path, *centres[id])
 
     def edge(source: str, target: str) -> Edge:
         curve = curves.get((source, target))

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ...graph.errors import GraphError
 from ...graph.records import Snapshot
 from ...graph.store import Store
+from ...harness.record.critical_path import CriticalPath, critical_path
 from ...harness.record.events import Event, read_events
 from .timeline import TIMED, Timeline, timeline
 
@@ -24,10 +26,14 @@ class Trace:
     timeline: Timeline
     events: list[Event]
 
+    @cached_property
+    def critical_path(self) -> CriticalPath:
+        return critical_path(self.events, self.snapshot)
+
 
 def read_trace(run: Any, more: Collection[type[Event]] = ()) -> Trace:
     """The trace of a row of the runs table, with the timeline's events and `more`."""
-    if not run.graph:
+    if not run.graph or run.folder is None:
         raise NoTrace("The runs table names no graph file")
     folder: Path = run.folder.resolve()
     path = (folder / run.graph).resolve()

@@ -1,14 +1,17 @@
-"""A run's row in `runs.csv`."""
+"""A run's row in `runs.csv`: the one schema, and the one way to read and write it."""
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 from ..errors import Refusal
 from ..inputs.cells import guard, unguard
+from ..inputs.sheets import read_sheet
+from .columns import ColumnReader, Values, read_values
 from .outcome import Status
 
 
@@ -57,7 +60,7 @@ class Row(Mapping[str, str]):
     provenance: str = ""
 
     def __getitem__(self, column: str) -> str:
-        if column not in _PARSERS:
+        if column not in SCHEMA:
             raise KeyError(column)
         return _cell(getattr(self, column))
 
@@ -77,17 +80,15 @@ class Row(Mapping[str, str]):
         return self.total_tokens + self.cancelled_tokens_estimate
 
 
-def _parser(annotation: Any) -> Callable[[str], object]:
+def _type_of(annotation: Any) -> type:
     kinds = get_args(annotation) or (annotation,)
-    if bool in kinds:
-        return lambda cell: cell == "true"
-    for number in {int, float} & set(kinds):
-        return lambda cell: None if not cell and type(None) in kinds else number(cell)
-    return str
+    return next((kind for kind in (bool, int, float) if kind in kinds), str)
 
 
-_PARSERS = {each.name: _parser(each.type) for each in fields(Row)}
-COLUMNS = list(_PARSERS)
+SCHEMA = {each.name: ColumnReader(each.name, _type_of(each.type)) for each in fields(Row)}
+COLUMNS = list(SCHEMA)
+REQUIRED = ("suite", "task", "arm", "status", "seconds", "total_tokens")
+"""The columns that every table has."""
 _FORMAT_1_COLUMNS = COLUMNS[: COLUMNS.index("score")]
 
 
@@ -99,25 +100,34 @@ def format_rows(rows: Iterable[Row], *, header: bool = True) -> str:
     return text.getvalue()
 
 
+def read_table(file: Path, columns: Collection[str] = COLUMNS) -> dict[str, Values]:
+    """These columns of a table as anyone may have saved it, by each row's file and line."""
+    lines = [(f"{file}, line {each.line}", each.cells) for each in read_sheet(file, REQUIRED)]
+    rows = read_values(lines, [SCHEMA[name] for name in columns])
+    return {where: values for (where, _), values in zip(lines, rows, strict=True)}
+
+
 def read_rows(file: Path) -> list[Row]:
-    """The rows that `format_rows` wrote to `file`, if it exists."""
+    """The rows that `format_rows` wrote to `file`, if it exists.
+
+    The runner writes them back, so a table is refused unless that would give every cell again.
+    """
     if not file.exists():
         return []
-    with file.open(encoding="utf-8-sig", newline="") as stream:
-        header, *lines = [line for line in csv.reader(stream) if line] or [[]]
     try:
-        if header not in (COLUMNS, _FORMAT_1_COLUMNS):
-            raise ValueError
-        return [_row(zip(header, line, strict=True)) for line in lines]
-    except ValueError:
-        raise Refusal(
-            f"{file} has been edited. Move it away, and it will be rebuilt from the graphs folder."
-        ) from None
-
-
-def _row(cells: Iterable[tuple[str, str]]) -> Row:
-    values: dict[str, Any] = {column: _PARSERS[column](unguard(cell)) for column, cell in cells}
-    return Row(**values)
+        with file.open(encoding="utf-8-sig", newline="") as stream:
+            header, *texts = [line for line in csv.reader(stream) if line] or [[]]
+        if header in (COLUMNS, _FORMAT_1_COLUMNS):
+            lines = [("", dict(zip(header, map(unguard, text), strict=True))) for text in texts]
+            rows = [Row(**values) for values in read_values(lines, SCHEMA.values())]
+            pairs = zip(rows, lines, strict=True)
+            if all(row[name] == cells[name] for row, (_, cells) in pairs for name in header):
+                return rows
+    except (ValueError, TypeError, csv.Error, Refusal):
+        pass
+    raise Refusal(
+        f"{file} has been edited. Move it away, and it will be rebuilt from the graphs folder."
+    )
 
 
 def _cell(value: object) -> str:
@@ -127,5 +137,5 @@ def _cell(value: object) -> str:
         case bool():
             return str(value).lower()
         case float():
-            return f"{value:.6f}".rstrip("0").rstrip(".")
+            return f"{value:.6f}".rstrip("0").rstrip(".") if math.isfinite(value) else ""
     return str(value)

@@ -7,7 +7,14 @@ from hypothesis import strategies as st
 from matplotlib.quiver import Quiver
 
 from cairn_eval.analysis.compare import analyse
-from cairn_eval.analysis.figures import coordination, effort, overview, sessions, tradeoffs
+from cairn_eval.analysis.figures import (
+    coordination,
+    critical_paths,
+    effort,
+    overview,
+    sessions,
+    tradeoffs,
+)
 from cairn_eval.analysis.figures.marks import spread
 from cairn_eval.analysis.figures.picture import settle, styled
 from cairn_eval.analysis.reading.runs import read_runs
@@ -78,6 +85,7 @@ def test_52_tasks_with_long_names_stay_legible(crowded, draw):
 def test_another_arms_roles_are_drawn_legibly(traced):
     analysis, traces = traced
     assert_fit_to_publish(sessions.active_sessions(analysis, traces))
+    assert_fit_to_publish(critical_paths.side_by_side(analysis, traces))
     assert_fit_to_publish(sessions.by_slot(analysis, traces[0]))
     assert_fit_to_publish(coordination.graph_and_flow(analysis, traces[0]))
 

@@ -8,7 +8,7 @@ from cairn_eval.analysis.stats import intervals
 
 
 def interval(differences, alpha=0.05):
-    return intervals.sign_flip_interval(np.array(differences), alpha, np.random.default_rng(0))
+    return intervals.mean_interval(np.array(differences), alpha, seed=0)
 
 
 @pytest.mark.parametrize(("tasks", "alpha"), [(6, 0.05), (9, 0.05), (12, 0.0125)])
@@ -24,10 +24,11 @@ def test_the_ends_are_where_scipys_exact_permutation_test_starts_to_reject(tasks
     assert p_value(high + 1e-7) <= alpha < p_value(high - 1e-7)
 
 
-def test_on_many_normal_differences_it_agrees_with_students_t():
-    differences = np.random.default_rng(1).normal(0.3, 1, 52)
+@pytest.mark.parametrize("tasks", [52, 5000])
+def test_on_many_normal_differences_it_agrees_with_students_t(tasks):
+    differences = np.random.default_rng(1).normal(0.3, 1, tasks)
     expected = stats.ttest_1samp(differences, 0).confidence_interval()
-    assert interval(differences) == pytest.approx(tuple(expected), abs=0.015)
+    assert interval(differences) == pytest.approx(tuple(expected), abs=0.3 / tasks**0.5)
 
 
 def test_five_tasks_are_too_few_however_they_agree():
@@ -45,7 +46,7 @@ def test_it_holds_the_mean_and_mirrors_when_the_arms_swap(differences):
 def test_the_unseen_share_is_the_exact_binomial_bound():
     bound = stats.binomtest(0, 12).proportion_ci().high
     assert intervals.unseen_share(12, 0.05) == pytest.approx(bound)
-    assert intervals.pairs_to_see(bound + 1e-9, 0.05) == 12
+    assert intervals.tasks_to_see(bound + 1e-9, 0.05) == 12
 
 
 @pytest.mark.parametrize("effect", [0.2, 0.5, 0.8])

@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from cairn_eval.analysis.compare import analyse
 from cairn_eval.analysis.reading.runs import read_runs
 from cairn_eval.analysis.report import transcripts
-from cairn_eval.analysis.report.folder import Folder
+from cairn_eval.analysis.report.report_folder import ReportFolder
 from cairn_eval.analysis.report.write import write_report
 from cairn_eval.cli.main import main
 from tests.analysis.made_up import noisy_runs, run, write_experiment, write_table
@@ -33,7 +33,7 @@ def out(tmp_path_factory):
 def test_every_table_and_figure_is_written_in_three_forms_and_says_simulated(out):
     stems = {path.stem for path in (out / "figures").iterdir()}
     assert {stem.split("-")[0] for stem in stems} == {
-        *("verdicts", "solved", "frontier"),
+        *("verdicts", "solved", "frontier", "critical"),
         *(f"figure{number}" for number in range(5, 11)),
     }
     for stem in stems:
@@ -41,11 +41,12 @@ def test_every_table_and_figure_is_written_in_three_forms_and_says_simulated(out
         assert (out / "figures" / f"{stem}.pdf").read_bytes().startswith(b"%PDF")
         assert (out / "figures" / f"{stem}.png").read_bytes().startswith(b"\x89PNG")
     tables = list((out / "tables").iterdir())
-    assert len(tables) == 3 * 9
+    assert len(tables) == 3 * 12
     for table in tables:
         assert table.stem == "departures" or "simulated" in table.read_text("utf-8").lower()
 
 
+@pytest.mark.browser
 def test_alone_in_a_browser_the_page_leads_from_a_pair_to_its_graph_and_transcript(out, tmp_path):
     chromium = shutil.which("chromium")
     assert chromium, "This test needs Chromium: apt-get install chromium"
@@ -56,9 +57,10 @@ def test_alone_in_a_browser_the_page_leads_from_a_pair_to_its_graph_and_transcri
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(copy.as_uri())
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 9
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 10
         assert page.locator(".pairs a").count() == 56
 
+        page.get_by_text("Every pair").click()
         page.locator(".pairs tr", has_text=HOSTILE).first.locator("a").last.click()
         shown = page.locator(".run:visible")
         expect(shown.locator(".dag .node.goal.on-path")).to_be_visible()
@@ -72,7 +74,7 @@ def test_alone_in_a_browser_the_page_leads_from_a_pair_to_its_graph_and_transcri
 def test_past_its_budget_the_page_still_leads_to_every_run(out, tmp_path, monkeypatch):
     monkeypatch.setattr(transcripts, "EMBEDDED_BYTES", 30_000)
     monkeypatch.setattr(transcripts, "RUNS_A_PAGE", 20)
-    listing = transcripts.list_pairs(analyse(read_runs([out.parent])), Folder(tmp_path))
+    listing = transcripts.list_pairs(analyse(read_runs([out.parent])), ReportFolder(tmp_path))
     assert 0 < sum(map(len, listing.embedded)) <= 30_000
     links = [entry.link for _, entries in listing.pairs for entry in entries.values()]
     for name in listing.more_pages:
@@ -107,7 +109,12 @@ def test_a_degenerate_table_gives_a_sensible_report(tmp_path, rows, sentence):
 def test_direct_alone_has_a_timeline_but_no_graph(tmp_path):
     write_report([write_experiment(tmp_path, [run("a", "direct")])], tmp_path / "report")
     figures = {path.stem for path in (tmp_path / "report/figures").iterdir()}
-    assert figures == {"solved-share", "figure8-active-workers", "figure9-timeline-direct"}
+    assert figures == {
+        "solved-share",
+        "critical-paths",
+        "figure8-active-workers",
+        "figure9-timeline-direct",
+    }
 
 
 def test_where_graphviz_does_not_load_only_the_drawings_are_missing(tmp_path):
@@ -117,13 +124,18 @@ def test_where_graphviz_does_not_load_only_the_drawings_are_missing(tmp_path):
     page = (folder / "report/report.html").read_text(encoding="utf-8")
     assert "libxrender1" in page and "A finding" in page and "no intents" not in page
     figures = {path.stem for path in (folder / "report/figures").iterdir()}
-    assert figures == {"solved-share", "figure8-active-workers", "figure9-timeline-cairn"}
+    assert figures == {
+        "solved-share",
+        "critical-paths",
+        "figure8-active-workers",
+        "figure9-timeline-cairn",
+    }
 
 
 def test_a_graph_file_that_cannot_be_shown_is_explained(tmp_path):
     graphs = {"gone.db": "is missing", "runs.csv": "cannot be read", "../x.db": "lies outside"}
     write_table(tmp_path, [run(name, "direct", graph=name) for name in graphs])
-    listing = transcripts.list_pairs(analyse(read_runs([tmp_path])), Folder(tmp_path))
+    listing = transcripts.list_pairs(analyse(read_runs([tmp_path])), ReportFolder(tmp_path))
     for (_, task, _), entries in listing.pairs:
         assert graphs.pop(task) in entries["direct"].why_no_link
     assert not graphs
@@ -131,7 +143,7 @@ def test_a_graph_file_that_cannot_be_shown_is_explained(tmp_path):
 
 def test_a_second_report_removes_the_firsts_leftovers_and_nothing_else(tmp_path):
     for name in ("figures/old.svg", "figures/new.svg"):
-        folder = Folder(tmp_path)
+        folder = ReportFolder(tmp_path)
         folder.write(name, "report")
         (tmp_path / "figures/mine.svg").write_text("mine")
         folder.remove_stale()

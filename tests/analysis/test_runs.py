@@ -28,8 +28,6 @@ def test_a_european_spreadsheet_reads_as_the_plain_table_does(tmp_path):
     ("row", "message"),
     [
         ("s,b,direct,solved,-1,5", "seconds '-1' is negative"),
-        ("s,b,direct,solved,1,", "total_tokens is missing"),
-        ("s,b,direct,timeout,NaN,5", "seconds is missing"),
         ("s,b,direct,solved,1e999,5", "seconds '1e999' is not 0 or between"),
         ("s,b,direct,solved,soon,5", "seconds 'soon' is not a number"),
         ("s,b,direct,done,1,5", "status 'done' is not one of solved, unsolved"),
@@ -51,8 +49,9 @@ def test_many_bad_rows_are_named_together_up_to_ten(tmp_path):
         read(tmp_path, HEADER + "\ns,a,direct,done,1,1" * 15)
 
 
-def test_an_error_needs_no_figures(tmp_path):
-    assert read(tmp_path, f"{HEADER}\ns,a,direct,error,,\n")["seconds"].isna().all()
+def test_any_figure_may_be_blank_and_other_columns_may_hold_anything(tmp_path):
+    runs = read(tmp_path, f"{HEADER},score,attempts\ns,a,direct,solved,,NaN,C,many\n")
+    assert runs[["seconds", "total_tokens", "score"]].isna().all(axis=None)
 
 
 def test_no_table_and_no_runs_are_refused(tmp_path):

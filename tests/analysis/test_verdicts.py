@@ -4,13 +4,18 @@ import pytest
 from scipy import stats
 
 from cairn_eval.analysis.compare import analyse
-from cairn_eval.analysis.report.sentences import caveats, headlines, trend
-from tests.analysis.made_up import noisy_runs, run
+from cairn_eval.analysis.reading.runs import read_runs
+from cairn_eval.analysis.report.caveats import caveats
+from cairn_eval.analysis.report.sentences import headlines, trend
+from cairn_eval.analysis.report.summary import summarise
+from cairn_eval.analysis.stats.looks import FIRST_ALPHA
+from tests.analysis.made_up import noisy_runs, run, write_table
+from tests.analysis.worlds import TERMINAL_BENCH, World
 
 
 def against_direct(arm_runs, **columns):
     """An analysis of these runs of cairn, against a direct that takes 60 s and 1000 tokens."""
-    direct = [run(each["task"], "direct") for each in arm_runs]
+    direct = [run(each["task"], "direct", suite=each["suite"]) for each in arm_runs]
     return analyse(pd.DataFrame([*direct, *arm_runs]).assign(**columns))
 
 
@@ -18,36 +23,48 @@ def verdicts(analysis):
     return analysis.comparisons["cairn"].verdicts
 
 
-def test_a_clear_difference_is_stated_with_its_geometric_mean():
-    seconds = np.linspace(10, 40, 12)
+def test_a_clear_difference_is_stated_with_its_size():
+    seconds = np.linspace(26, 34, 12)
     analysis = against_direct([run(n, "cairn", each, 3000) for n, each in enumerate(seconds)])
     assert verdicts(analysis)["time"].estimate == pytest.approx(stats.gmean(seconds / 60))
-    assert headlines(analysis)[1] == (
-        "cairn against direct, on 12 tasks: it is faster and uses more tokens; "
-        "inconclusive on solve rate."
+    assert headlines(analysis)[1].replace("\N{MULTIPLICATION SIGN}", "x") == (
+        "cairn against direct, on 12 tasks: it is faster when both solve (0.50x) and uses more "
+        "tokens per solve (3.00x); inconclusive on solve rate (+0 points)."
     )
 
 
 @pytest.mark.parametrize(("tasks", "outcome"), [(12, "inconclusive"), (52, "same")])
-def test_equal_solve_rates_count_as_the_same_only_with_enough_pairs(tasks, outcome):
-    verdict = verdicts(against_direct([run(n, "cairn") for n in range(tasks)]))["solve_rate"]
-    assert verdict.outcome == outcome
-    assert verdict.tasks_needed == (46 if outcome == "inconclusive" else None)
+def test_equal_solve_rates_count_as_the_same_only_with_enough_tasks(tasks, outcome):
+    rows = [
+        run(n, arm, epoch=epoch)
+        for n in range(tasks)
+        for arm in ("direct", "cairn")
+        for epoch in range(1, 6)
+    ]
+    verdict = verdicts(analyse(pd.DataFrame(rows), looks=1))["solve_rate"]
+    assert (verdict.outcome, verdict.epochs_needed) == (outcome, None)
+    assert verdict.tasks_needed == (54 if outcome == "inconclusive" else None)
 
 
-@pytest.mark.parametrize(("lost", "outcome"), [(6, "inconclusive"), (7, "lower")])
-def test_the_solve_rate_verdict_is_mcnemars_exact_test(lost, outcome):
-    assert (stats.binomtest(0, lost).pvalue <= 0.05 / 3) == (outcome == "lower")
+@pytest.mark.parametrize(("lost", "outcome"), [(5, "inconclusive"), (6, "lower")])
+def test_between_arms_that_plainly_differ_the_solve_rate_is_mcnemars_exact_test(lost, outcome):
+    assert (stats.binomtest(0, lost).pvalue <= FIRST_ALPHA) == (outcome == "lower")
     statuses = ["unsolved"] * lost + ["solved"] * (12 - lost)
-    analysis = against_direct([run(n, "cairn", status=each) for n, each in enumerate(statuses)])
-    assert verdicts(analysis)["solve_rate"].outcome == outcome
+    rows = [run(n, "cairn", tokens=3000, status=each) for n, each in enumerate(statuses)]
+    assert verdicts(against_direct(rows))["solve_rate"].outcome == outcome
+
+
+@pytest.mark.parametrize(("lost", "outcome"), [(6, "inconclusive"), (11, "lower")])
+def test_a_difference_that_stands_alone_needs_more_evidence(lost, outcome):
+    rows = [run(n, "cairn", status="unsolved" if n < lost else "solved") for n in range(12)]
+    assert verdicts(against_direct(rows))["solve_rate"].outcome == outcome
 
 
 def test_more_arms_widen_each_interval():
     runs = noisy_runs(np.random.default_rng(0), arms=("cairn", "b", "c", "d"))
     alone = verdicts(analyse(runs[runs["arm"].isin(["direct", "cairn"])]))["time"]
     among = verdicts(analyse(runs))["time"]
-    assert (alone.confidence, among.confidence) == (1 - 0.05 / 4, 1 - 0.05 / 16)
+    assert (alone.confidence, among.confidence) == (1 - FIRST_ALPHA, 1 - FIRST_ALPHA / 4)
     assert among.interval[0] < alone.interval[0] < alone.interval[1] < among.interval[1]
 
 
@@ -59,30 +76,140 @@ def test_an_inconclusive_verdict_names_the_tasks_or_epochs_that_would_settle_it(
     assert verdict.epochs_needed > 2
 
 
-def test_cancelled_calls_can_overturn_a_saving():
+@pytest.mark.parametrize(("epochs", "cutoff"), [(1, 18_000), (10, 18_000), (2, 600)])
+def test_an_arm_twice_as_fast_is_that_at_any_epochs_and_cutoff(epochs, cutoff):
+    runs = World(0, time_ratio=0.5, cutoff=cutoff).runs(np.random.default_rng(0), 30, epochs)
+    assert verdicts(analyse(runs))["time"].estimate == pytest.approx(0.5)
+
+
+def test_an_arm_that_is_faster_and_misses_more_is_said_to_be_both():
+    runs = World(0.3, time_ratio=0.5, misses=(0.1, 0.2)).runs(np.random.default_rng(1), 80, 10)
+    found = verdicts(analyse(runs))
+    assert (found["time"].outcome, found["solve_rate"].outcome) == ("lower", "lower")
+
+
+def test_a_solve_finishes_before_a_miss_however_slow_it_is():
+    slow = [run(n, "cairn", 9000, status="solved" if n < 3 else "unsolved") for n in range(4)]
+    direct = [run(n, "direct", 1, status="solved" if n < 1 else "unsolved") for n in range(4)]
+    first = verdicts(analyse(pd.DataFrame([*slow, *direct])))["finish_first"]
+    assert (first.baseline_mean, first.arm_mean, first.estimate) == (0.25, 0.5, 0.25)
+
+
+def test_it_is_said_when_both_solved_leaves_out_much():
+    rows = [run(n, "cairn", 30, status="solved" if n < 4 else "timeout") for n in range(12)]
+    notes = caveats(against_direct(rows, cutoff_seconds=60))
+    assert "says nothing of 8 of the 12 tasks. Only it solved 0, only direct 8" in notes[0]
+
+
+def test_a_solve_costs_all_that_was_spent_over_all_that_was_solved():
+    rows = [run(n, "cairn", tokens=800, status=("solved", "unsolved")[n % 2]) for n in range(60)]
+    tokens = verdicts(against_direct(rows))["tokens"]
+    assert (tokens.outcome, tokens.baseline_mean, tokens.arm_mean) == ("higher", 1000, 1600)
+
+
+def test_an_arm_that_quits_at_once_saves_nothing():
+    rows = [run(n, "cairn", 1, 10, "unsolved") for n in range(12)]
+    found = verdicts(against_direct(rows, cost_usd=lambda runs: runs["total_tokens"] / 1000))
+    assert found["solve_rate"].outcome == "lower"
+    assert [found[key].outcome for key in ("time", "tokens", "cost")] == ["withheld"] * 3
+
+
+def test_nor_does_one_that_quits_all_but_the_cheap_tasks():
+    cheap = [run(n, arm, tokens=100) for n in range(20) for arm in ("direct", "cairn")]
+    dear = [run(n, "direct", tokens=10_000) for n in range(20, 40)]
+    quit = [run(n, "cairn", 1, 1, "unsolved") for n in range(20, 40)]
+    tokens = verdicts(analyse(pd.DataFrame([*cheap, *dear, *quit])))["tokens"]
+    assert (tokens.outcome, tokens.estimate < 0.1) == ("withheld", True)
+
+
+def test_cancelled_calls_can_overturn_a_saving_and_are_priced_once():
     rows = [run(n, "cairn", tokens=800, cancelled_tokens_estimate=700) for n in range(12)]
-    analysis = against_direct(rows, cost_usd=lambda runs: runs["total_tokens"] / 1000)
-    assert headlines(analysis)[1].endswith(
-        "But with cancelled calls counted: it uses more tokens and costs more."
+    analysis = against_direct(rows, cost_usd=16.5)
+    assert "But with cancelled calls counted: it uses more tokens" in headlines(analysis)[1]
+    found = summarise(analysis)["comparisons"]["cairn"]["verdicts"]
+    assert found["tokens"]["estimate"] == pytest.approx(0.8)
+    assert found["tokens_with_cancelled"]["estimate"] == pytest.approx(1.5)
+    assert found["cost"]["arm_mean"] == found["cost_with_cancelled"]["arm_mean"] == 16.5
+
+
+@pytest.mark.parametrize(
+    ("scale", "words"), [((0, 10), "scores higher"), ((10, 0), "scores worse")]
+)
+def test_a_score_is_compared_on_its_own_scale(scale, words):
+    rows = [
+        run(n, arm, status="unsolved", score=n / 4 + gain)
+        for n in range(12)
+        for arm, gain in (("direct", 0), ("cairn", 0.5))
+    ]
+    assert f"it {words} (+0.5)" in headlines(analyse(pd.DataFrame(rows), score_range=scale))[1]
+
+
+def test_a_miss_with_no_score_has_the_worst():
+    rows = [run("a", "cairn", score=0.9), run("b", "cairn", status="timeout")]
+    rows += [run(task, "direct", score=0.5) for task in "ab"]
+    assert verdicts(analyse(pd.DataFrame(rows)))["score"].arm_mean == 0.45
+
+
+def test_suites_that_disagree_each_get_their_verdict():
+    rows = [run(n, "cairn", 30 if n else 90, suite="maths") for n in range(12)]
+    rows += [run(n, "cairn", 80 if n < 30 else 50, suite="flags") for n in range(40)]
+    analysis = against_direct(rows)
+    by_suite = summarise(analysis)["comparisons"]["cairn"]["verdicts_by_suite"]
+    assert {suite: each["time"]["outcome"] for suite, each in by_suite.items()} == {
+        "maths": "lower",
+        "flags": "higher",
+    }
+    assert "on maths it is faster" in headlines(analysis)[1]
+
+
+@pytest.mark.parametrize(
+    ("columns", "outcome"),
+    [
+        ({"wait_seconds": 5}, "higher"),
+        ({"wait_seconds": 200}, "withheld"),
+        ({"wait_seconds": 42, "lost_seconds": 42}, "withheld"),
+    ],
+)
+def test_waiting_is_named_and_a_verdict_that_it_could_have_made_is_withheld(columns, outcome):
+    analysis = against_direct([run(n, "cairn", 87 + n / 10, **columns) for n in range(12)])
+    time = verdicts(analysis)["time"]
+    assert time.outcome == outcome
+    assert time.bounds != time.interval
+    assert "waiting for the provider" in caveats(analysis)[0]
+
+
+@pytest.mark.parametrize("status", ["error", "refused"])
+@pytest.mark.parametrize(("unscored", "outcome"), [(1, "higher"), (14, "withheld")])
+def test_unscored_runs_that_may_have_been_misses_bound_the_solve_rate(status, unscored, outcome):
+    direct = [run(n, "direct", status="unsolved" if n >= 24 else "solved") for n in range(40)]
+    cairn = [run(n, "cairn", status=status if n < unscored else "solved") for n in range(40)]
+    assert verdicts(analyse(pd.DataFrame([*direct, *cairn])))["solve_rate"].outcome == outcome
+
+
+def test_a_speed_that_retries_bought_is_withheld(tmp_path):
+    write_table(
+        tmp_path, [run(n, a, s) for n in range(12) for a, s in (("direct", 60), ("cairn", 40))]
     )
-    result = verdicts(analysis)
-    for measure in ("tokens", "cost"):
-        plain, full = result[measure], result[f"{measure}_with_cancelled"]
-        assert (plain.outcome, plain.estimate) == ("lower", pytest.approx(0.8))
-        assert (full.outcome, full.estimate) == ("higher", pytest.approx(1.5))
+    assert verdicts(analyse(read_runs([tmp_path])))["time"].outcome == "lower"
+    voided = [run(n, "cairn", 50, status="error") for n in range(6)]
+    pd.DataFrame(voided).to_csv(tmp_path / "voided.csv", index=False)
+    analysis = analyse(read_runs([tmp_path]))
+    assert verdicts(analysis)["time"].outcome == "withheld"
+    assert analysis.arms["cairn"].voided_tries == 6
 
 
-def test_times_that_are_alike_because_both_arms_missed_say_so():
-    rows = [run(n, arm, status="unsolved") for n in range(11) for arm in ("direct", "cairn")]
-    analysis = analyse(pd.DataFrame([*rows, run(11, "direct", 60), run(11, "cairn", 50)]))
-    assert verdicts(analysis)["time"].outcome == "same"
-    assert "11 pairs missed by both arms" in caveats(analysis)[0]
-
-
-def test_a_verdict_on_cost_that_rests_on_some_tasks_says_so():
-    rows = [run(n, "cairn") for n in range(12)]
-    analysis = against_direct(rows, cost_usd=lambda runs: runs["task"] // 9)
-    assert "rests on 3 of 12 tasks" in caveats(analysis)[0]
+def test_a_blank_withholds_only_its_own_measure():
+    analysis = analyse(read_runs([TERMINAL_BENCH]), baseline="chaterm", looks=1)
+    found = analysis.comparisons["orchestrator"].verdicts
+    assert [
+        key for key in ("solve_rate", "time", "finish_first", "tokens") if found[key].tasks
+    ] == [
+        "solve_rate",
+        "tokens",
+    ]
+    assert analysis.comparisons["droid"].verdicts["time"].tasks > 40
+    assert analysis.arms["orchestrator"].mean_minutes is None
+    assert headlines(analysis)[0].startswith("Reported")
 
 
 def test_a_timeout_long_before_the_cutoff_asks_for_the_real_one():
@@ -91,25 +218,28 @@ def test_a_timeout_long_before_the_cutoff_asks_for_the_real_one():
     assert caveats(against_direct(rows, cutoff_seconds=600)) == []
 
 
-def test_the_embedded_model_gets_no_verdict_on_time():
-    runs = noisy_runs(np.random.default_rng(0), slope=0.5, token_ratio=4)
-    analysis = analyse(runs.assign(model="local/small", source="measured"))
+def test_the_embedded_model_gets_a_verdict_on_critical_calls_and_none_on_time():
+    runs = noisy_runs(np.random.default_rng(0), slope=0.5, epochs=2)
+    calls = np.where(runs["arm"] == "cairn", 4, 8)
+    analysis = analyse(runs.assign(model="local/small", source="measured", critical_calls=calls))
     comparison = analysis.comparisons["cairn"]
     assert comparison.verdicts["time"].outcome == "withheld"
-    assert comparison.verdicts["tokens"].outcome == "higher"
+    assert "it needs fewer calls in a row (0.50" in headlines(analysis)[1]
     assert comparison.same_run.fit.break_even_tokens is None
-    assert "slope" not in " ".join(trend(analysis, comparison))
+    assert trend(analysis, comparison).startswith("No trend")
 
 
-@pytest.mark.parametrize(
-    ("epochs", "first", "last"),
-    [(1, "the same runs", "can't be told from this bias"), (2, "held-out epochs", "is biased")],
-)
-def test_the_trend_leads_with_held_out_effort_or_warns_that_it_cannot(epochs, first, last):
-    analysis = analyse(noisy_runs(np.random.default_rng(0), epochs=epochs))
-    sentences = trend(analysis, analysis.comparisons["cairn"])
-    assert first in sentences[0]
-    assert last in sentences[-1]
+@pytest.mark.parametrize(("epochs", "words"), [(1, "With one epoch no trend"), (2, "grows")])
+def test_a_trend_is_claimed_only_from_held_out_effort(epochs, words):
+    analysis = analyse(noisy_runs(np.random.default_rng(0), epochs=epochs, slope=0.5))
+    assert words in trend(analysis, analysis.comparisons["cairn"])
+
+
+def test_misses_make_no_trend():
+    runs = World(0, time_ratio=0.5, misses=(0.05, 0.4)).runs(np.random.default_rng(0), 80, 3)
+    comparison = analyse(runs).comparisons["cairn"]
+    assert comparison.same_run.fit.has_trend
+    assert comparison.held_out.fit.slope == 0
 
 
 def test_a_mean_that_goes_against_the_verdict_is_pointed_out():
@@ -117,3 +247,15 @@ def test_a_mean_that_goes_against_the_verdict_is_pointed_out():
     analysis = against_direct(rows)
     assert verdicts(analysis)["time"].outcome == "lower"
     assert "goes the other way: 2.99 min against 1 min" in caveats(analysis)[0]
+
+
+def test_a_team_stands_beside_the_best_of_the_runs_that_its_spending_would_buy():
+    direct = [(10, "solved"), (40, "solved"), (5, "unsolved"), (5, "unsolved")]
+    rows = [run("a", "direct", s, status=end, epoch=n + 1) for n, (s, end) in enumerate(direct)]
+    rows += [run("a", "cairn", 20, 2100, epoch=n + 1) for n in range(4)]
+    best = analyse(pd.DataFrame(rows)).comparisons["cairn"].best_of
+    # Of the six pairs of runs, three hold the one of 10 s, two more that of 40 s, and one neither.
+    assert (best.k, best.baseline_share, best.arm_share) == (2, pytest.approx(5 / 6), 1)
+    assert best.time_ratio == pytest.approx(20 / stats.gmean([10, 10, 10, 40, 40]))
+    once = analyse(pd.DataFrame(rows).query("epoch == 1")).comparisons["cairn"].best_of
+    assert (once.k, once.difference) == (2, None)

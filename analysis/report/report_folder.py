@@ -9,7 +9,7 @@ _MANIFEST = ".report-files"
 _OURS = re.compile(r"(tables|figures|runs)/[\w.-]+")
 
 
-class Folder:
+class ReportFolder:
     """Writes a report's files, then removes those that only an earlier report there wrote."""
 
     def __init__(self, path: Path) -> None:

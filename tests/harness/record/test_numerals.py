@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cairn_eval.analysis.reading.numerals import decimal_mark, read_number
+from cairn_eval.harness.record.numerals import decimal_mark, read_number
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,8 @@ def read_number(cell: str, mark: str | None, *, count: bool) -> float:
 
 def _readings(cell: str) -> dict[str, float]:
     """The cell's value under each decimal mark that it makes sense with."""
+    if cell.isascii() and cell.isdigit():
+        return dict.fromkeys(_FORMS, float(cell))
     text = _IGNORED.sub("", cell)
     return {
         mark: float(text.replace("," if mark == "." else ".", "").replace(",", "."))

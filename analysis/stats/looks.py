@@ -1,0 +1,46 @@
+"""Shares the 5% chance of a false claim among all the times that someone may look."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+FIRST_ALPHA = 0.033
+LATER_ALPHA = 0.015
+"""The nth look has this over n. With the first, looks after any number of epochs make under 5%."""
+EARLY_SHARES = (0.2, 0.3, 0.4, 0.5, 0.65, 0.8)
+"""The shares of its tasks after which `--until-decided` looks."""
+
+_PART = {"whole": 1.0, "early": 0.1, "last": 0.75}
+
+
+@dataclass(frozen=True)
+class Look:
+    number: int = 1
+    """1, and one more each time that tasks or epochs were added to what had been run."""
+    part: Literal["whole", "early", "last"] = "whole"
+    """`early` until all the planned tasks have run, and then `last` if it could have stopped."""
+
+    @property
+    def alpha(self) -> float:
+        """The chance of a false claim that each family of verdicts may take at this look."""
+        return _PART[self.part] * (FIRST_ALPHA if self.number == 1 else LATER_ALPHA / self.number)
+
+    def share_alone(self, is_time: bool) -> float:
+        """The part of `alpha` that one measure has, so that all together stay under 5% too.
+
+        Time has most, since real times are so noisy that it needs the most runs.
+        """
+        if not is_time:
+            return 0.05
+        return 1 if self.number == 1 else max(0.8 / (self.number - 1) ** 2, 0.05)
+
+    @property
+    def following(self) -> "Look":
+        """The look that more runs would lead to."""
+        return Look(self.number, "last") if self.part == "early" else Look(self.number + 1)
+
+
+def planned_looks(tasks: int, fewest: int) -> list[int]:
+    """The numbers of tasks at which `--until-decided` looks. With under `fewest` it need not."""
+    early = {math.ceil(share * tasks) for share in EARLY_SHARES}
+    return [*sorted(size for size in early if fewest <= size < tasks), tasks]

@@ -1,0 +1,126 @@
+"""An arm's pairs as arrays: as they were, and as they might have been but for the provider."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from ..reading.runs import UNSCORED
+
+Scale = tuple[float, float]
+"""The worst score and the best."""
+Luck = Literal["as it was", "worst", "best"]
+
+_LATE = 1.01
+
+
+@dataclass(frozen=True)
+class Side:
+    """One arm's runs, one for each pair. What is not known is NaN."""
+
+    solved: np.ndarray
+    score: np.ndarray
+    finish: np.ndarray
+    """When it had its answer. Infinite for a miss."""
+    seconds: np.ndarray
+    """Of a solve. NaN for a miss, as `critical_calls` is."""
+    critical_calls: np.ndarray
+    cutoff: np.ndarray
+    """Beyond this a solve would not have been seen. Infinite if nothing was cut off."""
+    tokens: np.ndarray
+    tokens_with_cancelled: np.ndarray
+    cost: np.ndarray
+    bought: np.ndarray
+    """The solves that its spending bought."""
+
+    def __getitem__(self, kept: np.ndarray) -> "Side":
+        return Side(*(getattr(self, each.name)[kept] for each in fields(self)))
+
+
+@dataclass(frozen=True)
+class Sample:
+    task: np.ndarray
+    baseline: Side
+    arm: Side
+
+    def __getitem__(self, kept: np.ndarray) -> "Sample":
+        return Sample(self.task[kept], self.baseline[kept], self.arm[kept])
+
+
+@dataclass(frozen=True)
+class Evidence:
+    seen: Sample
+    extremes: tuple[Sample, ...]
+    """With every doubt settled against the arm, and then for it. Empty if there is no doubt."""
+    scale: Scale
+
+    def of_tasks(self, tasks: np.ndarray) -> "Evidence":
+        seen, *extremes = (each[np.isin(each.task, tasks)] for each in (self.seen, *self.extremes))
+        return replace(self, seen=seen, extremes=tuple(extremes))
+
+
+def gather(pairs: pd.DataFrame, scale: Scale) -> Evidence:
+    """The evidence in all of an arm's pairs, those with a run that cannot be scored included."""
+    whole = pairs[pairs["reason"] == ""]
+    left, right = pairs["baseline_excluded"], pairs["arm_excluded"]
+    # A pair that neither arm could finish favours neither.
+    one_sided = (left.isin(UNSCORED) & (right == "")) | (right.isin(UNSCORED) & (left == ""))
+    doubted = pairs[one_sided | (pairs["reason"] == "")]
+    seen = _sample(whole, "as it was", "as it was", scale)
+    extremes = _sample(doubted, "best", "worst", scale), _sample(doubted, "worst", "best", scale)
+    is_certain = not one_sided.any() and all(
+        np.array_equal(getattr(one, each.name), getattr(other, each.name), equal_nan=True)
+        for one, other in zip(*((each.baseline, each.arm) for each in extremes), strict=True)
+        for each in fields(Side)
+    )
+    return Evidence(seen, () if is_certain else extremes, scale)
+
+
+def _sample(pairs: pd.DataFrame, baseline: Luck, arm: Luck, scale: Scale) -> Sample:
+    return Sample(
+        pairs["task_number"].to_numpy(),
+        _side(pairs, "baseline", "arm", baseline, scale),
+        _side(pairs, "arm", "baseline", arm, scale),
+    )
+
+
+def _side(pairs: pd.DataFrame, side: str, other: str, luck: Luck, scale: Scale) -> Side:
+    def column(name: str, of: str = side) -> np.ndarray:
+        return pairs[f"{of}_{name}"].to_numpy(dtype=float)
+
+    solved, doubtful = column("solved") > 0, column("doubtful") > 0
+    unscored = (pairs[f"{side}_excluded"] != "").to_numpy()
+    score, cutoff = column("score"), column("cutoff_seconds")
+    has_scores = not np.isnan(score).all()
+    if has_scores:  # A run that ended with no answer has no score, which must not spare it.
+        score = np.where(np.isnan(score) & ~solved, scale[0], score)
+    if solved.all() or (solved & (column("elapsed") > _LATE * cutoff)).any():
+        cutoff = np.full(len(pairs), np.inf)
+    time = column({"as it was": "elapsed", "worst": "slowest", "best": "quickest"}[luck])
+    seconds, finish = np.where(solved, time, np.nan), np.where(solved, time, np.inf)
+    tokens, cost, bought = column("tokens"), column("cost"), solved
+    calls = np.where(solved, column("critical_calls"), np.nan)
+    if luck == "worst":
+        # Faults strike long runs most. One that had already fallen behind counts as that slow.
+        seconds = np.where(unscored & (time > column("elapsed", other)), time, seconds)
+        finish = np.where(doubtful, np.inf, np.where(np.isnan(finish), 1e300, finish))
+        tokens, cost = tokens + column("voided_tokens"), cost + column("voided_cost")
+        solved = solved & ~doubtful
+    elif luck == "best":
+        finish = np.where((doubtful & ~solved) | np.isnan(finish), 0, finish)
+        solved, bought = solved | doubtful, solved | unscored
+    if luck != "as it was" and has_scores:
+        score = np.where(doubtful, scale[luck == "best"], score)
+    return Side(
+        solved=solved.astype(float),
+        score=score,
+        finish=finish,
+        seconds=seconds,
+        critical_calls=calls,
+        cutoff=cutoff,
+        tokens=tokens,
+        tokens_with_cancelled=tokens + column("cancelled_tokens_estimate"),
+        cost=cost,
+        bought=bought.astype(float),
+    )
