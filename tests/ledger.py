@@ -1,6 +1,6 @@
 """A model server on loopback that keeps its own account of what it was asked and what it sent.
 
-It speaks OpenAI's chat completions and Anthropic's messages. In a thread:
+It speaks OpenAI's chat completions and responses, and Anthropic's messages. In a thread:
 
     with Ledger(reply, faults=0.2) as ledger:
         model = connect(ledger.model, base_url=ledger.url, args={"api_key": ledger.key})
@@ -20,6 +20,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import uuid
 from collections import deque
 from contextlib import contextmanager, suppress
@@ -31,6 +32,8 @@ from urllib.request import urlopen
 KEY = "sk-ledger-0123456789abcdef"
 MODEL = "openai-api/ledger/model"
 ANTHROPIC_MODEL = "anthropic/claude-sonnet-4-5"
+# Characters of text in each event of a stream.
+PIECE = 16
 
 # Status and error body. The provider does no work for these, and charges nothing.
 REJECTIONS = {
@@ -59,6 +62,18 @@ def calls(function, **arguments):
             {"id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": call}
         ],
     }
+
+
+def finishing(reason):
+    """For a `script`: a reply that gives `reason` for its end."""
+
+    def edit(answer):
+        if "choices" in answer:
+            answer["choices"][0]["finish_reason"] = reason
+        else:
+            answer["stop_reason"] = reason
+
+    return edit
 
 
 def count_tokens(value):
@@ -90,10 +105,17 @@ class Ledger:
         reply: From a request's JSON to an assistant message, as `says` and `calls` make.
         latency: Seconds before each reply, or a function from the request to them.
         faults: The share of requests that fail, each in one of the ways in `kinds`.
-        script: What befalls the first requests: None, a fault's name, or (status, error body).
+        script: What befalls the first requests: None, a fault's name, (status, error body),
+            (status, error body, headers), or a function that edits the reply's JSON. A body that
+            is text is sent as a web page.
         context: The most tokens that a request may have.
+        overflow: What befalls a request that has more.
+        rejects: From a request's JSON to what befalls it, if anything.
         retry_after: The Retry-After header of a rate limit.
         count: The tokenizer.
+        streams: What it does when asked for a stream: "yes", "json" (it answers whole anyway),
+            "no_usage", or an error as (status, body).
+        pace: Seconds between the events of a stream.
         keep_requests: Whether entries hold their requests.
 
     A `stall` lasts until the client hangs up, so give the model an `attempt_timeout`.
@@ -112,13 +134,19 @@ class Ledger:
         seed=0,
         script=(),
         context=None,
+        overflow="overflow",
+        rejects=lambda request: None,
         retry_after="0",
         count=count_tokens,
+        streams="yes",
+        pace=0.0,
         keep_requests=True,
     ):
         self.reply, self.latency, self.context, self.count = reply, latency, context, count
         self.faults, self.kinds, self.script = faults, kinds, deque(script)
         self.retry_after, self.keep_requests = retry_after, keep_requests
+        self.overflow, self.rejects = overflow, rejects
+        self.streams, self.pace = streams, pace
         self.entries = []
         self._random = random.Random(seed)
         self._lock = threading.Lock()
@@ -191,16 +219,16 @@ class _Handler(BaseHTTPRequestHandler):
         if len(body) < length:
             return None
         request = json.loads(body)
-        prompt = ledger.count([request.get(part) for part in ("system", "tools", "messages")])
-        fault = self._fault(prompt)
+        turns = request.get("messages") or request["input"]
+        prompt = ledger.count([request.get("system"), request.get("tools"), turns])
+        fault = self._fault(request, prompt)
         entry = Entry(fault, length, request=request if ledger.keep_requests else None)
         if isinstance(fault, tuple) or fault in REJECTIONS:
             ledger.entries.append(entry)
-            status, error = REJECTIONS[fault] if isinstance(fault, str) else fault
-            return self._send(status, json.dumps({"type": "error", "error": error}))
+            return self._reject(*REJECTIONS[fault] if isinstance(fault, str) else fault)
 
         message = says("") if fault in (*DUDS, "refusal") else ledger.reply(request)
-        entry.cached = prompt // 2 if len(request["messages"]) > 2 else 0
+        entry.cached = prompt // 2 if len(turns) > 2 else 0
         entry.input, entry.output = prompt - entry.cached, ledger.count(message)
         ledger.entries.append(entry)
         latency = ledger.latency(request) if callable(ledger.latency) else ledger.latency
@@ -210,39 +238,72 @@ class _Handler(BaseHTTPRequestHandler):
         entry.delivered = fault not in LOSSES
         return self._answer(request, message, entry)
 
-    def _fault(self, prompt):
+    def _fault(self, request, prompt):
         ledger = self.server.ledger
         key = self.headers["X-Api-Key"] or self.headers["Authorization"].removeprefix("Bearer ")
         if key != ledger.key:
             return 401, {"type": "authentication_error", "message": f"Incorrect API key: {key}"}
+        if request.get("stream") and isinstance(ledger.streams, tuple):
+            return ledger.streams
         if ledger.context and prompt > ledger.context:
-            return "overflow"
+            return ledger.overflow
+        if rejection := ledger.rejects(request):
+            return rejection
         return ledger.next_fault()
 
     def _hangs_up_within(self, seconds):
         return bool(select.select([self.connection], [], [], seconds)[0])
 
+    def _reject(self, status, error, headers=None):
+        if status == 429:
+            headers = {"Retry-After": self.server.ledger.retry_after} | (headers or {})
+        if isinstance(error, str):
+            return self._send(status, error, "text/html", headers=headers)
+        return self._send(status, json.dumps({"type": "error", "error": error}), headers=headers)
+
     def _answer(self, request, message, entry):
-        anthropic = "/messages" in self.path
-        answer = (_anthropic_answer if anthropic else _openai_answer)(request, message, entry)
-        if entry.fault == "no_usage":
+        ledger, endpoint = self.server.ledger, self.path.partition("?")[0].split("/")[-1]
+        write_answer, write_stream = _DIALECTS[endpoint]
+        answer = write_answer(request, message, entry)
+        streams = request.get("stream") and ledger.streams != "json"
+        asked_for_usage = endpoint != "completions" or request.get("stream_options", {}).get(
+            "include_usage"
+        )
+        if entry.fault == "no_usage" or (
+            streams and (ledger.streams == "no_usage" or not asked_for_usage)
+        ):
             del answer["usage"]
+            entry.delivered = False
+        if callable(entry.fault):
+            entry.fault(answer)
         if entry.fault == "malformed":
             self._send(200, '{"id": <html>')
-        elif request.get("stream") and anthropic:
-            self._send(200, _anthropic_stream(answer), "text/event-stream", entry.fault)
+        elif streams:
+            self._stream(write_stream(answer), entry.fault)
         else:
             self._send(200, json.dumps(answer), fault=entry.fault)
 
-    def _send(self, status, text, content_type="application/json", fault=None):
+    def _send(self, status, text, content_type="application/json", fault=None, headers=None):
         body = text.encode()
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
-        if status == 429:
-            self.send_header("Retry-After", self.server.ledger.retry_after)
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if fault == "truncated" else body)
+        if fault == "truncated":
+            self.connection.shutdown(socket.SHUT_RDWR)
+
+    def _stream(self, events, fault):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.end_headers()
+        for event in events[: len(events) // 2] if fault == "truncated" else [*events, ""]:
+            self.wfile.write(b"%x\r\n%b\r\n" % (len(event.encode()), event.encode()))
+            if self.server.ledger.pace:
+                time.sleep(self.server.ledger.pace)
         if fault == "truncated":
             self.connection.shutdown(socket.SHUT_RDWR)
 
@@ -290,14 +351,98 @@ def _anthropic_answer(request, message, entry):
     }
 
 
+def _pieces(text):
+    return [text[start : start + PIECE] for start in range(0, len(text), PIECE)] or [""]
+
+
+def _openai_stream(answer):
+    deltas, ending = [], []
+    for choice in answer.get("choices", []):
+        for name, value in choice["message"].items():
+            if name == "tool_calls":
+                deltas += [{name: [delta]} for delta in _call_deltas(value)]
+            elif isinstance(value, str) and name != "role":
+                deltas += [{name: piece} for piece in _pieces(value)]
+            else:
+                deltas.append({name: value})
+        ending.append({k: v for k, v in choice.items() if k != "message"} | {"delta": {}})
+    head = {name: answer[name] for name in ("id", "model", "created") if name in answer}
+    chunks = [head | {"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+    chunks += [head | {"choices": ending}, answer | {"choices": []}]
+    return [f"data: {data}\n\n" for data in [*map(json.dumps, chunks), "[DONE]"]]
+
+
+def _call_deltas(calls):
+    for index, call in enumerate(calls):
+        if not isinstance(call, dict):
+            yield call
+            continue
+        arguments = call["function"]["arguments"]
+        first, *rest = _pieces(arguments) if isinstance(arguments, str) else [arguments]
+        yield call | {"index": index, "function": call["function"] | {"arguments": first}}
+        yield from ({"index": index, "function": {"arguments": piece}} for piece in rest)
+
+
 def _anthropic_stream(answer):
     events = [{"type": "message_start", "message": answer | {"content": [], "stop_reason": None}}]
     for index, block in enumerate(answer["content"]):
-        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        if block["type"] == "text":
+            start = {"text": ""}
+            deltas = [{"type": "text_delta", "text": piece} for piece in _pieces(block["text"])]
+        else:
+            start, pieces = {"input": {}}, _pieces(json.dumps(block["input"]))
+            deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
+        events.append(
+            {"type": "content_block_start", "index": index, "content_block": block | start}
+        )
+        events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
         events.append({"type": "content_block_stop", "index": index})
     ending = {"delta": {"stop_reason": answer["stop_reason"]}, "usage": answer.get("usage")}
     events += [{"type": "message_delta", **ending}, {"type": "message_stop"}]
-    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return _named(events)
+
+
+def _responses_answer(request, message, entry):
+    text = {"type": "output_text", "text": message["content"], "annotations": []}
+    said = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed"}
+    output = [said | {"content": [text]}] if message["content"] else []
+    for call in message.get("tool_calls", []):
+        output.append({"type": "function_call", "call_id": call["id"], **call["function"]})
+    return {
+        "id": f"resp_{uuid.uuid4().hex}",
+        "object": "response",
+        "created_at": 0,
+        "model": request["model"],
+        "status": "completed",
+        "output": output,
+        "tools": [],
+        "tool_choice": "auto",
+        "parallel_tool_calls": True,
+        "usage": {
+            "input_tokens": entry.input + entry.cached,
+            "input_tokens_details": {"cached_tokens": entry.cached},
+            "output_tokens": entry.output,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": entry.total,
+        },
+    }
+
+
+def _responses_stream(answer):
+    pieces = _pieces(json.dumps(answer["output"]))
+    events = [{"type": "response.output_text.delta", "delta": piece} for piece in pieces]
+    return _named([*events, {"type": "response.completed", "response": answer}])
+
+
+def _named(events):
+    return [f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events]
+
+
+_DIALECTS = {
+    "completions": (_openai_answer, _openai_stream),
+    "messages": (_anthropic_answer, _anthropic_stream),
+    "responses": (_responses_answer, _responses_stream),
+}
 
 
 @contextmanager

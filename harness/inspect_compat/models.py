@@ -34,3 +34,23 @@ def sdk_client(api: ModelAPI) -> Any:
     """The client of a provider that is built on OpenAI's or Anthropic's SDK, or else None."""
     client = getattr(api, "client", None)
     return client if type(client).__module__.partition(".")[0] in ("openai", "anthropic") else None
+
+
+def without_trial_request(api: ModelAPI, config: GenerateConfig) -> GenerateConfig:
+    """`config`, such that OpenAI's provider needn't find out whether it may ask for summaries.
+
+    It would do so with a request of its own, uncounted and on the clock of a process's first run.
+    """
+    if config.reasoning_summary is None and hasattr(api, "reasoning_summaries"):
+        return config.model_copy(update={"reasoning_summary": "none"})
+    return config
+
+
+def http_client(sdk_client: Any) -> Any:
+    return sdk_client._client
+
+
+def streaming_is_off(api: ModelAPI) -> bool:
+    """Whether the user's arguments forbid streams, or ask for replies that are polled for."""
+    forbidden = any(getattr(api, name, None) is False for name in ("stream", "streaming"))
+    return forbidden or bool(getattr(api, "background", None))

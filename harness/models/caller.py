@@ -1,21 +1,24 @@
 """Call a model until it answers, and account for every attempt."""
 
+import math
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from typing import Any
 
 import anyio
 from inspect_ai.model import GenerateConfig, Model, ModelOutput
 
+from .attempt import Attempt, Silence
 from .faults import Fault, Kind, ProviderRefusal, SafetyRefusal
 from .health import ProviderHealth
-from .provider import Attempt, adapt
+from .provider import adapt
 from .remedies import Remedy, Trouble
 from .tokens import TokenCounter, reported_usage
 from .usage import Usage
 
 OnCall = Callable[[Usage, float], None]
-Send = Callable[[GenerateConfig], Awaitable[ModelOutput]]
+Send = Callable[..., Awaitable[ModelOutput]]
 
 SILENCE_SECONDS = 600
 PROBE = "Reply with the word OK."
@@ -42,7 +45,7 @@ class Caller:
         """Call `send` until the provider answers, for as long as its faults may pass.
 
         Args:
-            send: Calls `Model.generate` with the config given to it.
+            send: Calls `Model.generate` with the keyword arguments given to it.
             settings: The resolved config, whose limits on connections and time are kept.
             can_shorten: Whether the conversation could be compacted, if that might mend a fault.
 
@@ -57,11 +60,13 @@ class Caller:
         with self._health.call() as call:
             while True:
                 self._health.sent(call)
-                # A silent model may be thinking, not stalled, and must get to finish some time.
-                attempt = self._attempt(settings.stream_idle_timeout or SILENCE_SECONDS, stalls)
+                attempt = Attempt(self._silence(settings, stalls), trouble.failures)
                 started, remedy = time.monotonic(), None
                 try:
-                    output = await attempt.make(send(_config(settings, stalls)))
+                    output = await attempt.make(send(**self._options(attempt, settings, stalls)))
+                    self._provider.longest_silence = max(
+                        self._provider.longest_silence, attempt.silence.longest
+                    )
                     self._answered()
                     return output
                 except Fault as fault:
@@ -69,24 +74,36 @@ class Caller:
                     if fault.kind is not Kind.REFUSED:
                         self._health.failed(call, str(fault))
                     stalls += fault.kind is Kind.STALLED
-                    remedy = await self._choose_remedy(fault, trouble, settings)
+                    remedy = await self._choose_remedy(fault, attempt, trouble, settings)
                     self._stop_unless_resending(remedy, fault)
                     await self._wait(trouble.wait(fault))
                 finally:
                     self._report(attempt, time.monotonic() - started, remedy)
 
-    def _attempt(self, silence: float, stalls: int = 0) -> Attempt:
-        limit = None if self._provider.in_process else silence * 2**stalls
-        return Attempt(silence_limit=limit, on_life=self._health.heard)
+    def _silence(self, settings: GenerateConfig, stalls: int) -> Silence:
+        """A silent model may be thinking, not stalled, and so is given longer each time."""
+        if self._provider.in_process:
+            return Silence()
+        usual = max(SILENCE_SECONDS, 2 * self._provider.longest_silence)
+        return Silence((settings.stream_idle_timeout or usual) * 2**stalls, self._health.heard)
+
+    def _options(self, attempt: Attempt, settings: GenerateConfig, stalls: int) -> dict[str, Any]:
+        async def on_stream(event: object) -> None:
+            attempt.silence.heard()
+
+        options: dict[str, Any] = {"config": _config(settings, stalls)}
+        if not (self._provider.wire or self._provider.in_process):
+            options["on_stream"] = on_stream  # This asks Inspect to stream where it can.
+        return options
 
     def _answered(self) -> None:
         self._health.answered()
         self._provider.proven = True
 
     async def _choose_remedy(
-        self, fault: Fault, trouble: Trouble, settings: GenerateConfig
+        self, fault: Fault, attempt: Attempt, trouble: Trouble, settings: GenerateConfig
     ) -> Remedy:
-        trouble.failed()
+        trouble.failed(billed=reported_usage(attempt.output) is not None)
         if trouble.needs_probe(fault):
             trouble.probed(answered=await self._probe(settings))
         return trouble.remedy(
@@ -95,7 +112,7 @@ class Caller:
 
     async def _probe(self, settings: GenerateConfig) -> bool:
         """Whether the provider answers a request that nothing could be wrong with."""
-        attempt = self._attempt(PROBE_SILENCE_SECONDS)
+        attempt = Attempt(Silence(math.inf if self._provider.in_process else PROBE_SILENCE_SECONDS))
         try:
             await attempt.make(self.model.generate(PROBE, config=_config(settings), cache=False))
             return True
@@ -160,4 +177,4 @@ def _spent(attempt: Attempt) -> bool:
     """Whether the provider worked on the request, rather than turning it away."""
     if reported_usage(attempt.output) or attempt.fault is None:
         return True
-    return attempt.fault.kind in (Kind.LOST, Kind.STALLED, Kind.UNKNOWN)
+    return attempt.fault.kind in (Kind.LOST, Kind.GARBLED, Kind.STALLED, Kind.UNKNOWN)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, Model, ModelOutput, ModelUsage
 from inspect_ai.tool import ToolInfo
@@ -96,7 +97,7 @@ class Conversation:
     ) -> ModelOutput:
         with unedited_messages(self._converted):
             return await self._caller.generate(
-                lambda config: self._caller.model.generate(messages, tools, config=config),
+                partial(self._caller.model.generate, messages, tools),
                 self._settings,
                 can_shorten=can_shorten,
             )

@@ -67,6 +67,8 @@ LONG_QUOTA = _any_of(
     r"(daily|weekly|monthly) (\w+ )?(limit|quota)",
     r"usage limit reached",
 )
+GOOGLE_DAILY = re.compile(r"quotaId=\w+PerDay")
+CROWDED = _any_of("overloaded", "rate limit")
 # All that a 403 says when it is about who asks, or comes from a gateway.
 ACCESS = _any_of(
     r"\bkey\b|credential|authenticat|authori[sz]|permission(?! (error|denied))",
@@ -103,7 +105,9 @@ def fault_of(status: int | None, body: Any, text: str, retry_after: float | None
     kind = _kind(status, words, isinstance(body, dict | list), retry_after)
     if kind is Kind.RATE_LIMITED and (retry_after or 0) > LONGEST_RETRY_AFTER_SECONDS:
         kind = Kind.EXHAUSTED
-    if kind is Kind.EXHAUSTED and retry_after:
+    if kind is Kind.EXHAUSTED and GOOGLE_DAILY.search(words):
+        text += " Google's daily quotas reset at midnight, Pacific time."
+    elif kind is Kind.EXHAUSTED and retry_after:
         reset = datetime.now().astimezone() + timedelta(seconds=min(retry_after, 1e9))
         text += f" The limit resets at {reset:%Y-%m-%d %H:%M %Z}."
     return Fault(kind, text, retry_after, status)
@@ -125,7 +129,7 @@ def _kind(status: int | None, words: str, is_json: bool, retry_after: float | No
             return Kind.REFUSED
     match status:
         case None:
-            return Kind.LOST
+            return Kind.RATE_LIMITED if CROWDED.search(words) else Kind.LOST
         case 413:
             return Kind.OVERFLOW
         case 408 | 409 | 429 | 529:

@@ -25,6 +25,7 @@ class Kind(Enum):
     RATE_LIMITED = auto()
     SERVER = auto()
     LOST = auto()  # Taken, but no readable reply came: tokens were probably spent.
+    GARBLED = auto()  # It came whole, and is not a reply.
     STALLED = auto()
     OVERFLOW = auto()
     REFUSED = auto()

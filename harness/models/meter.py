@@ -8,10 +8,10 @@ from inspect_ai.model import GenerateConfig, Model, ModelOutput, ModelUsage
 
 from ..inspect_compat.interception import Generation, Interceptor, intercepting
 from ..inspect_compat.models import resolved_config
+from .attempt import current_attempt
 from .caller import Caller, OnCall
 from .faults import Fault, Kind
 from .health import ProviderHealth
-from .provider import in_attempt
 from .tokens import counted
 
 
@@ -32,19 +32,19 @@ class _Meter(Interceptor):
     callers: dict[Model, Caller] = field(default_factory=dict)
 
     async def generate(self, generation: Generation) -> ModelOutput:
-        model, config = generation.model, generation.config
-        if in_attempt():
-            return await generation.send(config)
+        model = generation.model
+        if current_attempt():  # It is a `Caller`'s own, and so already counted.
+            return await generation.send(generation.config)
         if model not in self.callers:
             self.callers[model] = Caller(model, on_call=self.on_call, health=self.health)
 
-        async def send(ours: GenerateConfig, **more: Any) -> ModelOutput:
-            return await generation.send(config.merge(ours), **more)
+        async def send(*, config: GenerateConfig, **more: Any) -> ModelOutput:
+            return await generation.send(generation.config.merge(config), **more)
 
         try:
             return await self.callers[model].generate(
                 send,
-                resolved_config(model, config),
+                resolved_config(model, generation.config),
                 can_shorten=any(message.role == "assistant" for message in generation.messages),
             )
         except Fault as fault:

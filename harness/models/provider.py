@@ -1,74 +1,35 @@
 """Fit one of Inspect's providers for timed runs, and see each call that it makes."""
 
 import ctypes
-import math
+import json
 from collections.abc import Awaitable, Callable
-from contextvars import ContextVar
-from dataclasses import dataclass, field
 from functools import wraps
 from multiprocessing import RawValue
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
-import anyio
-from inspect_ai.model import (
-    ChatMessage,
-    GenerateConfig,
-    Model,
-    ModelAPI,
-    ModelOutput,
-    ModelRefusalError,
-)
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelAPI
 from inspect_ai.tool import ToolChoice, ToolInfo
-from tenacity import RetryError
 
 from ..errors import Refusal
 from ..inspect_compat.models import (
-    AttemptTimeoutError,
-    StreamIdleTimeoutError,
     counts_with_tiktoken,
+    http_client,
     sdk_client,
+    streaming_is_off,
+    without_trial_request,
 )
-from ..inspect_compat.speed import convert_messages_once, skip_unlogged_requests
+from ..inspect_compat.speed import convert_messages_once
+from .attempt import Attempt, current_attempt
 from .diagnosis import diagnose
 from .faults import Fault, Kind
 from .keys import redact, secrets
-from .replies import fault_in, mend
+from .replies import add_up, fault_in, mend
 from .tokens import BYTES_PER_TOKEN, Request, text_size
+from .wire.chat import echo
+from .wire.exchange import Wire
 
-
-@dataclass
-class Attempt:
-    """What passed between Inspect and the provider in one call. No request means none was sent."""
-
-    silence_limit: float | None = None
-    on_life: Callable[[], None] = lambda: None
-    request: Request | None = None
-    output: ModelOutput | None = None
-    fault: Fault | None = None
-    silence: anyio.CancelScope = field(default_factory=anyio.CancelScope)
-
-    def restart_silence(self) -> None:
-        self.silence.deadline = anyio.current_time() + (self.silence_limit or math.inf)
-
-    async def make(self, call: Awaitable[ModelOutput]) -> ModelOutput:
-        """Await a call to `Model.generate`, and raise any failure of the provider as a `Fault`."""
-        token = _attempt.set(self)
-        try:
-            with skip_unlogged_requests():
-                output = await call
-        except ModelRefusalError as error:  # Under Inspect's `fail_on_refusal`.
-            raise self.fault or error from None
-        except RetryError as error:
-            cause = error.last_attempt.exception()
-            if isinstance(cause, AttemptTimeoutError | StreamIdleTimeoutError):
-                self.fault = Fault(Kind.STALLED, f"The call stalled: {cause}")
-            raise self.fault or error from None
-        finally:
-            _attempt.reset(token)
-        if self.fault:  # Only now, so that Inspect has logged and counted the reply.
-            raise self.fault
-        return output
+Generate = Callable[..., Awaitable[Any]]
 
 
 class Provider:
@@ -76,6 +37,10 @@ class Provider:
 
     def __init__(self, api: ModelAPI) -> None:
         self.in_process = hasattr(api, "prepare")
+        self.wire = Wire(may_stream=not streaming_is_off(api)) if sdk_client(api) else None
+        """None where the provider has a client of its own, which Inspect alone can read."""
+        self.longest_silence = 0.0
+        """The longest that it has been silent in a call that it went on to answer."""
         # In shared memory, so that what one run process learns holds for the others.
         self._proven = RawValue(ctypes.c_bool)
 
@@ -89,49 +54,53 @@ class Provider:
         self._proven.value = value
 
 
-_attempt: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
 _providers: WeakKeyDictionary[ModelAPI, Provider] = WeakKeyDictionary()
-_adapted: WeakSet[object] = WeakSet()
-
-
-def in_attempt() -> bool:
-    """Whether a `Caller` is making the current call, and so accounts for it."""
-    return _attempt.get() is not None
+_adapted_clients: WeakSet[object] = WeakSet()
 
 
 def adapt(model: Model) -> Provider:
     """Adapt `model`'s provider in place, once, so that a model from `inspect eval` serves too."""
-    if model.api not in _providers:
-        _providers[model.api] = Provider(model.api)
-        _adapt_api(model)
-    return _providers[model.api]
-
-
-def _adapt_api(model: Model) -> None:
-    secrets(model)
     api: Any = model.api
-    api.generate = _observed(api, api.generate)
+    if api in _providers:
+        return _providers[api]
+    provider = _providers[api] = Provider(api)
+    secrets(model)
+    api.generate = _observed(api, provider, api.generate)
     convert_messages_once(api)
     if counts_with_tiktoken(api):
         api.count_text_tokens = _estimate_tokens
     if hasattr(api, "strict_tools"):
         # Strict mode allows no optional parameter, and our tools have some.
         api.strict_tools = model.model_args.get("strict_tools", False)
-    _adapt_client(api)
+    _adapt_client(api, provider.wire)
+    return provider
 
 
-def _adapt_client(api: ModelAPI) -> None:
+def settings_sent(model: Model) -> dict[str, Any] | None:
+    """The fields of a request that `model` has answered, but for its messages and tools.
+
+    A provider's client drops or changes some settings, such as a thinking model's `temperature`.
+    None means that we have seen no request: none was answered, or we can't read this provider's.
+    """
+    wire = adapt(model).wire
+    return json.loads(redact(json.dumps(wire and wire.settings_sent)))
+
+
+def _adapt_client(api: ModelAPI, wire: Wire | None) -> None:
     client = sdk_client(api)
-    if client is None or client in _adapted:
+    if wire is None or client in _adapted_clients:
         return
-    _adapted.add(client)
+    _adapted_clients.add(client)
     # The SDK's own retries would hide calls and waits from the run's account.
     client.max_retries = 0
     if type(client).__module__.partition(".")[0] == "openai":
-        client.chat.completions.create = _unwalked(client.chat.completions.create)
+        client.chat.completions.create = _completed(client.chat.completions.create, wire)
+    if (http := http_client(client)) not in _adapted_clients:
+        _adapted_clients.add(http)
+        http.send = wire.around(http.send)
 
 
-def _observed(api: ModelAPI, generate: Callable[..., Awaitable[Any]]) -> Callable[..., Any]:
+def _observed(api: ModelAPI, provider: Provider, generate: Generate) -> Generate:
     """`generate`, recording the current attempt, and replacing errors before Inspect logs them."""
 
     async def observed_generate(
@@ -140,19 +109,19 @@ def _observed(api: ModelAPI, generate: Callable[..., Awaitable[Any]]) -> Callabl
         tool_choice: ToolChoice,
         config: GenerateConfig,
     ) -> Any:
-        _adapt_client(api)  # A provider makes a new client when its credentials change.
-        ours = _attempt.get()
+        _adapt_client(api, provider.wire)  # A provider makes a new one when its credentials change.
+        ours = current_attempt()
         attempt = ours or Attempt()
         attempt.request = Request(list(input), tools)
-        attempt.restart_silence()
+        config = without_trial_request(api, config) if ours else config
         result = None
         try:
-            with attempt.silence:
+            with attempt.silence.start():
                 result = await generate(
                     input=input, tools=tools, tool_choice=tool_choice, config=config
                 )
             if result is None:
-                raise Fault(Kind.STALLED, f"Nothing came for {attempt.silence_limit:g} s.")
+                raise Fault(Kind.STALLED, f"Nothing came for {attempt.silence.limit:g} s.")
             output = result[0] if isinstance(result, tuple) else result
             if ours and isinstance(output, Exception):
                 raise output
@@ -162,33 +131,38 @@ def _observed(api: ModelAPI, generate: Callable[..., Awaitable[Any]]) -> Callabl
             # A grader's errors are for Inspect to retry, unless they would put a key in the log.
             if not ours and redact(str(error)) == str(error):
                 raise
-            attempt.fault = diagnose(error, api)
+            attempt.fault = attempt.fault or diagnose(error, api)
             raise attempt.fault from None
         if ours:
-            attempt.output, attempt.fault = output, fault_in(output)
-            if output.empty and attempt.fault:
-                raise attempt.fault  # Inspect can't log it as a reply.
+            attempt.output = output
+            add_up(output.usage)
+            attempt.fault = fault_in(output, attempt.finish_reason, strict=bool(provider.wire))
             if attempt.fault is None:
-                mend(output, tools, config.max_tokens)
+                mend(output, tools, config.max_tokens, attempt.metadata)
+            elif output.empty:
+                raise attempt.fault  # Inspect can't log it as a reply.
         return result
 
     return observed_generate
 
 
-def _unwalked(create: Callable[..., Any]) -> Callable[..., Any]:
-    """OpenAI's `create`, with messages and tools passed in `extra_body`. The same bytes are sent.
+def _completed(create: Generate, wire: Wire) -> Generate:
+    """OpenAI's `create`, sending back what the provider needs of its earlier replies.
 
-    The SDK walks its arguments against their type annotations, which is half the CPU time of a
-    long conversation's turn, and Inspect has made them plain JSON already.
+    Messages and tools are passed in `extra_body`, which sends the same bytes. The SDK walks its
+    other arguments against their type annotations, which would be half the CPU time of a long
+    conversation's turn, and Inspect has made them plain JSON already.
     """
 
     @wraps(create)
-    def create_unwalked(**request: Any) -> Any:
+    def create_completed(**request: Any) -> Any:
+        if (attempt := current_attempt()) and attempt.request:
+            echo(request["messages"], attempt.request.messages, reasoning=wire.wants_reasoning_back)
         moved = {name: request[name] for name in ("messages", "tools") if request.get(name)}
         extra_body = moved | (request.get("extra_body") or {})
         return create(**request | {name: [] for name in moved} | {"extra_body": extra_body})
 
-    return create_unwalked
+    return create_completed
 
 
 async def _estimate_tokens(text: str) -> int:

@@ -17,8 +17,16 @@ PLAIN_TRIES = 3
 # How often a request must fail right after an answered probe before chance is ruled out.
 PROOFS = 3
 UNKNOWN_TRIES = 4
+# Replies that are paid for and of no use, which patience alone would allow by the hundred.
+BILLED_TRIES = 20
 # Tries for a model that has never answered, after which its settings are taken to be wrong.
-FIRST_CONTACT_TRIES = {Kind.UNREACHABLE: 7, Kind.INVALID: 5, Kind.DENIED: 4, Kind.FORBIDDEN: 4}
+FIRST_CONTACT_TRIES = {
+    Kind.UNREACHABLE: 7,
+    Kind.GARBLED: 7,
+    Kind.INVALID: 5,
+    Kind.DENIED: 4,
+    Kind.FORBIDDEN: 4,
+}
 # How long a key that has worked may be turned away before it is taken to be revoked.
 DENIED_SECONDS = 300
 
@@ -43,12 +51,14 @@ class Trouble:
 
     can_shorten: bool
     failures: int = 0
+    billed_failures: int = 0
     proofs: int = 0
     denied_seconds: float = 0.0
     _probe_was_answered: bool = False
 
-    def failed(self) -> None:
+    def failed(self, *, billed: bool) -> None:
         self.failures += 1
+        self.billed_failures += billed
         self.proofs = self.proofs + 1 if self._probe_was_answered else 0
         self._probe_was_answered = False
 
@@ -60,7 +70,7 @@ class Trouble:
         if fault.kind is Kind.FORBIDDEN:
             return True  # At once, since a refused request must not be sent again.
         telling = fault.kind in (Kind.INVALID, Kind.DENIED) or (
-            self.can_shorten and fault.kind in (Kind.SERVER, Kind.LOST)
+            self.can_shorten and fault.kind in (Kind.SERVER, Kind.LOST, Kind.GARBLED)
         )
         return telling and self.failures >= PLAIN_TRIES and self.proofs < PROOFS
 
@@ -79,6 +89,8 @@ class Trouble:
         if patience_left <= 0 and self.failures > 1:
             return Remedy.STOP_EXPERIMENT if kind in _TURNED_AWAY else Remedy.FAIL_RUN
         if kind is Kind.UNKNOWN and self.failures >= UNKNOWN_TRIES:
+            return Remedy.FAIL_RUN
+        if self.billed_failures >= BILLED_TRIES:
             return Remedy.FAIL_RUN
         if follows_request and kind in (Kind.INVALID, *_TURNED_AWAY):
             return Remedy.FAIL_RUN

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from inspect_ai.model import ChatMessage, ChatMessageAssistant, ModelOutput
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ModelOutput, ModelUsage
 from inspect_ai.tool import ToolCall, ToolInfo
 from inspect_ai.util import JSONSchema
 
 from .faults import Fault, Kind
+from .tokens import prompt_tokens
 
 CUT_REPLY = (
     "Your reply reached the limit on output tokens, and was cut off. Go on from there, in "
@@ -43,19 +44,40 @@ def is_blank(message: ChatMessageAssistant) -> bool:
     return not message.tool_calls and not message.text.strip()
 
 
-def fault_in(output: ModelOutput) -> Fault | None:
-    """What is wrong with a reply that came with a status of success."""
+def add_up(usage: ModelUsage | None) -> None:
+    """Make the parts add up to the total. Some providers leave reasoning out of the reply's."""
+    if usage is None:
+        return
+    prompt, reasoning = prompt_tokens(usage), usage.reasoning_tokens or 0
+    usage.output_tokens = max(usage.output_tokens, usage.total_tokens - prompt)
+    if reasoning > usage.output_tokens:
+        usage.output_tokens += reasoning
+    usage.total_tokens = prompt + usage.output_tokens
+
+
+def fault_in(output: ModelOutput, finish_reason: str | None, *, strict: bool) -> Fault | None:
+    """What is wrong with a reply that came with a status of success.
+
+    `strict` is for the providers that always say why a sound reply ended.
+    """
     if output.empty:
         return Fault(Kind.LOST, "The reply held no message.")
     if output.stop_reason == "content_filter":
         return Fault(Kind.REFUSED, output.completion or "It gave no reason.")
     if output.stop_reason == "model_length":
         return Fault(Kind.OVERFLOW, output.completion or "The context is full.")
+    if output.stop_reason == "unknown" and (strict or is_blank(output.message)):
+        return Fault(Kind.LOST, f"The reply ended for the reason {finish_reason or 'unknown'!r}.")
     return None
 
 
-def mend(output: ModelOutput, tools: Sequence[ToolInfo], max_tokens: int | None) -> None:
-    """Make a reply's text sendable, give its arguments their types, and mark it if it was cut."""
+def mend(
+    output: ModelOutput, tools: Sequence[ToolInfo], max_tokens: int | None, kept: dict[str, Any]
+) -> None:
+    """Make a reply's text sendable, give its arguments their types, and mark it if it was cut.
+
+    `kept` joins its metadata.
+    """
     _mend_text(output)
     message = output.message
     calls = message.tool_calls or []
@@ -66,10 +88,12 @@ def mend(output: ModelOutput, tools: Sequence[ToolInfo], max_tokens: int | None)
                     call.arguments, tool.parameters.properties, tool.parameters.required
                 )
     if output.stop_reason == "max_tokens" or _ends_in_broken_call(output, calls, max_tokens):
-        message.metadata = (message.metadata or {}) | {"cut": True}
+        kept = kept | {"cut": True}
         if calls:
             # Even arguments that parse may be only the start of what was meant.
             calls[-1].parse_error = CUT_CALL
+    if kept:
+        message.metadata = (message.metadata or {}) | kept
 
 
 def _ends_in_broken_call(output: ModelOutput, calls: list[ToolCall], limit: int | None) -> bool:

@@ -48,8 +48,8 @@ class Account:
 
 
 class Talk(Conversation):
-    def __init__(self, model, task=TASK):
-        self.account, self.health = Account(), ProviderHealth()
+    def __init__(self, model, task=TASK, patience=120):
+        self.account, self.health = Account(), ProviderHealth(patience)
         opening = [ChatMessageSystem(content=SYSTEM), ChatMessageUser(content=task)]
         super().__init__(model, opening, on_call=self.account, health=self.health)
 

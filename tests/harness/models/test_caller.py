@@ -4,9 +4,8 @@ import socket
 import anyio
 import pytest
 
-from cairn_eval.harness.models import caller, remedies
 from cairn_eval.harness.models.connect import connect, warm
-from cairn_eval.harness.models.faults import Fault, ProviderRefusal
+from cairn_eval.harness.models.faults import ProviderRefusal
 from cairn_eval.harness.models.usage import Price
 from tests.harness.models.talk import BOTH_APIS, Talk, cancel_when, connect_to
 from tests.ledger import KEY, MODEL, PASSING_FAULTS, Ledger, calls, says
@@ -96,15 +95,6 @@ async def test_usage_of_zero_is_taken_as_missing():
     assert talk.account.usage.cancelled_tokens_estimate > 0
 
 
-async def test_a_slow_model_is_given_longer_after_each_stall(monkeypatch):
-    monkeypatch.setattr(caller, "SILENCE_SECONDS", 1)
-    with Ledger(latency=1.5) as ledger:
-        talk = Talk(connect_to(ledger))
-        assert (await talk.turn()).text == "Done."
-    assert talk.account.calls[0].cancelled_calls == 1
-    assert talk.account.calls[0].wait_seconds >= 1
-
-
 @pytest.mark.parametrize("name", BOTH_APIS)
 async def test_a_bad_key_is_refused_at_once_and_not_repeated(name):
     with Ledger() as ledger, pytest.raises(ProviderRefusal, match="Incorrect API key") as refusal:
@@ -150,11 +140,12 @@ async def test_an_address_where_nothing_ever_listened_is_refused():
     assert talk.account.usage.spent_tokens == 0
 
 
-@pytest.mark.filterwarnings("ignore:Pydantic serializer")
-async def test_a_reply_that_the_client_can_never_read_ends_as_a_fault():
-    with Ledger(lambda request: says("") | {"tool_calls": [5]}) as ledger, pytest.raises(Fault):
+async def test_an_address_whose_replies_can_never_be_read_is_refused():
+    with (
+        Ledger(faults=1, kinds=[(200, "<html>Welcome</html>")]) as ledger,
+        pytest.raises(ProviderRefusal, match="Welcome"),
+    ):
         await Talk(connect_to(ledger)).turn()
-    assert len(ledger.entries) == remedies.UNKNOWN_TRIES
 
 
 async def test_an_outage_lasts_until_the_provider_answers_again():

@@ -86,11 +86,16 @@ async def test_the_request_is_the_one_that_inspect_would_send():
         await talk.turn("結果")
         await talk.reply([LOOK])
         stock = get_model(
-            MODEL, base_url=ledger.url, api_key=KEY, config=ours.config, strict_tools=False
+            MODEL,
+            base_url=ledger.url,
+            api_key=KEY,
+            config=ours.config,
+            strict_tools=False,
+            stream=True,
         )
         await stock.generate(talk.messages[:-1], [LOOK])
     _, sent, expected = ledger.entries
-    assert list(sent.request.items()) == list(expected.request.items())
+    assert sent.request == expected.request
     assert sent.request_bytes == expected.request_bytes
 
 

@@ -1,0 +1,127 @@
+"""Chat completions as servers really write them, put into the form that OpenAI documents."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+from uuid import uuid4
+
+from inspect_ai.model import ChatMessage
+
+from .sse import Json
+
+# Any other reason means that the provider broke the reply off.
+FINISH_REASONS = {
+    word: reason
+    for reason, words in {
+        "stop": "stop end_turn eos eos_token stop_sequence complete completed",
+        "tool_calls": "tool_calls tool_call tool_use function_call",
+        "length": "length max_tokens max_output_tokens",
+        "model_length": "model_length model_context_window_exceeded context_length_exceeded",
+        "content_filter": "content_filter content_filtered sensitive safety refusal recitation "
+        "prohibited_content blocklist spii guardrail_intervened",
+    }.items()
+    for word in words.split()
+}
+# Gemini's signatures, on a message and on each of its calls.
+ECHOED = "extra_content"
+
+
+def standardise(reply: Json) -> None:
+    """Mend `reply` in place."""
+    reply["choices"] = reply["choices"] or [{}]  # So that its usage is still counted.
+    for index, choice in enumerate(reply["choices"]):
+        message = choice["message"] = choice.get("message") or {}
+        message["role"] = "assistant"
+        if isinstance(message.get("content"), list):
+            message["content"] = "".join(part.get("text", "") for part in message["content"])
+        for call in message.get("tool_calls") or ():
+            _standardise_call(call)
+        choice["index"] = index
+        choice["finish_reason"] = _finish_reason(choice, message)
+        reply["usage"] = reply.get("usage") or choice.get("usage")
+    reply["id"], reply["model"] = str(reply.get("id") or ""), reply.get("model") or ""
+    reply["usage"] = _usage(reply.get("usage") or {})
+
+
+def to_echo(message: Json) -> list[Any]:
+    """What must go back with this message: its own signature, and then each call's."""
+    signatures = [part.get(ECHOED) for part in _parts(message)]
+    return signatures if any(signatures) else []
+
+
+def echo(written: Sequence[Json], messages: Sequence[ChatMessage], *, reasoning: bool) -> None:
+    """Give the replies among `written`, the wire forms of `messages`, what Inspect left out.
+
+    With `reasoning`, each has a `reasoning_content`, which DeepSeek demands even when it is empty.
+    """
+    forms = [form for form in written if form["role"] == "assistant"]
+    replies = [message for message in messages if message.role == "assistant"]
+    for form, reply in zip(forms, replies, strict=False):
+        if reasoning:
+            form.setdefault("reasoning_content", "")
+        if signatures := (reply.metadata or {}).get(ECHOED):
+            for part, signature in zip(_parts(form), signatures, strict=False):
+                if signature:
+                    part[ECHOED] = signature
+
+
+def _parts(message: Json) -> list[Json]:
+    return [message, *(message.get("tool_calls") or ())]
+
+
+def _standardise_call(call: Json) -> None:
+    call["type"] = call.get("type") or "function"
+    call["id"] = str(call.get("id") or f"call_{uuid4().hex[:24]}")
+    if call["type"] == "function":
+        function = call["function"]
+        function["name"] = function.get("name") or ""
+        if not isinstance(arguments := function.get("arguments") or "{}", str):
+            arguments = json.dumps(arguments)
+        function["arguments"] = arguments
+
+
+def _finish_reason(choice: Json, message: Json) -> str:
+    if message.get("refusal"):
+        return "content_filter"
+    if reason := choice.get("finish_reason"):
+        # Gemini adds a detail after a colon.
+        return FINISH_REASONS.get(str(reason).partition(":")[0].lower(), str(reason))
+    return "stop" if message.get("content") or message.get("tool_calls") else "none"
+
+
+def _usage(usage: Json) -> Json | None:
+    """Counts that add up, or None if one is missing and can't be worked out."""
+    of_prompt = usage.get("prompt_tokens_details") or {}
+    of_reply = usage.get("completion_tokens_details") or {}
+    prompt = _count(usage, "prompt_tokens", "input_tokens")
+    reply = _count(usage, "completion_tokens", "output_tokens")
+    total = _count(usage, "total_tokens") or 0
+    if prompt is None and reply is not None and total > reply:
+        prompt = total - reply
+    if reply is None and prompt is not None and total > prompt:
+        reply = total - prompt
+    if prompt is None or reply is None:
+        return None
+
+    every = usage | {name: value for name, value in (of_prompt | of_reply).items() if value}
+    read = _count(every, "cached_tokens", "prompt_cache_hit_tokens", "cache_read_input_tokens") or 0
+    written = _count(every, "cache_write_tokens", "cache_creation_input_tokens") or 0
+    reasoning = _count(every, "reasoning_tokens")
+    if read + written > prompt or total - prompt - reply == read + written:
+        prompt += (
+            read + written
+        )  # This server leaves the cache out of the prompt, as Anthropic does.
+    return usage | {
+        "prompt_tokens": prompt,
+        "completion_tokens": reply,
+        "total_tokens": max(total, prompt + reply),
+        "prompt_tokens_details": of_prompt
+        | {"cached_tokens": read, "cache_write_tokens": written or None},
+        "completion_tokens_details": of_reply | {"reasoning_tokens": reasoning},
+    }
+
+
+def _count(counts: Json, *names: str) -> int | None:
+    """The largest count under any of `names`."""
+    found = [counts.get(name) for name in names]
+    return max((int(n) for n in found if isinstance(n, int | float) and n >= 0), default=None)

@@ -1,0 +1,236 @@
+"""Errors in the shapes that providers document or their users report, and in shapes made up."""
+
+import json
+import multiprocessing
+
+import anyio
+import pytest
+
+from cairn_eval.harness.models import remedies
+from cairn_eval.harness.models.faults import Fault, ProviderRefusal, SafetyRefusal
+from tests.harness.models.talk import BOTH_APIS, Talk, connect_to
+from tests.harness.models.test_conversation import NOTES, PAGE, reader, summaries
+from tests.ledger import Ledger, calls, finishing, says
+
+pytestmark = pytest.mark.anyio
+
+ODD_400 = (400, {"message": "Something is not right."})
+GATEWAY_PAGE = "<html><h1>Sorry</h1>Our content policy. Your daily limit.</html>"
+
+
+def says_error(status, message, **fields):
+    return status, {"message": message, **fields}
+
+
+def error_in_200(**error):
+    def edit(answer):
+        answer.clear()
+        answer["error"] = error
+
+    return edit
+
+
+def at_a_full_window(answer):
+    answer["choices"][0] |= {"message": says(""), "finish_reason": "length"}
+
+
+async def talk_for(turns, ledger, *model, **options):
+    talk = Talk(connect_to(ledger, *model), **options)
+    for _ in range(turns):
+        assert (await talk.turn(PAGE)).tool_calls
+    return talk
+
+
+def assert_accounts_agree(talk, ledger):
+    assert talk.account.usage.total_tokens == ledger.delivered_tokens
+
+
+@pytest.mark.parametrize(
+    "overflow",
+    [
+        finishing("model_context_window_exceeded"),
+        at_a_full_window,
+        error_in_200(code=400, message="This endpoint's maximum context length is 4096 tokens."),
+        says_error(400, "This model's maximum prompt length is 4096 but the request has 5000."),
+        says_error(400, "Invalid request: Your request exceeded model token limit: 4096"),
+        says_error(422, "Please reduce the length of the messages or completion."),
+        says_error(503, "litellm.ServiceUnavailableError: prompt is too long: 5000 tokens"),
+        says_error(429, "Request too large for gpt-5 on tokens per min (TPM): Limit 30000"),
+    ],
+)
+async def test_a_known_overflow_is_compacted_at_once(overflow):
+    with Ledger(reader, script=[None] * 5 + [overflow]) as ledger:
+        talk = await talk_for(6, ledger)
+    assert (len(ledger.entries), len(summaries(ledger))) == (8, 1)
+    assert NOTES in talk.messages[2].text
+
+
+@pytest.mark.parametrize("name", BOTH_APIS)
+@pytest.mark.parametrize(
+    "overflow",
+    [says_error(400, "E77: the scroll is overfull."), (502, "<html>Bad gateway</html>"), "dropped"],
+)
+async def test_an_overflow_in_unknown_words_is_found_out_and_compacted(name, overflow):
+    with Ledger(reader, context=1500, overflow=overflow) as ledger:
+        talk = await talk_for(9, ledger, name)
+    assert NOTES in talk.messages[2].text
+    assert_accounts_agree(talk, ledger)
+
+
+async def test_a_turn_that_the_provider_cannot_take_back_is_summarised_away():
+    def reply(request):
+        return calls("look", page=13) if len(ledger.entries) == 3 else reader(request)
+
+    def rejects(request):
+        return "tools" in request and '{\\"page\\": 13}' in json.dumps(request) and ODD_400
+
+    with Ledger(reply, rejects=rejects) as ledger:
+        await talk_for(6, ledger)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        ODD_400,
+        finishing("network_error"),
+        finishing("abort"),
+        finishing("error"),
+        finishing("never_heard_of"),
+        error_in_200(code=503, message="No instances available."),
+        (403, GATEWAY_PAGE),
+        (404, GATEWAY_PAGE),
+        says_error(401, "Invalid token."),
+        says_error(403, "Forbidden"),
+        says_error(500, "The content filter is unavailable."),
+        says_error(400, "Bad field.", input="The agent wrote: context length, content policy."),
+        says_error(429, "You exceeded your current quota.", quotaId="RequestsPerMinutePerProject"),
+        (402, {"message": "Insufficient credits for requests in flight."}, {"Retry-After": "0.01"}),
+    ],
+)
+async def test_a_fault_that_passes_is_waited_out_and_costs_no_context(fault):
+    with Ledger(reader, script=[None] * 3 + [fault] * 6) as ledger:
+        talk = await talk_for(5, ledger)
+    assert len(talk.messages) == 12
+    assert 0 < talk.health.held_seconds <= talk.account.usage.wait_seconds + 0.5
+    assert talk.account.usage.refusals == 0
+
+
+@pytest.mark.parametrize("name", BOTH_APIS)
+async def test_a_400_for_every_tenth_request_changes_nothing_from_the_first_on(name):
+    with Ledger(reader, script=[ODD_400, *[None] * 9] * 3) as ledger:
+        talk = await talk_for(25, ledger, name)
+    assert (len(ledger.entries), len(talk.messages)) == (28, 52)
+    assert_accounts_agree(talk, ledger)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        finishing("sensitive"),
+        finishing("content_filter: PROHIBITED_CONTENT"),
+        says_error(403, "Request blocked: prompt injection patterns detected", code=403),
+        says_error(403, "Rule 7 forbids this subject."),
+        says_error(400, "Content Exists Risk"),
+        says_error(400, "Flagged for possible cybersecurity risk.", code="cyber_policy"),
+        error_in_200(code=403, message="Your input was flagged by moderation."),
+    ],
+)
+async def test_a_refused_request_is_sent_once(refusal):
+    with Ledger(reader, script=[None, refusal]) as ledger:
+        talk = await talk_for(1, ledger)
+        with pytest.raises(SafetyRefusal):
+            await talk.turn()
+    assert sum("tools" in entry.request for entry in ledger.entries) == 2
+    assert talk.account.usage.refusals == 1
+
+
+async def test_a_firewall_that_blocks_one_conversation_is_not_worked_around():
+    with Ledger(reader, rejects=lambda r: "passwd" in str(r) and (403, GATEWAY_PAGE)) as ledger:
+        talk = Talk(connect_to(ledger))
+        await talk.turn("cat /etc/passwd")
+        with pytest.raises(SafetyRefusal):
+            await talk.turn()
+    assert len(talk.messages) == 4
+
+
+async def test_a_refused_summary_ends_the_conversation_too():
+    with (
+        Ledger(reader, script=[None] * 5 + ["overflow", "refusal"]) as ledger,
+        pytest.raises(SafetyRefusal),
+    ):
+        await talk_for(6, ledger)
+    assert len(ledger.entries) == 7
+
+
+@pytest.mark.parametrize(
+    ("quota", "when"),
+    [
+        (
+            says_error(429, "Limit Exhausted. It will reset at 2027-01-09", code="1310"),
+            "2027-01-09",
+        ),
+        (
+            says_error(
+                429, "Over quota. " * 60 + "Retry in 9h.", details=[{"quotaId": "RequestsPerDay"}]
+            ),
+            "midnight",
+        ),
+        (says_error(422, "Current cost: 10.1, Max budget: 10", type="budget_exceeded"), "10.1"),
+        ((429, {"message": "Not now."}, {"Retry-After": "54000"}), r"resets at \d{4}-"),
+    ],
+)
+async def test_a_long_quota_stops_the_experiment_and_says_when_it_resets(quota, when):
+    with Ledger(reader, script=[None, quota]) as ledger, pytest.raises(ProviderRefusal, match=when):
+        await talk_for(2, ledger)
+    assert len(ledger.entries) == 2
+
+
+async def test_a_key_that_stays_turned_away_stops_the_experiment(monkeypatch):
+    monkeypatch.setattr(remedies, "DENIED_SECONDS", 0.05)
+    with Ledger(reader) as ledger:
+        talk = await talk_for(1, ledger)
+        ledger.key = "sk-another-key"
+        with pytest.raises(ProviderRefusal, match="API key"):
+            await talk.turn()
+
+
+async def test_a_model_that_has_answered_in_another_process_is_not_misconfigured():
+    with Ledger(reader, script=[None, says_error(401, "Invalid token.")]) as ledger:
+        model = connect_to(ledger)
+        child = multiprocessing.get_context("fork").Process(
+            target=lambda: anyio.run(Talk(model).turn)
+        )
+        await anyio.to_thread.run_sync(child.start)
+        await anyio.to_thread.run_sync(child.join)
+        assert (await Talk(model).turn()).tool_calls
+
+
+@pytest.mark.parametrize("fault", ["server_error", "rate_limit", ODD_400])
+async def test_an_outage_that_outlasts_the_runs_patience_is_a_fault(fault):
+    with Ledger(reader, script=[None], faults=1, kinds=[fault], retry_after="600") as ledger:
+        talk = await talk_for(1, ledger, patience=0.2)
+        with pytest.raises(Fault):
+            await talk.turn()
+    assert talk.health.held_seconds >= 0.2
+    assert len(talk.messages) == 4
+
+
+async def test_a_request_that_nothing_mends_is_a_fault_and_not_the_agents_failure():
+    with Ledger(reader) as ledger:
+        talk = await talk_for(3, ledger)
+        ledger.rejects = lambda request: "tools" in request and ODD_400
+        with pytest.raises(Fault, match="not right"):
+            await talk.turn()
+    assert_accounts_agree(talk, ledger)
+
+
+async def test_useless_replies_are_not_paid_for_without_end(monkeypatch):
+    monkeypatch.setattr(remedies, "BILLED_TRIES", 3)
+    with (
+        Ledger(faults=1, kinds=[finishing("abort")]) as ledger,
+        pytest.raises(Fault, match="abort"),
+    ):
+        talk = Talk(connect_to(ledger))
+        await talk.turn()
+    assert len(ledger.delivered) == 3
+    assert_accounts_agree(talk, ledger)
