@@ -4,7 +4,7 @@ from rich.text import Text
 
 from ..harness.experiment.coordinator import Coordinator
 from ..harness.experiment.launch import Observer
-from ..harness.experiment.messages import RunSpec, RunState
+from ..harness.experiment.messages import LiveFigures, RunSpec
 from ..harness.quantities import format_duration
 from ..harness.record.rows import Row
 from .screen import Screen
@@ -39,7 +39,7 @@ class Progress(Observer):
             self.note(f"    {' '.join(cause.split())[:500]}")
 
 
-def _running(spec: RunSpec, state: RunState) -> Text:
+def _running(spec: RunSpec, state: LiveFigures) -> Text:
     return Text(
         f"  running {run_name(spec.key)}: {format_duration(round(state.seconds))}, "
         f"{state.usage.total_tokens:,} tokens, {state.busy_slots}/{spec.start.slots} slots busy"

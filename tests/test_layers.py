@@ -1,5 +1,6 @@
 import ast
 import tomllib
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -36,6 +37,23 @@ def test_solvers_and_tasks_never_import_each_other():
 def test_the_graph_knows_no_model_sandbox_or_http_and_the_analysis_no_inspect():
     assert not imported_by("graph") & {"inspect_ai", "docker", "fastapi", "starlette", "mcp"}
     assert "inspect_ai" not in imported_by("analysis")
+
+
+def files_imported_by(file):
+    """Our own, wherever in the file the import stands."""
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            module = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            named = [module, *(module / alias.name for alias in node.names)]
+            yield from filter(Path.is_file, (path.with_suffix(".py") for path in named))
+
+
+def test_no_files_import_each_other_in_a_circle():
+    files = [file for layer in LAYERS for file in (ROOT / layer).rglob("*.py")]
+    imported = {file: set(files_imported_by(file)) for file in files}
+
+    assert ROOT / "harness/session.py" in imported[ROOT / "harness/run.py"]
+    TopologicalSorter(imported).prepare()  # It raises, and names the circle.
 
 
 def test_every_package_is_in_the_wheel():

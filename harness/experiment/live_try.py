@@ -10,9 +10,9 @@ from .interventions import Intervention
 from .messages import (
     Channel,
     EndRun,
+    LiveFigures,
     Pulse,
     RunSpec,
-    RunState,
     StepIn,
     SteppedIn,
     ToCoordinator,
@@ -50,7 +50,7 @@ async def hear(channel: Channel[ToProcess, ToCoordinator], patience: float) -> T
 class LiveTry:
     def __init__(self, spec: RunSpec, channel: Channel[ToProcess, ToCoordinator]) -> None:
         self.spec, self._channel = spec, channel
-        self.state: RunState | None = None
+        self.state: LiveFigures | None = None
         """None unless its clock is going."""
         self.usage = Usage()
         self.assisted = False

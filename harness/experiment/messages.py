@@ -46,7 +46,7 @@ class Ready:
 
 
 @dataclass(frozen=True)
-class RunState:
+class LiveFigures:
     """A run whose clock is going."""
 
     seconds: float
@@ -61,7 +61,7 @@ class RunState:
 class Pulse:
     patience: float
     """If nothing more is heard for this many seconds, the process has hung."""
-    state: RunState | None
+    state: LiveFigures | None
     """None while the sandbox starts or is removed."""
 
 

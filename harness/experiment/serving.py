@@ -15,10 +15,10 @@ from .interventions import Intervention
 from .messages import (
     Channel,
     EndRun,
+    LiveFigures,
     Pulse,
     Ready,
     RunSpec,
-    RunState,
     StepIn,
     SteppedIn,
     ToCoordinator,
@@ -88,8 +88,8 @@ async def _send_pulses(current: Try, channel: _Channel) -> None:
                 await current.changed.wait()
 
 
-def _state(run: Run) -> RunState:
-    return RunState(
+def _state(run: Run) -> LiveFigures:
+    return LiveFigures(
         seconds=run.clock.seconds,
         usage=run.usage,
         busy_slots=len(run.working),

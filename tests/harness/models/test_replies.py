@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from inspect_ai.model import ChatMessageUser, execute_tools
+from inspect_ai.model import execute_tools
 from inspect_ai.tool import ToolDef, ToolInfo
 
 from cairn_eval.harness.models.provider import settings_sent
