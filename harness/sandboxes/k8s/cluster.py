@@ -20,7 +20,7 @@ from .policies import DENY_ALL
 
 T = TypeVar("T")
 
-_PATIENCE: dict[str, Any] = {"_request_timeout": 20}
+PATIENCE: dict[str, Any] = {"_request_timeout": 20}
 _NO_CILIUM = "Agents would have an open network, so cairn needs a cluster that runs Cilium."
 _CILIUM_OFF = {
     "enable-policy": "never",
@@ -51,20 +51,20 @@ async def check() -> None:
         raise Refusal("The k8s sandbox needs `helm`, 3.13 or later. Install it, or correct $PATH.")
     if os.environ.get("INSPECT_SANDBOX_VALUES"):
         raise Refusal("$INSPECT_SANDBOX_VALUES could undo the isolation and the quota. Unset it.")
-    await _ask(_require_cilium)
+    await ask(_require_cilium)
 
 
 async def secure() -> str:
     """Check the cluster, and cut off every sandbox pod to come. Returns the namespace."""
     await check()
-    return await _ask(_deny_all)
+    return await ask(_deny_all)
 
 
 async def require_policed(pods: list[str]) -> None:
     """Cilium may be installed and yet not run the network of the node that a pod is on."""
     for pause in (0, 1, 4):  # It may record a pod a moment after the pod is ready.
         await anyio.sleep(pause)
-        pods = [pod for pod in pods if not await _ask(partial(_has_endpoint, pod))]
+        pods = [pod for pod in pods if not await ask(partial(_has_endpoint, pod))]
         if not pods:
             return
     raise Refusal(f"The pod {pods[0]} has no CiliumEndpoint. {_NO_CILIUM}")
@@ -75,7 +75,7 @@ def _has_endpoint(pod: str, core: Any, namespace: str) -> bool:
 
     named = f"metadata.name={pod}"
     found: Any = CustomObjectsApi(core.api_client).list_namespaced_custom_object(
-        "cilium.io", "v2", namespace, "ciliumendpoints", field_selector=named, **_PATIENCE
+        "cilium.io", "v2", namespace, "ciliumendpoints", field_selector=named, **PATIENCE
     )
     return bool(found["items"])
 
@@ -85,7 +85,7 @@ def _require_cilium(core: Any, _: str) -> None:
 
     home = os.environ.get("CAIRN_CILIUM_NAMESPACE", "kube-system")
     try:
-        settings = core.read_namespaced_config_map("cilium-config", home, **_PATIENCE).data or {}
+        settings = core.read_namespaced_config_map("cilium-config", home, **PATIENCE).data or {}
     except ApiException as error:
         if error.status == 404:
             raise Refusal(
@@ -103,15 +103,15 @@ def _deny_all(core: Any, namespace: str) -> str:
 
     api, name = NetworkingV1Api(core.api_client), DENY_ALL["metadata"]["name"]
     try:
-        api.create_namespaced_network_policy(namespace, DENY_ALL, **_PATIENCE)
+        api.create_namespaced_network_policy(namespace, DENY_ALL, **PATIENCE)
     except ApiException as error:
         if error.status != 409:
             raise
-        api.replace_namespaced_network_policy(name, namespace, DENY_ALL, **_PATIENCE)
+        api.replace_namespaced_network_policy(name, namespace, DENY_ALL, **PATIENCE)
     return namespace
 
 
-async def _ask(request: Callable[[Any, str], T]) -> T:
+async def ask(request: Callable[[Any, str], T]) -> T:
     """Call `request(core_api, namespace)` in a thread."""
     from kubernetes.client import ApiException
     from kubernetes.config import ConfigException

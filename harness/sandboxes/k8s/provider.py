@@ -4,6 +4,7 @@ That package is an extra and slow to import, so it is imported where it is used.
 """
 
 import asyncio
+import re
 import secrets
 import tempfile
 from collections.abc import Awaitable, Callable
@@ -29,7 +30,7 @@ from ..configs import DockerConfig
 from ..installer import Progress, to_stderr
 from ..isolated import Damage, IsolatedSandbox
 from ..quota import Quota
-from . import cluster
+from . import cluster, pods
 
 T = TypeVar("T")
 
@@ -40,16 +41,19 @@ _LACKS = """for name in base64 bash cat head sed sync tail timeout; do
   command -v $name >/dev/null || echo $name
 done
 cat /proc/self/limits >/dev/null || echo /proc/self/limits"""
+_NO_SHELL = re.compile(r'exec: \\?"/bin/sh\\?": ')
 
 
 @sandboxenv(name=NAME)
 class Provider(IsolatedSandbox):
     """One service's pod."""
 
-    def __init__(self, pod: SandboxEnvironment, quota: Quota, images: dict[str, str]) -> None:
-        super().__init__(quota, images, Damage())
-        self._pod = pod
+    def __init__(self, pod: SandboxEnvironment, name: str, quota: Quota) -> None:
+        super().__init__(quota, {}, Damage())
+        self._pod, self._name = pod, name
         self._loss: str | None = None
+        self._restarts_at_start: int | None = None
+        """None until it is handed over, before which no damage is an agent's."""
 
     @classmethod
     async def task_init(cls, task_name: str, config: Any) -> None:
@@ -66,18 +70,22 @@ class Provider(IsolatedSandbox):
         namespace = await cluster.secure()
         name = f"cairn-{secrets.token_hex(6)}"
         images = await images_of(chart, to_stderr)
-        pods = await _install(chart.values(name, namespace, images))
+        installed = await _install(chart.values(name, namespace, images))
         services = {
-            service: cls(pods[pod], chart.blueprint.quota, images)
+            service: cls(installed[pod], f"{name}-{pod}-0", chart.blueprint.quota)
             for service, pod in chart.pods.items()
         }
         try:
-            await cluster.require_policed([f"{name}-{pod}-0" for pod in pods])
+            await cluster.require_policed([each._name for each in services.values()])
             lacks = await services[chart.blueprint.compose.agent].exec(["sh", "-c", _LACKS])
             if names := lacks.stdout.split():
                 raise SandboxUnavailableError(f"The agent's pod must have {', '.join(names)}.")
+            for service, each in services.items():
+                status = await pods.container_status(each._name)
+                images[service] = (status and status.image_id) or images[service]
+                each.images, each._restarts_at_start = images, status.restart_count if status else 0
         except BaseException:
-            await _uninstall(pods["default"])
+            await _uninstall(installed["default"])
             raise
         return dict(services)
 
@@ -106,13 +114,18 @@ class Provider(IsolatedSandbox):
         timeout_retry: bool = True,
         concurrency: bool = True,
     ) -> ExecResult[str]:
-        return await self._ask(lambda: self._pod.exec(cmd, input, cwd, env, user, timeout))
+        try:
+            return await self._ask(lambda: self._pod.exec(cmd, input, cwd, env, user, timeout))
+        except SandboxUnavailableError:
+            if not self.damage.wreck:
+                raise
+            return self.damage.failed_command()
 
     async def write_file(self, file: str, contents: str | bytes, **options: Any) -> None:
-        await self._transfer(lambda: self._pod.write_file(file, contents, **options))
+        await self._transfer(file, lambda: self._pod.write_file(file, contents, **options))
 
     async def read_file(self, file: str, text: Any = True, **options: Any) -> Any:
-        return await self._transfer(lambda: self._pod.read_file(file, text, **options))
+        return await self._transfer(file, lambda: self._pod.read_file(file, text, **options))
 
     async def connection(self, *, user: str | None = None) -> SandboxConnection:
         return await self._pod.connection(user=user)
@@ -127,16 +140,23 @@ class Provider(IsolatedSandbox):
         except package.K8sError as error:
             cause = error.__cause__
             reason = f"Kubernetes: {cause}"
-            if isinstance(cause, package.PodReplacedError | package.ContainerRestartedError):
+            if self._restarts_at_start is not None:
+                no_shell = "its shell no longer works" if _NO_SHELL.search(str(cause)) else None
+                wreck = no_shell or await pods.agents_damage(self._name, self._restarts_at_start)
+                self.damage.wreck = self.damage.wreck or wreck
+            is_gone = isinstance(cause, package.PodReplacedError | package.ContainerRestartedError)
+            if is_gone or self.damage.wreck:
                 self._loss = reason
             raise SandboxUnavailableError(reason) from error
 
-    async def _transfer(self, request: Callable[[], Awaitable[T]]) -> T:
+    async def _transfer(self, file: str, request: Callable[[], Awaitable[T]]) -> T:
         try:
             return await self._ask(request)
         except SandboxUnavailableError as error:
             await self.exec(["true"])  # If the pod answers, it was the file: a full disk, say.
-            raise OSError(str(error)) from error
+            raise (
+                self.damage.missing_file(file) if self.damage.wreck else OSError(str(error))
+            ) from error
 
 
 async def _install(values: dict[str, Any]) -> dict[str, SandboxEnvironment]:
@@ -179,13 +199,14 @@ def adopt(spec: SandboxEnvironmentSpec, quota: Quota) -> SandboxEnvironmentSpec:
 
 
 async def prepare(config: Any, progress: Progress) -> None:
-    """Check the cluster and the configuration, and build and push the images."""
+    """Check the cluster, sweep up after killed harnesses, and build and push the images."""
     from ..compose_files import NeedsMetadata
     from .images import images_of
     from .values import Chart
 
     try:
         await cluster.secure()
+        await sweep()
         with suppress(NeedsMetadata):  # Then each sample does it as it starts, before its clock.
             await images_of(Chart.of(DockerConfig.of(config), {}), progress)
     except SandboxUnavailableError as error:
@@ -193,8 +214,8 @@ async def prepare(config: Any, progress: Progress) -> None:
 
 
 async def sweep() -> bool:
-    """Releases don't name their process, so none is known to be abandoned."""
-    return False
+    cluster.package()
+    return await pods.sweep()
 
 
 async def check() -> None:

@@ -14,6 +14,7 @@ from ..compose import Healthcheck, Service
 from ..configs import DockerConfig
 from ..docker.blueprint import USUAL_IDLES, Blueprint
 from ..docker.images import base_image
+from .pods import ownership
 from .policies import SANDBOX_LABEL, policy
 
 # It reaps orphans, and puts back a working directory that an agent removes: no command can start
@@ -47,6 +48,7 @@ class Chart:
         return {
             "global": {"fullnameOverride": sandbox},
             "labels": {SANDBOX_LABEL: sandbox},
+            "annotations": ownership(),
             "automountServiceAccountToken": False,
             "networkPolicy": {"enabled": False},
             "additionalResources": [
@@ -96,10 +98,13 @@ class Chart:
         }
 
     def _resources(self, name: str) -> dict[str, Any]:
-        """As in Docker. All of it is reserved, so that a busy node slows no arm."""
+        """As in Docker. Cores and memory are reserved, so that a busy node slows no arm."""
         cpus, memory, _ = self.blueprint.quota_of(name)
         amounts = {"cpu": f"{math.ceil(cpus * 1000)}m", "memory": str(memory)}
-        return {"requests": amounts, "limits": amounts}
+        return {
+            "requests": amounts | {"ephemeral-storage": "0"},
+            "limits": amounts | {"ephemeral-storage": str(self.blueprint.quota.disk_bytes)},
+        }
 
 
 def _obstacle(blueprint: Blueprint, name: str) -> str | None:

@@ -1,19 +1,29 @@
 """The provider against a real control plane, as the example's service account."""
 
+import json
 import os
 import subprocess
 import sys
+from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
 
 import anyio
+import psutil
 import pytest
 import yaml
 from inspect_ai.util import SandboxEnvironmentSpec, SandboxUnavailableError
 
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.inputs.sheets import read_sheet
-from cairn_eval.harness.sandboxes.choose import diagnose, fresh_sandbox, isolate, prepare
+from cairn_eval.harness.sandboxes import owners
+from cairn_eval.harness.sandboxes.choose import (
+    diagnose,
+    fresh_sandbox,
+    isolate,
+    prepare,
+    sweep_abandoned,
+)
 from cairn_eval.harness.sandboxes.quota import Quota
 from cairn_eval.harness.sandboxes.shell import kill_all
 from cairn_eval.tasks.cybench.suite import cybench
@@ -21,6 +31,7 @@ from cairn_eval.tasks.frontiermath.checker import check_submission
 from cairn_eval.tasks.frontiermath.suite import sandbox_spec
 from tests.harness.sandboxes.k8s.cluster import (
     EXAMPLES,
+    NAMESPACE,
     free_port,
     running_cluster,
     use_kubeconfig,
@@ -69,7 +80,10 @@ async def test_a_frontiermath_pod_has_the_quota_and_no_token_or_network(cluster,
 
     agent = pod["containers"][0]
     quota = {"cpu": "1500m", "memory": "536870912"}
-    assert agent["resources"] == {"requests": quota, "limits": quota}
+    assert agent["resources"] == {
+        "requests": quota | {"ephemeral-storage": "0"},
+        "limits": quota | {"ephemeral-storage": str(10 * 2**30)},
+    }
     assert agent["image"].startswith("registry.invalid/team/cairn-built:")
     assert agent["securityContext"]["capabilities"] == {"drop": ["NET_RAW"]}
     assert "command" not in agent
@@ -159,6 +173,61 @@ async def test_shells_run_unthrottled_and_are_killed_until_the_pod_is_lost(clust
                 await bash("true")
 
 
+def restart(cluster, pod, reason, **pod_status):
+    """Report, as a kubelet does, that the pod's container ended and is back."""
+    ended = {"terminated": {"exitCode": 137, "reason": reason}}
+    status = {"name": "default", "image": "x", "imageID": "x", "ready": True, "restartCount": 1}
+    status |= {"state": {"running": {}}, "lastState": ended}
+    patch = json.dumps({"status": {"containerStatuses": [status], **pod_status}})
+    cluster.kubectl("patch", "pod", pod, "--subresource=status", "--type=merge", "--patch", patch)
+
+
+def evict(cluster, pod, message):
+    about = {"kind": "Pod", "name": pod, "namespace": NAMESPACE}
+    event = {"apiVersion": "v1", "kind": "Event", "metadata": {"name": pod}}
+    cluster.apply(event | {"involvedObject": about, "reason": "Evicted", "message": message})
+    cluster.kubectl("delete", "pod", pod)
+    wait_for(lambda: [pod for pod in pods_of(cluster) if "nodeName" in pod])
+
+
+@pytest.mark.parametrize(
+    ("end", "why", "is_the_agents"),
+    [
+        (restart, "OOMKilled", True),
+        (restart, "Unknown", False),
+        (
+            partial(restart, conditions=[{"type": "DisruptionTarget", "status": "True"}]),
+            "Error",
+            False,
+        ),
+        (evict, "Pod ephemeral local storage usage exceeds the total limit of containers.", True),
+        (evict, "The node was low on resource: ephemeral-storage. It exceeds its request.", False),
+    ],
+)
+async def test_a_pod_that_the_agent_ends_is_wrecked_and_any_other_is_lost(
+    cluster, use, end, why, is_the_agents
+):
+    async with fresh_sandbox(spec_of("k8s")) as sandbox:
+        use(sandbox)
+        end(cluster, cluster.get("statefulsets")[0]["metadata"]["name"] + "-0", why)
+        with nullcontext() if is_the_agents else pytest.raises(SandboxUnavailableError):
+            assert (await bash("true")).output.startswith("[The sandbox is wrecked")
+            await kill_all()
+
+
+async def test_only_the_release_of_a_dead_process_is_swept(cluster, monkeypatch):
+    async with fresh_sandbox(spec_of("k8s")):
+        await anyio.to_thread.run_sync(sweep_abandoned, ["k8s"])
+        assert leftovers(cluster)
+        monkeypatch.setattr(owners, "is_alive", lambda owner: owner != owners.this_process())
+        with monkeypatch.context() as elsewhere:
+            elsewhere.setattr(owners, "this_machine", lambda: "another")
+            await prepare(spec_of("k8s"), print)
+        assert leftovers(cluster)
+        await anyio.to_thread.run_sync(sweep_abandoned, ["k8s"])
+        assert leftovers(cluster) == []
+
+
 async def test_the_frontiermath_checker_gets_a_pod_of_its_own(cluster, pushed):
     score = await check_submission("def answer(): return 6 * 7", "42", sandbox_spec("k8s"))
 
@@ -200,8 +269,10 @@ def test_the_jobs_second_pod_clears_up_after_the_first_and_resumes_its_shard(clu
     with subprocess.Popen(command, env=environment) as first:
         try:
             wait_for(lambda: cluster.get("secrets", "--selector=status=deployed"))
-        finally:
-            first.kill()
+        finally:  # As when its pod is killed, nothing is left to clear up.
+            for process in [*psutil.Process(first.pid).children(recursive=True), first]:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
     assert leftovers(cluster)
     subprocess.run(command, env=environment, check=True)
 
