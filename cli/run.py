@@ -17,6 +17,7 @@ _SETTINGS = {
     "--slots": ("N", "sessions at once in one run (default 6)"),
     "--cutoff": ("TIME", "for each run (default 5h)"),
     "--attempts": ("N", "answers a run may submit, or `unlimited` (default 20)"),
+    "--lives": ("N", "sessions in a row that may do nothing new in a run (default 20)"),
     "--parallel": ("N", "runs at once (default 1)"),
     "--cpus": ("N", "for each run's sandbox (default: its share of the cores, up to 4)"),
     "--memory": ("SIZE", "for each run's sandbox (default 4GB)"),

@@ -33,6 +33,11 @@ class Life:
     """The work that started this session, and may be waiting for it."""
     new_results: int = 0
 
+    @property
+    def most_parts(self) -> int:
+        """What it can come to cost."""
+        return 1 if self.new_results else PARTS_OF_A_LIFE
+
     def ancestors(self) -> Iterator["Life"]:
         if self.parent:
             yield self.parent
@@ -56,7 +61,7 @@ class Lives:
         parents = Counter(life.ancestors())
         self._waiting_for_child += parents
         try:
-            while self.refused or self._parts_left <= len(self._held) * PARTS_OF_A_LIFE:
+            while self.refused or self._parts_left <= sum(each.most_parts for each in self._held):
                 if all(other in self._waiting_for_child for other in self._held):
                     if self.refused or self._parts_left <= 0:
                         return False
@@ -74,7 +79,7 @@ class Lives:
             life.new_results += 1
             if life.new_results % SUBSTANTIAL_STEPS == 0:
                 self._parts_left = self._all_parts
-                self._wake()
+            self._wake()
 
     def settle(self, life: Life, *, finished: bool, output_tokens: int) -> None:
         """Charge for work that has ended. It `finished` unless it gave up or was stopped."""
@@ -88,6 +93,12 @@ class Lives:
             self._parts_left = self._all_parts
         elif not is_free:
             self._parts_left -= 1 if steps else PARTS_OF_A_LIFE
+
+    def make_room_for_plan(self, intents: int) -> None:
+        """One plan may have more small pieces than a run has parts, and still be honest work."""
+        more = max(2 * intents - self._all_parts, 0)
+        self._all_parts += more
+        self._parts_left += more
 
     def release(self, life: Life) -> None:
         self._held.discard(life)

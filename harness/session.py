@@ -95,7 +95,7 @@ class Session:
         self.ending: Ending | None = None
         self.files_written = anyio.Event()
         """What a loop waits for before it runs a tool."""
-        self._loop = loop
+        self._loop, self._has_worked = loop, False
         self._scope = anyio.CancelScope()
         self._news: list[str] = []
         self._rejections_heard: int = earlier._rejections_heard if earlier else 0
@@ -128,9 +128,10 @@ class Session:
         """
         run, budget = self.run, budget or Budget()
         await checkpoint_if_cancelled()
-        if self.ending:  # It has worked before, and that life is over.
+        if self._has_worked:  # That life is over.
             self.life = replace(self.life, continued=True, new_results=0)
             await run.begin(self.life)
+        self._has_worked = True
         self.ending, self.files_written, self._repeats = None, anyio.Event(), Repeats()
         run.start_soon(_write_files, files or {}, self.files_written)
         self._news[:0] = filter(None, [self._story_so_far(), prompt])
@@ -152,6 +153,7 @@ class Session:
         finally:
             finished = self.ending in ("finished", "budget")
             thought = 0 if self.ending == "stuck" else self.usage.output_tokens - written_before
+            run.lives.make_room_for_plan(self.calls["create_intent"])
             run.lives.settle(self.life, finished=finished, output_tokens=thought)
         assert self.ending
         return self.ending
@@ -250,7 +252,7 @@ class Session:
         self._rejections_heard += len(rejected)
         minutes = 0 if self.life.continued else int(self.run.clock.used // 60)
         used = minutes and format_duration(60 * minutes)
-        return _prompts.render("so_far", used=used, rejected=rejected, left=answers.left)
+        return _prompts.render("so_far", used=used, rejected=rejected, answers=answers)
 
     def _refuse(self) -> None:
         self.ending, self.run.lives.refused = "refused", True

@@ -37,6 +37,8 @@ from cairn_eval.simulation.request import Request
 
 FAIL = object()
 """An overflow that no compaction mends, and so the end of the session."""
+CUT = object()
+"""A reply that reaches the limit on its length."""
 REFUSE = object()
 """A reply that the provider withholds on policy grounds."""
 
@@ -55,6 +57,8 @@ def script_model():
             if reply is FAIL:
                 _failed.add(session)
                 return ModelOutput.from_content("script", "", stop_reason="model_length")
+            if reply is CUT:
+                return ModelOutput.from_content("script", "Let me", stop_reason="max_tokens")
             if reply is REFUSE:
                 return ModelOutput.from_content("script", "", stop_reason="content_filter")
             if reply is None:

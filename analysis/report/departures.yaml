@@ -20,10 +20,19 @@
   ours: The same file, also inlined in the prompt while it is small.
 - subject: Session budgets
   paper: Sessions have a budget and a conclusion phase. We do not know their lengths.
-  ours: By default 5 minutes for a review, 30 for a worker, and 2 to conclude.
+  ours: >-
+    By default 5 minutes for a review, 30 for a worker, and 2 to conclude. They interrupt no call,
+    and a slow model gets ten replies in each.
+- subject: Lives
+  paper: Direct is one agent loop, while Cairn starts new sessions until the cutoff.
+  ours: >-
+    In Direct too, a session that gives up or fails is followed by a fresh one, and one rule ends
+    any run that makes no progress. The setting single_session gives the paper's Direct.
 - subject: Attempts
   paper: No limit that we know of.
-  ours: 20 a run by default. The experiment file for the paper's setup sets none.
+  ours: >-
+    20 a run by default, and a repeat of a rejected answer is free. The experiment file for the
+    paper's setup sets no limit.
 - subject: FrontierMath
   paper: The twelve public sample problems, as fm-01 to fm-12.
   ours: The same problems, restated in our words. We do not know which has which number.
@@ -38,8 +47,8 @@
 - subject: Failed runs
   paper: A run with no accepted answer counts as five hours.
   ours: >-
-    The same, unless the sandbox, checker or provider failed. That run is an error, and its pair
-    is left out.
+    The same, unless the sandbox, checker or provider failed, or the provider refused the work.
+    That run is not scored, and its pair is left out.
 - subject: Effort groups
   paper: Three groups by Direct's tokens. The highest starts at 1M.
   ours: The bound between the lower two, 100k, is our guess.

@@ -134,7 +134,10 @@ def _resolve_arm(entry: ArmEntry, experiment: Experiment) -> tuple[ArmEntry, Arm
     loaded = load_arm(entry.name, **entry.settings)
     slots = entry.slots or experiment.slots
     label = entry.label_for(short_name(entry.name))
-    arm = replace(loaded, limits=experiment.limits.model_copy(update={"slots": slots}))
+    # A run has a life for each slot, and so every arm has as many as the one with most slots.
+    lives = max(experiment.lives, *(each.slots or experiment.slots for each in experiment.arms))
+    limits = experiment.limits.model_copy(update={"slots": slots, "lives": lives})
+    arm = replace(loaded, limits=limits)
     return entry.model_copy(update={"label": label, "settings": arm.settings}), arm
 
 

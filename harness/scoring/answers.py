@@ -100,6 +100,10 @@ class Answers:
     def being_checked(self) -> bool:
         return bool(self._checking)
 
+    @property
+    def checker_reads_files(self) -> bool:
+        return any(check.saw_files for check in self._latest.values() if check.ended.is_set())
+
     async def submit(self, answer: str, session: Submitter) -> str:
         """Check `answer`, and say all that a session may hear of the result."""
         while (earlier := self._latest.get(answer)) and earlier in self._checking:

@@ -169,3 +169,16 @@ def test_acceptance_needs_every_score_to_reach_the_threshold(values, threshold, 
 def test_no_score_is_a_failure_of_the_checker_and_no_verdict(scores):
     with pytest.raises(ValueError, match="no score"):
         reaches(scores, 1)
+
+
+@arm
+async def forgetful(run):
+    run.graph.subscribe(lambda change: {}["a bug in the arm"])
+    run.graph.add_intent(["origin"], "Look.", "test")
+    await anyio.sleep_forever()
+
+
+def test_a_graph_subscriber_that_raises_makes_an_error_and_not_a_miss(tmp_path):
+    result = run(tmp_path, in_turn(), arms="forgetful")
+
+    assert result.ending == ("error", "harness") and "a bug in the arm" in result.causes[0]

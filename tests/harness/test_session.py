@@ -5,7 +5,7 @@ import pytest
 from cairn_eval.harness.loops.nudges import NUDGES
 from cairn_eval.simulation.request import call
 from cairn_eval.tasks.smoke.families import generate
-from tests.runs import in_turn, run, turn
+from tests.runs import CUT, in_turn, run, turn
 
 ECHO = call("bash", command="echo hello")
 RIGHT = call("submit_answer", answer=generate("power").answer)
@@ -92,3 +92,16 @@ def test_a_call_that_is_cancelled_is_counted_and_estimated(tmp_path):
     assert result.ending == ("timeout", "cutoff")
     assert (result.row["total_tokens"], result.row["cancelled_calls"]) == ("100", "1")
     assert int(result.row["cancelled_tokens_estimate"]) > 0
+
+
+def test_the_system_prompt_states_the_real_limits(tmp_path):
+    result = run(tmp_path, in_turn(), cutoff="90m", attempts=3, cpus=1, memory="512MB")
+
+    system = result.events("message")[0].detail["text"]
+    assert "1 CPU, 512 MB of memory" in system and "1h30m and 3 attempts" in system
+
+
+def test_replies_cut_by_their_length_are_not_giving_up(tmp_path):
+    result = run(tmp_path, in_turn(*[CUT] * (2 * NUDGES)), arms=[SINGLE])
+
+    assert result.ending == ("solved", "accepted")

@@ -227,3 +227,46 @@ def test_an_invented_fact_id_is_an_error_that_the_model_can_correct(tmp_path):
 
     assert "f042" in result.results("finish_intent")[0]
     assert result.ending == ("solved", "accepted")
+
+
+def test_a_review_sees_the_last_notes_rejected_answers_and_what_workers_are_doing(tmp_path):
+    seen = []
+
+    async def script(request, session):
+        if session.id == "s001":
+            notes = call("finish_reason", description="Try primes next.", outcome="incomplete")
+            return [call("submit_answer", answer="41"), intent("Look."), notes]
+        if session.role == "reasoner":
+            seen.append(request.text)
+            session.run.end("stopped")
+        elif turn(request) == 0:
+            return call("bash", command="echo the do''or is red")
+        else:
+            await until(session.run.graph.reviews)
+            session.run.graph.request_review()
+        await until(lambda: False)
+
+    run(tmp_path, script, arms="cairn")
+
+    assert "notes (incomplete): Try primes next." in seen[0] and "\n- 41" in seen[0]
+    assert "Lately, tool: the door is red" in seen[0]
+
+
+def test_origin_holds_the_task_and_a_prompt_has_it_once(tmp_path):
+    requests = []
+
+    result = run(tmp_path, lambda request, session: requests.append(request), arms="cairn")
+
+    task = requests[0].task
+    assert result.graph().facts[0].description == task.strip()
+    assert requests[0].text.count(task[:30]) == 1
+
+
+def test_claims_outlast_a_suspension_of_days(tmp_path):
+    def script(request, session):
+        session.run.clock.started_at += 10**6
+
+    result = run(tmp_path, script, arms="cairn", tasks="branches-2x2")
+
+    assert result.ending == ("solved", "accepted")
+    assert not any(event.detail["error"] for event in result.events("message"))
