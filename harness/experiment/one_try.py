@@ -20,6 +20,7 @@ from ..inspect_compat.evals import current_log, init_display_type
 from ..inspect_compat.speed import tune_own_process
 from ..models.connect import redact, warm
 from ..models.faults import ProviderRefusal
+from ..models.provider import settings_sent
 from ..models.usage import Usage
 from ..record.tally import read_run
 from ..run import Run
@@ -110,7 +111,8 @@ class Try:
         )
 
     async def _execute(self, state: TaskState, generate: Generate) -> Run:
-        provenance = self._start.provenance | {"images": await current_images()}
+        found = {"images": await current_images(), "sent": await settings_sent(self._model)}
+        provenance = self._start.provenance | found
         self._start = replace(self._start, log=self._relative(current_log()), provenance=provenance)
         checker = checker_of(self._suite.task)
         run = self._run = Run(state, generate, checker, self._arm.limits, self._spec.file)

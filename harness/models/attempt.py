@@ -46,6 +46,9 @@ class Attempt:
     silence: Silence = field(default_factory=Silence)
     retries: int = 0
     """How many attempts at the same request went before."""
+    only_drafts: bool = False
+    """Whether to keep the request's body in `draft`, and fail without sending it."""
+    draft: bytes | None = None
     request: Request | None = None
     output: ModelOutput | None = None
     fault: Fault | None = None

@@ -57,7 +57,7 @@ class Caller:
         if self._refusal:  # An agent with a loop of its own may try again.
             raise self._refusal
         trouble, stalls = Trouble(can_shorten), 0
-        with self._health.call() as call:
+        with self._health.call(can_stall=not self._provider.in_process) as call:
             while True:
                 self._health.sent(call)
                 attempt = Attempt(self._silence(settings, stalls), trouble.failures)

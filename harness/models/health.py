@@ -22,6 +22,7 @@ def patience_for(cutoff: float) -> float:
 class Call:
     """A request, from its first attempt until it is answered or abandoned."""
 
+    can_stall: bool
     in_flight: bool = True
     has_failed: bool = False
 
@@ -118,20 +119,21 @@ class ProviderHealth:
         At a cutoff, a silent call may be a long think or a stall. This returns at the first sign
         of life, or when the calls have failed and `held_seconds` includes them.
         """
-        if in_flight := self._stretch.in_flight:
+        in_flight = self._stretch.in_flight
+        if in_flight and all(call.can_stall for call in in_flight):
             known = anyio.Event()
             self._waiters.append((set(in_flight), known))
             await known.wait()
 
     @contextmanager
-    def call(self) -> Iterator[Call]:
+    def call(self, *, can_stall: bool = True) -> Iterator[Call]:
         """Follow one request. One that belongs to no session counts as a session of its own."""
         session = self._current.get()
         if session not in self._sessions:
-            with self.session(), self.call() as call:
+            with self.session(), self.call(can_stall=can_stall) as call:
                 yield call
             return
-        call = Call()
+        call = Call(can_stall)
         with self._change():
             session.calls.add(call)
         try:

@@ -3,18 +3,20 @@
 import ctypes
 import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import wraps
 from multiprocessing import RawValue
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
-from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelAPI
+from inspect_ai.model import ChatMessage, ChatMessageUser, GenerateConfig, Model, ModelAPI
 from inspect_ai.tool import ToolChoice, ToolInfo
 
 from ..errors import Refusal
 from ..inspect_compat.models import (
     counts_with_tiktoken,
     http_client,
+    resolved_config,
     sdk_client,
     streaming_is_off,
     without_trial_request,
@@ -31,12 +33,19 @@ from .wire.exchange import Wire
 
 Generate = Callable[..., Awaitable[Any]]
 
+# These take their credentials from the cloud account, and so may have neither key nor address.
+_KEYLESS = ("bedrock", "google", "sagemaker")
+_NOT_SETTINGS = ("messages", "input", "system", "tools", "tool_choice", "stream", "stream_options")
+
 
 class Provider:
     """What we have learnt of one model's provider."""
 
-    def __init__(self, api: ModelAPI) -> None:
-        self.in_process = hasattr(api, "prepare")
+    def __init__(self, model: Model) -> None:
+        api = model.api
+        is_remote = sdk_client(api) or api.api_key or api.base_url
+        self.in_process = not (is_remote or str(model).partition("/")[0] in _KEYLESS)
+        """Whether it computes on this machine, and so can be slow but never stall."""
         self.wire = Wire(may_stream=not streaming_is_off(api)) if sdk_client(api) else None
         """None where the provider has a client of its own, which Inspect alone can read."""
         self.longest_silence = 0.0
@@ -63,7 +72,7 @@ def adapt(model: Model) -> Provider:
     api: Any = model.api
     if api in _providers:
         return _providers[api]
-    provider = _providers[api] = Provider(api)
+    provider = _providers[api] = Provider(model)
     secrets(model)
     api.generate = _observed(api, provider, api.generate)
     convert_messages_once(api)
@@ -76,14 +85,24 @@ def adapt(model: Model) -> Provider:
     return provider
 
 
-def settings_sent(model: Model) -> dict[str, Any] | None:
-    """The fields of a request that `model` has answered, but for its messages and tools.
+async def settings_sent(model: Model) -> dict[str, Any] | None:
+    """The fields of a request to `model`, but for its messages and tools. Nothing is sent.
 
-    A provider's client drops or changes some settings, such as a thinking model's `temperature`.
-    None means that we have seen no request: none was answered, or we can't read this provider's.
+    A provider's client drops or changes some settings, as Anthropic's does `temperature`. None
+    means that this provider's requests can't be read.
     """
-    wire = adapt(model).wire
-    return json.loads(redact(json.dumps(wire and wire.settings_sent)))
+    if adapt(model).wire is None:
+        return None
+    api, config, attempt = model.api, resolved_config(model), Attempt(only_drafts=True)
+    config.max_tokens = config.max_tokens or api.max_tokens_for_config(config) or api.max_tokens()
+    tools = [ToolInfo(name="tool", description="Some settings are sent only with a tool.")]
+    with suppress(Fault):
+        call: Any = api.generate([ChatMessageUser(content="Hello.")], tools, "auto", config)
+        await attempt.make(call)
+    if attempt.draft is None:
+        return None
+    body = json.loads(redact(attempt.draft.decode()))
+    return {name: value for name, value in body.items() if name not in _NOT_SETTINGS}
 
 
 def _adapt_client(api: ModelAPI, wire: Wire | None) -> None:

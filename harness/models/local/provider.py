@@ -24,6 +24,7 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolChoice, ToolFunction, ToolInfo
 
 from ...errors import Refusal
+from .coaching import coached, in_turn
 
 if TYPE_CHECKING:
     from .engine import Engine
@@ -92,10 +93,10 @@ class LocalModel(ModelAPI):
         if isinstance(tool_choice, ToolFunction):
             allowed = [tool for tool in tools if tool.name == tool_choice.name]
         else:
-            allowed = [] if tool_choice == "none" else tools
+            allowed = [] if tool_choice == "none" else in_turn(input, tools)
         engine = await self._prepared()
         # Each Inspect sample, and so each run, has a transcript of its own.
-        return await engine.reply(transcript(), input, tools, allowed, config)
+        return await engine.reply(transcript(), coached(input, tools), tools, allowed, config)
 
     async def count_text_tokens(self, text: str) -> int:
         return await (await self._prepared()).count_tokens(text)

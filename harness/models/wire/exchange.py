@@ -24,15 +24,12 @@ Send = Callable[..., Awaitable[Any]]
 # How long a stream may stay open after its last event. Reading to its end keeps the connection.
 LINGER_SECONDS = 0.1
 _FRAMING = ("content-length", "content-encoding", "content-type", "transfer-encoding")
-_NOT_SETTINGS = ("messages", "input", "system", "instructions", "tools", "tool_choice")
 
 
 class Wire:
     """Stands between one provider's SDK and its HTTP client."""
 
     def __init__(self, *, may_stream: bool) -> None:
-        self.settings_sent: Json | None = None
-        """The first answered request, without its messages and tools."""
         self.wants_reasoning_back = False
         self._streaming = Streaming(allowed=may_stream)
 
@@ -41,6 +38,9 @@ class Wire:
             attempt = current_attempt()
             if attempt is None:
                 return await send(request, **options)
+            if attempt.only_drafts:
+                attempt.draft = request.content or None
+                raise Fault(Kind.UNKNOWN, "It was only a draft.")
             # Silence is timed by the attempt, which allows more after each stall.
             request.extensions["timeout"] = request.extensions.get("timeout", {}) | {"read": None}
 
@@ -66,20 +66,18 @@ class Wire:
         # Inside a JSON string the quotes would be escaped, so only a field can match.
         sdk_streams = b'"stream":true' in request.content or b'"stream": true' in request.content
         streams = self._streaming.suits(attempt)
-        sent = request if streams == sdk_streams else _rewritten(request, dialect, stream=streams)
-        response = await send(sent)
+        if streams != sdk_streams:
+            response = await send(_rewritten(request, dialect, stream=streams))
+        else:
+            response = await send(request)
         rejected = streams and await self._streaming.is_rejected_by(response)
         if rejected:
-            sent, streams = _rewritten(request, dialect, stream=False), False
-            response = await send(sent)
+            response, streams = await send(_rewritten(request, dialect, stream=False)), False
         if not response.is_success:
             error = await response.aread()
             self.wants_reasoning_back |= b"reasoning_content" in error and b"passed back" in error
             return response
 
-        if self.settings_sent is None:
-            body = json.loads(sent.content)
-            self.settings_sent = {name: body[name] for name in body if name not in _NOT_SETTINGS}
         if not streams and (rejected or attempt.retries == 1):
             self._streaming.failed(for_certain=rejected)
 

@@ -1,6 +1,7 @@
 """Whole runs against a server on loopback that keeps its own ledger."""
 
 import asyncio
+import json
 
 import pytest
 
@@ -121,3 +122,11 @@ def test_a_bad_key_stops_the_experiment_at_once_and_reaches_no_file(against, tmp
     assert Ledger.key not in read_eval_log(log).model_dump_json()
     files = [file for file in tmp_path.rglob("*") if file.is_file()]
     assert not any(Ledger.key.encode() in file.read_bytes() for file in files)
+
+
+def test_the_record_says_which_settings_were_sent(against):
+    with Ledger(reply) as ledger:
+        result = against(ledger, generate={"temperature": 0.5, "reasoning_tokens": 100})
+
+    [made_by] = json.loads((result.folder / "provenance.json").read_text()).values()
+    assert made_by["sent"] == {"model": "model", "temperature": 0.5}

@@ -188,9 +188,11 @@ async def test_each_calls_signature_is_sent_back_with_it(name, streams):
 async def test_the_settings_that_were_really_sent_are_known(name, temperature):
     with Ledger() as ledger:
         model = connect_to(ledger, name, generate={"temperature": 0.5, "reasoning_tokens": 2048})
-        await model.generate("A grader's request is not the arm's.")
-        assert settings_sent(model) is None
+        sent = await settings_sent(model)
         await Talk(model).turn()
-    sent = settings_sent(model)
+    [entry] = ledger.entries
     assert sent.get("temperature") == temperature
-    assert sent.items() <= ledger.entries[-1].request.items() and "messages" not in sent
+    assert sent.items() <= entry.request.items()
+    assert entry.request.keys() - sent.keys() <= {
+        *("messages", "system", "tools", "tool_choice", "stream", "stream_options")
+    }
