@@ -1,6 +1,11 @@
 """When a session's budget is spent. It is asked between calls, and never interrupts one."""
 
+from math import inf
+
+from inspect_ai.model import ChatMessage
+
 from .clock import Clock
+from .models.tokens import BYTES_PER_TOKEN, size
 from .models.usage import Usage
 
 LEAST_REPLIES = 10
@@ -10,15 +15,24 @@ LEAST_REPLIES = 10
 class Allowance:
     """The seconds and tokens of one phase of work, from now on."""
 
-    def __init__(self, clock: Clock, seconds: float, tokens: float) -> None:
+    def __init__(
+        self, clock: Clock, seconds: float, tokens: float, new_tokens: float = inf
+    ) -> None:
         self._clock, self._seconds, self._tokens = clock, seconds, tokens
         self._seconds_before, self._used_before = clock.seconds, clock.used
         self._usage = Usage()
+        self._new_tokens_left = new_tokens
         self.replies = 0
         self.tool_seconds = 0.0
 
     def charge(self, usage: Usage) -> None:
         self._usage += usage
+        self._new_tokens_left -= usage.output_tokens
+
+    def hear(self, message: ChatMessage) -> None:
+        """By its size, since what a provider counts as new input depends on its cache."""
+        if message.role != "assistant":
+            self._new_tokens_left -= size([message]) / BYTES_PER_TOKEN
 
     @property
     def spent(self) -> bool:
@@ -28,4 +42,5 @@ class Allowance:
             self._clock.seconds - self._seconds_before - self._usage.wait_seconds,
         )
         could_act = self.replies >= LEAST_REPLIES or self.tool_seconds >= self._seconds
-        return (worked >= self._seconds and could_act) or self._usage.total_tokens >= self._tokens
+        out_of_tokens = self._usage.total_tokens >= self._tokens or self._new_tokens_left <= 0
+        return (worked >= self._seconds and could_act) or out_of_tokens

@@ -53,6 +53,8 @@ class Budget:
 
     seconds: float = math.inf
     tokens: float = math.inf
+    new_tokens: float = math.inf
+    """What the model writes and is told, each counted once however often it is resent."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,8 @@ class Session:
         self.usage = Usage()
         self.calls: Counter[str] = Counter()
         """How many calls of each tool have succeeded."""
+        self.facts_heard: list[str] = []
+        """Those that it was told as it worked. Its answer stands on them, as on its intent's."""
         self.ending: Ending | None = None
         self.files_written = anyio.Event()
         """What a loop waits for before it runs a tool."""
@@ -136,7 +140,7 @@ class Session:
         run.start_soon(_write_files, files or {}, self.files_written)
         self._news[:0] = filter(None, [self._story_so_far(), prompt])
         self.toolbox.allow([*run.tools, *tools], later_tools)
-        self._allowance = Allowance(run.clock, budget.seconds, budget.tokens)
+        self._allowance = Allowance(run.clock, budget.seconds, budget.tokens, budget.new_tokens)
         submit = self.toolbox.in_turn[SUBMIT]
         self._conclusion = (conclusion, [submit, *tools]) if conclusion else None
         written_before = self.usage.output_tokens
@@ -193,6 +197,7 @@ class Session:
     def say(self, message: ChatMessage) -> None:
         """Add `message` to the conversation and to the record."""
         self.messages.append(message)
+        self._allowance.hear(message)
         self.record(message_event(message))
 
     def spend(self, usage: Usage, seconds: float) -> None:

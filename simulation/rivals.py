@@ -3,9 +3,10 @@
 import re
 
 from .request import Call, call
-from .roles import COMBINE, own_parts, reporter, work_on
+from .roles import own_parts, reporter, work_on
 from .skill import Skill, assigned, assignment, reported, shares
 
+COMBINE = "Add up the parts' results, and submit the sum."
 _OUT_OF_BUDGET = call("block", reason="The budget ran out.")
 
 

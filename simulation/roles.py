@@ -3,9 +3,7 @@
 import re
 
 from .request import Call, Request, call
-from .skill import Skill, assigned, assignment, shares
-
-COMBINE = "Add up the parts' results, and submit the sum."
+from .skill import Skill, assigned, shares
 
 
 def alone(skill: Skill) -> list[Call]:
@@ -13,16 +11,19 @@ def alone(skill: Skill) -> list[Call]:
 
 
 def first(skill: Skill) -> list[Call]:
-    """A lone agent that can call for a team. It does when it sees several parts, or must."""
+    """A lone agent that can call for a team. It does when the tool says that it may, or it must."""
     request = skill.request
     if request.after("Your part:"):  # It has split the work already.
         return reporter(skill)
-    must = not request.may_investigate or "Call split" in "".join(request.briefs[-1:])
-    if not must and (len(skill.missing) < 2 or _was_declined(request, "split")):
+    (terms,) = (tool.description for tool in request.tools if tool.name == "split")
+    least = re.search(r"over (\d+) steps", terms)
+    is_long = least and len(skill.missing) > 1 and skill.steps_left > int(least[1])
+    if not skill.missing or (request.may_investigate and not is_long):
         return alone(skill)
-    my_part = assignment(*skill.missing[:1]) or COMBINE
-    findings = skill.report(skill.parts) if skill.request.made("bash") else ""
-    return [call("split", findings=findings, my_part=my_part)]
+    helpers = re.findall(r"up to (\d+)", " ".join([terms, *request.briefs[-1:]]))
+    mine, *others = shares(skill.missing, 1 + int(helpers[0]) if helpers else 1)
+    findings = skill.report(skill.parts) if request.made("bash") else ""
+    return [call("split", findings=findings, my_part=mine, other_parts=others)]
 
 
 def reasoner(skill: Skill) -> list[Call]:
@@ -63,10 +64,6 @@ def own_parts(skill: Skill) -> list[int]:
 def work_on(skill: Skill, parts: list[int]) -> list[Call]:
     """Any worker's next move, or none if it is time to report."""
     return skill.submit() or skill.advance(parts)
-
-
-def _was_declined(request: Request, tool: str) -> bool:
-    return len(request.made(tool)) > len(request.results(tool))
 
 
 def _under_way(request: Request) -> str:

@@ -63,6 +63,13 @@ class Skill:
     def missing(self) -> list[int]:
         return [part for part in self.parts if part not in self.results]
 
+    @property
+    def steps_left(self) -> int:
+        """The commands that remain. The statement says how long a trail is."""
+        if length := re.search(r"trails of (\d+) notes", self.request.task):
+            return sum(int(length[1]) - self._progress[part].notes_read for part in self.missing)
+        return len(self.missing)
+
     def advance(self, parts: Iterable[int]) -> list[Call]:
         """The next command towards each of `parts` that is not done, if it may run commands."""
         todo = [part for part in parts if part not in self.results][:MOST_COMMANDS]

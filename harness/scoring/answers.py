@@ -38,6 +38,7 @@ class Submitter(Protocol):
 
     id: str
     intent: str | None
+    facts_heard: list[str]
     messages: list[ChatMessage]
 
     def record(self, event: Event) -> None: ...

@@ -14,7 +14,7 @@ def record_solution(graph: Graph, answer: str, session: Submitter) -> None:
     if intent and intent.unfinished:
         intent = graph.conclude(intent.id, description, intent.worker or session.id)
     if intent and intent.to:
-        sources = [intent.to]
+        sources = list(dict.fromkeys([*session.facts_heard, intent.to]))
     else:
         snapshot = graph.snapshot()
         built_on = {fact for each in snapshot.intents if each.to for fact in each.sources}

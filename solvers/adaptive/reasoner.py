@@ -9,7 +9,7 @@ from ..team import GRAPH_FILE, Team
 from ..team.graph_tools import graph_tool, refusals_told
 from ..team.matching import same_work
 from ..team.reporting import checked
-from .sequel import Planned, Sequel
+from .last_intent import Draft, LastIntent
 
 SHOWN = 100
 """The most facts, and the most intents, that one review is shown. The rest are in the file."""
@@ -24,7 +24,7 @@ class Reasoner:
     ) -> None:
         self._team, self._graph = team, team.graph
         self._continuing, self._refuse_duplicates = continuing, refuse_duplicates
-        self._sequel = Sequel(team.graph)
+        self._last = LastIntent(team.graph)
         create_intent = ToolDef(self.create_intent)
         if not plan_ahead:
             del create_intent.parameters.properties["last"]
@@ -44,14 +44,14 @@ class Reasoner:
             "reasoner", file=GRAPH_FILE, slots=self._team.run.limits.slots
         )
         # What this review learns or starts may change what should come last.
-        changes = self._changes(withdrawn=self._sequel.withdraw())
+        changes = self._changes(withdrawn=self._last.withdraw())
         session = await self._team.plan(instructions, changes, self._tools, self._previous)
-        self._sequel.start_after(self._unreported())
+        self._last.start_after(self._unreported())
         # A conversation that failed once may fail again, so the next review starts afresh.
         self._previous = session if self._continuing and session.ending == "finished" else None
         return session.ending
 
-    def _changes(self, withdrawn: Planned | None) -> str:
+    def _changes(self, withdrawn: Draft | None) -> str:
         """What its conversation does not have yet."""
         snapshot = self._graph.snapshot()
         facts = [fact for fact in snapshot.facts if fact.intent and fact.id not in self._known]
@@ -104,10 +104,10 @@ class Reasoner:
         return [i.id for i in intents if i.id not in self._known_ended and i.state != "dropped"]
 
     def _plan_last(self, sources: list[str], work: str) -> str:
-        if self._sequel.planned:
+        if self._last.draft:
             raise ToolError("Only one intent can be last, and you have created it.")
         cited = [self._graph.fact(id).id for id in sources]  # Refused now, while it can hear why.
-        self._sequel.planned = Planned(cited, work, current_session().id)
+        self._last.draft = Draft(cited, work, current_session().id)
         return "Planned."
 
     def _twin(self, sources: list[str], description: str) -> Intent | None:

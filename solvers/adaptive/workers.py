@@ -1,12 +1,11 @@
 """The workers, among them the first session once it has split the work."""
 
-from collections.abc import Sequence
-
 from ...graph.checks import MAX_PRIORITY
-from ...graph.records import Change, Fact, Intent
+from ...graph.records import Change, Intent
 from ...harness.session import Budget, Ending, Session
 from ...harness.templates import Prompts
 from ..team import Job, Team
+from .lone_work import HandOver
 
 _prompts = Prompts(__file__)
 
@@ -16,10 +15,17 @@ class Workers:
         self._team, self._focused = team, focused
         self._waiting_to_go_on: dict[str, Session] = {}
 
-    def take_on(self, first: Session, part: str, facts: Sequence[Fact]) -> None:
-        """Have the conversation of `first` go on with `part`, ahead of all other work."""
-        intent = self._team.propose(part, facts, MAX_PRIORITY)
-        self._waiting_to_go_on[intent.id] = first
+    def take_over(self, hand_over: HandOver, *, carry_findings: bool, keep_working: bool) -> None:
+        """Put the findings and the parts in the graph. The kept part goes ahead of all others."""
+        team, facts = self._team, []
+        if carry_findings and hand_over.findings:
+            alone = team.propose("Start on the task alone.")
+            facts = [team.conclude(alone, hand_over.findings, hand_over.session)]
+        if keep_working:
+            kept = team.propose(hand_over.kept_part, facts, MAX_PRIORITY)
+            self._waiting_to_go_on[kept.id] = hand_over.session
+        for part in hand_over.other_parts:
+            team.propose(part, facts)
 
     async def explore(self, intent: Intent) -> Ending | None:
         if first := self._waiting_to_go_on.pop(intent.id, None):
@@ -39,6 +45,7 @@ class Workers:
                 for session in team.run.working.values():
                     if session.intent == intent.id:
                         session.tell(news)
+                        session.facts_heard.append(change.id)
 
         unsubscribe = team.graph.subscribe(pass_on)
         prompt = _prompts.render("go_on", intent=intent)

@@ -4,7 +4,7 @@ import pytest
 
 from cairn_eval.simulation.request import call
 from cairn_eval.solvers.team import GRAPH_FILE
-from tests.runs import run, turn, until
+from tests.runs import FAIL, run, turn, until
 
 SOLVED = ("solved", "accepted")
 DONE = call("finish_reason", description="Covered.", outcome="planned")
@@ -12,7 +12,8 @@ SPLIT = call("split", findings="The door is red.", my_part="Knock.")
 
 
 def adaptive(**settings):
-    return [{"name": "adaptive", **settings}]
+    """Unless told otherwise it splits even the tiny tasks of these tests."""
+    return [{"name": "adaptive", "split_steps": 1, **settings}]
 
 
 def intent(description, sources=("origin",), **more):
@@ -38,17 +39,82 @@ def first_requests(folder, script=lambda request, session: None, tasks="branches
     return requests
 
 
-def test_on_an_easy_task_it_is_direct_with_two_small_tools_more(tmp_path):
+def test_an_easy_task_costs_at_most_a_tenth_more_than_directs(tmp_path):
     result = run(tmp_path, arms="direct,adaptive", tasks="power")
 
-    rows = {row["arm"]: row for row in result.rows}
-    first = {arm: result.events("model_call", row=row)[0].detail for arm, row in rows.items()}
-    assert first["adaptive"]["input"] <= 1.25 * first["direct"]["input"]
-    assert (rows["adaptive"]["status"], rows["adaptive"]["sessions"]) == ("solved", "1")
+    rows = {row.arm: row for row in result.rows}
+    assert rows["adaptive"].cost_usd <= 1.1 * rows["direct"].cost_usd
+    assert (rows["adaptive"].status, rows["adaptive"].sessions) == ("solved", 1)
+
+
+@pytest.mark.parametrize(
+    ("task", "slots", "splits"),
+    [
+        ("branches-1x33", 6, False),  # Turns of 2,000 tokens, and over a million with the resent.
+        ("branches-1x38", 6, True),
+        ("branches-5x6", 6, False),
+        ("branches-6x7", 6, True),
+        ("branches-6x7", 1, False),
+    ],
+)
+def test_only_a_long_task_splits_and_only_with_slots_to_spare(tmp_path, task, slots, splits):
+    result = run(tmp_path, arms="adaptive", tasks=task, slots=slots)
+
+    assert result.ending == SOLVED
+    assert bool(result.results("split")) is splits
+
+
+@pytest.mark.parametrize(("characters", "commands"), [(4000, 3), (1000, 11)])
+def test_the_threshold_counts_what_is_read_once_though_nothing_is_cached(
+    tmp_path, characters, commands
+):
+    def script(request, session):
+        if session.id == "s001" and request.may_investigate:
+            return call("bash", command=f"printf %{characters}s x{turn(request)}")
+
+    result = run(tmp_path, script, arms=adaptive(split_tokens=2900))
+
+    called = [e.detail["function"] for e in result.events("tool_call") if e.session == "s001"]
+    assert called == [*["bash"] * commands, "split"]
+
+
+def test_the_parts_of_a_split_start_with_its_findings_and_no_review(tmp_path):
+    parts = [f"Find the result of part_{part}." for part in (1, 2, 3)]
+
+    def script(request, session):
+        if session.id == "s001":
+            return call("split", findings="Red.", my_part=parts[0], other_parts=parts[1:] * 2)
+
+    result = run(tmp_path, script, arms=adaptive(), tasks="branches-3x2")
+
+    assert result.ending == SOLVED
+    handed_out = [(each.description, each.sources) for each in result.graph().intents[1:4]]
+    assert handed_out == [(part, ("f001",)) for part in parts]
+    assert roles(result).count("worker") == 3
+    first_result = result.graph().facts[3].created_at
+    assert all(e.at > first_result for e in result.events("model_call") if e.role == "reasoner")
+
+
+def test_a_split_with_an_empty_part_is_refused_whole(tmp_path):
+    def script(request, session):
+        if turn(request) == 0:
+            return call("split", findings="Red.", my_part="Knock.", other_parts=[" "])
+
+    result = run(tmp_path, script, arms=adaptive())
+
+    assert "Write 1 to" in result.results("split")[0]
+    assert (result.ending, roles(result)) == (SOLVED, ["direct"])
+
+
+@pytest.mark.parametrize("reply", ["I give up.", FAIL])
+def test_it_has_as_many_lives_as_direct(tmp_path, reply):
+    result = run(tmp_path, lambda *_: reply, arms="direct,adaptive", lives=3, slots=2)
+
+    assert [(row.end_reason, row.sessions) for row in result.rows] == [("no_progress", 3)] * 2
 
 
 def test_past_the_threshold_its_findings_become_a_fact_and_it_keeps_working(tmp_path):
-    arms = adaptive(split_on_request=False, split_tokens="2k")
+    arms = adaptive(split_on_request=False, split_tokens="5k")
 
     result = run(tmp_path, arms=arms, tasks="branches-3x2")
 
@@ -70,7 +136,7 @@ def test_a_first_session_that_hands_nothing_over_still_keeps_working(tmp_path):
         if session.intent == "i001":
             return call("report", result=request.results("bash")[0])
 
-    result = run(tmp_path, script, arms=adaptive(split_tokens=100))
+    result = run(tmp_path, script, arms=adaptive(split_tokens=10))
 
     assert result.graph().facts[2].description == "red"
     assert result.ending == SOLVED
@@ -82,10 +148,11 @@ def test_the_first_session_hears_what_workers_find(tmp_path):
             await until(lambda: session.run.graph.counts().facts > 2)
             return call("bash", command="true")
 
-    result = run(tmp_path, script, arms="adaptive", tasks="branches-2x2")
+    result = run(tmp_path, script, arms=adaptive(), tasks="branches-2x2")
 
     told = [e.detail["text"] for e in result.events("message") if e.intent == "i001"]
     assert any(text.startswith("A worker found (f001): Part_2=") for text in told)
+    assert "f001" in result.graph().intents[-1].sources
 
 
 def test_a_persons_hint_reaches_the_lone_session_and_an_intent_starts_the_team(tmp_path):
@@ -179,9 +246,9 @@ def test_finished_work_may_be_repeated_only_on_new_evidence(tmp_path):
 def test_a_worker_past_its_intents_budget_must_report(tmp_path):
     def script(request, session):
         if session.intent == "i001" and request.may_investigate:
-            return call("bash", command="true")
+            return call("bash", command="printf %400s x")
 
-    result = run(tmp_path, script, arms=adaptive(start_direct=False, intent_tokens=250))
+    result = run(tmp_path, script, arms=adaptive(start_direct=False, intent_tokens=350))
 
     assert len([e for e in result.events("model_call") if e.intent == "i001"]) == 3 + 1
     assert result.graph().intents[0].state == "concluded"
@@ -206,9 +273,12 @@ def test_either_half_of_the_hand_over_can_be_switched_off(tmp_path, setting, int
 
 @pytest.mark.parametrize("paced", [True, False])
 def test_waiting_intents_go_before_a_review(tmp_path, paced):
-    arms = adaptive(start_direct=False, paced_reviews=paced, plan_ahead=False)
+    def script(request, session):
+        if session.id == "s001":
+            return [*(intent(f"Find the result of part_{part}.") for part in (1, 2, 3)), DONE]
 
-    result = run(tmp_path, arms=arms, tasks="branches-3x1", slots=1)
+    arms = adaptive(start_direct=False, paced_reviews=paced)
+    result = run(tmp_path, script, arms=arms, tasks="branches-3x1", slots=1)
 
     assert roles(result).count("reasoner") == (2 if paced else 4)
 

@@ -9,7 +9,8 @@ from cairn_eval.graph.records import GOAL
 from cairn_eval.simulation.request import call
 from tests.runs import FAIL, run, turn, until
 
-PLANNING = ["adaptive", "gad", "dagent", "reactnet", "agao"]
+EAGER_ADAPTIVE = {"name": "adaptive", "split_steps": 1}
+PLANNING = [pytest.param([EAGER_ADAPTIVE], id="adaptive"), "gad", "dagent", "reactnet", "agao"]
 ARMS = ["race", *PLANNING]
 SOLVED = ("solved", "accepted")
 
@@ -32,7 +33,7 @@ def test_it_solves_a_branching_task_within_its_slots(tmp_path, arm, slots):
 
     assert result.ending == SOLVED
     assert int(result.row["peak_workers"]) == slots
-    if arm in PLANNING:
+    if arm not in ("race", [EAGER_ADAPTIVE]):  # Their first session may do parts itself.
         assert set(re.findall(r"Part_(\d)=", ancestry(result.graph()))) == set("1234")
 
 
@@ -99,8 +100,8 @@ def test_an_intent_dropped_while_it_waits_for_a_slot_is_not_worked_on(tmp_path, 
 
 def test_an_arm_can_appear_several_times_with_its_own_settings(tmp_path):
     arms = [
-        {"name": "adaptive", "label": "three", "slots": 3},
-        {"name": "adaptive", "label": "alone", "split_on_request": "false"},
+        EAGER_ADAPTIVE | {"label": "three", "slots": 3},
+        EAGER_ADAPTIVE | {"label": "alone", "split_on_request": "false"},
         {"name": "direct"},
         {"name": "direct", "label": "direct-again"},
     ]
