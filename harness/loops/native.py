@@ -6,6 +6,7 @@ from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool,
 from inspect_ai.tool import ToolCall, ToolCallError
 from inspect_ai.util import SandboxUnavailableError
 
+from ..cutting import bounded
 from ..models.conversation import Conversation
 from ..models.meter import metered
 from ..record.events import ToolCalled
@@ -63,7 +64,7 @@ async def _run(session: Session, call: ToolCall, messages: list[ChatMessage]) ->
     session.run.answers.note_tool(call.function)
     with metered(on_call=session.spend, health=session.run.health):  # A tool may call models.
         results, _ = await execute_tools(messages, list(session.toolbox.in_turn.values()))
-    return results
+    return [bounded(result) for result in results]
 
 
 def _result(call: ToolCall, text: str = "", error: ToolCallError | None = None) -> ChatMessageTool:

@@ -2,11 +2,13 @@
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
 
+from ..cutting import bounded
 from ..models.usage import Usage
 from .events import Message, ModelCalled
 
 
 def message_event(message: ChatMessage) -> Message:
+    message = bounded(message)
     if isinstance(message, ChatMessageTool):
         error = message.error and message.error.message
         return Message(speaker="tool", text=message.text, function=message.function, error=error)

@@ -33,7 +33,7 @@ from .quota import Quota
 KINDS = ("bwrap", "docker", "k8s")
 
 # Those of Inspect's makers that are sure to keep commands off the host.
-_CONTAINER_PROVIDERS = ("inspect_ai/docker", "k8s_sandbox/k8s")
+_CONTAINER_PROVIDERS = ("docker", "k8s")
 _QUIET_SECONDS = 2
 _SWEEP_SECONDS = 60
 
@@ -148,7 +148,7 @@ def _our_sandbox() -> IsolatedSandbox | None:
 
 def _provider_name() -> str | None:
     try:
-        return registry_info(type(_current_sandbox())).name
+        return registry_info(type(_current_sandbox())).name.rpartition("/")[2]
     except ValueError:
         return None
 

@@ -21,7 +21,18 @@ from inspect_ai.util import (
 )
 
 from .isolated import Damage, IsolatedSandbox
-from .process import CANNOT_START, KILLED, NOT_FOUND, STDERR, STDOUT, LastingShell, Process, result
+from .process import (
+    CANNOT_START,
+    KILLED,
+    NOT_FOUND,
+    STDERR,
+    STDOUT,
+    LastingShell,
+    Process,
+    communicate,
+    read_group,
+    result,
+)
 from .quota import Overhead, Quota
 
 WORKSPACE = "/workspace"
@@ -132,7 +143,9 @@ class ProcessSandbox(IsolatedSandbox):
         await self.kill_everything()
         if not self.damage.wreck and not await self._runs_commands():
             await self.require_sound_host()
-            self.damage.wreck = self.damage.wreck or "its shell no longer works"
+            # Once more, in case the host was only slow.
+            if not self.damage.wreck and not await self._runs_commands():
+                self.damage.wreck = "its shell no longer works"
 
     async def _runs_commands(self) -> bool:
         with anyio.move_on_after(PROBE_SECONDS), suppress(SandboxUnavailableError):
@@ -239,7 +252,9 @@ class ProcessSandbox(IsolatedSandbox):
             reason = stderr.decode(errors="replace").strip().rpartition(": ")[2]
             number = next((n for n in errno.errorcode if os.strerror(n) == reason), errno.EIO)
             # Python picks the subclass, such as FileNotFoundError, from the number.
-            raise OSError(number, reason or f"Exit code {code}", file)
+            error = OSError(number, reason or f"Exit code {code}", file)
+            # A plain OSError in a task's tool, as for a full disk, would void the run.
+            raise PermissionError(*error.args, file) if type(error) is OSError else error
         return stdout
 
     async def _run(
@@ -267,8 +282,8 @@ class ProcessSandbox(IsolatedSandbox):
                     return CANNOT_START, bytearray(), bytearray()
                 process = await self.start(argv, env or {}, user)
                 try:
-                    group = await _read_group(process, streams[STDERR])
-                    if await _communicate(process, b"\n" + stdin, streams, limit[0]):
+                    group = await read_group(process, streams[STDERR])
+                    if await communicate(process, b"\n" + stdin, streams, limit[0]):
                         code, started, group = await process.exit_code(), group is not None, None
                         if code == KILLED:
                             await self.control(":")  # This raises if the whole sandbox has died.
@@ -291,33 +306,3 @@ def _allow_open_files(count: int) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < count:
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(count, hard) if hard > 0 else count, hard))
-
-
-async def _read_group(process: Process, stderr: bytearray) -> int | None:
-    """The launcher's first line. Whatever comes in its place says why nothing started."""
-    while chunk := await process.receive():
-        stream, data = chunk
-        if stream == STDOUT and data.strip().isdigit():
-            return int(data)
-        stderr += data
-    return None
-
-
-async def _communicate(
-    process: Process, stdin: bytes, streams: dict[int, bytearray], limit: int
-) -> bool:
-    """Collect output until the process ends, which is True, or a stream passes the limit."""
-
-    async def feed() -> None:
-        await process.write(stdin)
-        await process.end_input()
-
-    ended = False
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(feed)
-        while not ended and max(map(len, streams.values())) <= limit:
-            if chunk := await process.receive():
-                streams[chunk[0]] += chunk[1]
-            ended = not chunk
-        tasks.cancel_scope.cancel()
-    return ended

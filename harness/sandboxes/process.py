@@ -5,6 +5,7 @@ import secrets
 import shlex
 from typing import Protocol
 
+import anyio
 from inspect_ai.util import ExecResult
 
 STDOUT, STDERR = 1, 2
@@ -75,3 +76,33 @@ def result(code: int, stdout: bytes | bytearray, stderr: bytes | bytearray) -> E
     return ExecResult(
         code == 0, code, stdout.decode(errors="replace"), stderr.decode(errors="replace")
     )
+
+
+async def read_group(process: Process, stderr: bytearray) -> int | None:
+    """The launcher's first line. Whatever comes in its place says why nothing started."""
+    while chunk := await process.receive():
+        stream, data = chunk
+        if stream == STDOUT and data.strip().isdigit():
+            return int(data)
+        stderr += data
+    return None
+
+
+async def communicate(
+    process: Process, stdin: bytes, streams: dict[int, bytearray], limit: int
+) -> bool:
+    """Collect output until the process ends, which is True, or a stream passes the limit."""
+
+    async def feed() -> None:
+        await process.write(stdin)
+        await process.end_input()
+
+    ended = False
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(feed)
+        while not ended and max(map(len, streams.values())) <= limit:
+            if chunk := await process.receive():
+                streams[chunk[0]] += chunk[1]
+            ended = not chunk
+        tasks.cancel_scope.cancel()
+    return ended

@@ -7,6 +7,7 @@ command's, and 0 for the command itself or 1 for the processes that collect its 
 """
 
 import itertools
+import re
 import secrets
 import shlex
 import zlib
@@ -17,16 +18,17 @@ from weakref import WeakKeyDictionary
 import anyio
 from inspect_ai.util import ExecResult, SandboxEnvironment, sandbox
 
+from ..cutting import shorten
 from .environment import ProcessSandbox
 from .isolated import Damage, IsolatedSandbox
 from .process import CANNOT_FORK, KILLED
 
-CUT = "\n[... output cut ...]\n"
 OUT_OF_PROCESSES = "[The sandbox ran out of processes, so all were killed. Try again.]\n"
 
 S = TypeVar("S", bound=SandboxEnvironment)
 
 _OURS = "7"
+_NO_BASH = re.compile(r"bash: line \d+: (exec: |/usr)?(/bin/)?bash: ")
 _command_numbers = itertools.count()
 _kill_queues = WeakKeyDictionary[SandboxEnvironment, tuple[list[str], anyio.Lock]]()
 
@@ -102,7 +104,8 @@ class Shell:
         elif not collected and result.returncode != KILLED:  # It never started, and this says why.
             output += result.stderr
         exit_code = KILLED if timed_out else result.returncode
-        if not collected and not timed_out and (ours := _sandbox_as(ProcessSandbox)):
+        failed_to_start = not collected or _NO_BASH.match(output)
+        if failed_to_start and not timed_out and (ours := _sandbox_as(ProcessSandbox)):
             await ours.recover()
         damage = ours.damage if (ours := _sandbox_as(IsolatedSandbox)) else Damage()
         if damage.wreck:
@@ -198,13 +201,3 @@ async def _exec(script: str, cwd: str | None = None) -> ExecResult[str]:
     """For a provider that has no quicker way to run a script."""
     stdin = f"{script}\n".encode(errors="replace")
     return await sandbox().exec(["bash"], stdin, cwd, timeout_retry=False, concurrency=False)
-
-
-def shorten(output: str, max_bytes: int) -> str:
-    """The head and the tail of a text that is longer than `max_bytes`."""
-    data = output.encode(errors="replace")
-    if len(data) <= max_bytes:
-        return output
-    half = max_bytes // 2
-    head, tail = data[:half], data[len(data) - half :]
-    return head.decode(errors="ignore") + CUT + tail.decode(errors="ignore")

@@ -79,7 +79,7 @@ def test_an_edit_keeps_the_files_line_endings_and_encoding(tmp_path):
 
 def test_a_huge_or_endless_file_gets_a_line_and_is_not_stored(tmp_path):
     calls = [
-        call("bash", command="yes | head -c 115M >big"),
+        call("bash", command="yes $(seq 9999) | head -c 115M >big"),
         call("edit", path="big", old="y", new="n"),
         call("edit", path="/dev/zero", old="y", new="n"),
         call("edit", path="x" * 5000, old="y", new="n"),
@@ -92,6 +92,50 @@ def test_a_huge_or_endless_file_gets_a_line_and_is_not_stored(tmp_path):
     assert "over 4 MB" in endless
     assert long.startswith("A path may have at most 4,096")
     assert sum(file.stat().st_size for file in tmp_path.rglob("*")) < 2**21
+
+
+OWN_TOOLS = '''
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ContentText
+from inspect_ai.scorer import match
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import ToolDef, ToolError
+
+async def flood(how: str):
+    """Say too much.
+
+    Args:
+        how: As what.
+    """
+    text = "x" * 2**24
+    if how == "error":
+        raise ToolError(text)
+    return text if how == "text" else [ContentText(text=text)]
+
+@task
+def flooding():
+    tools = use_tools(ToolDef(flood, max_output=0).as_tool())
+    return Task([Sample("Say a.", target="a")], solver=[tools, generate()], scorer=match())
+'''
+
+
+def test_no_huge_result_error_or_argument_is_shown_or_stored(tmp_path):
+    (tmp_path / "own.py").write_text(OWN_TOOLS)
+    calls = [call("flood", how=how) for how in ("text", "list", "error")]
+    calls.append(call("write", path="big", content="x" * 2**23))
+    shown = []
+
+    def script(request, session):
+        results = [message for message in session.messages if message.role == "tool"]
+        shown.extend(len(each.error.message if each.error else each.text) for each in results)
+        return call("submit_answer", answer="a") if results else calls
+
+    result = run(tmp_path / "out", script, suites=[str(tmp_path / "own.py")], tasks=None)
+
+    assert result.results("write") == ["Could not write big: it is over 4 MB. Use bash."]
+    assert len(shown) == 4 and 2**20 < max(shown) < 2**20 + 100
+    assert (result.folder / result.row["graph"]).stat().st_size < 2**22
 
 
 def test_an_agent_can_read_no_host_variable_no_answer_and_none_of_the_harness(

@@ -4,8 +4,10 @@ import sys
 import pytest
 from inspect_ai.util import ComposeConfig, SandboxEnvironment, sandboxenv
 from inspect_ai.util import SandboxEnvironmentSpec as Spec
+from inspect_ai.util._sandbox.registry import registry_find_sandboxenv
 
 from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.sandboxes import choose
 from cairn_eval.harness.sandboxes.choose import isolate, require_isolation
 from cairn_eval.harness.sandboxes.configs import BwrapConfig, DockerConfig
 from cairn_eval.harness.sandboxes.quota import Quota
@@ -73,6 +75,12 @@ def test_a_sample_with_no_isolation_is_refused():
     for spec in (None, "local", "renamed-local"):
         with pytest.raises(Refusal, match="--sandbox cairn-bwrap"):
             in_sample(spec, work)
+
+
+def test_inspects_own_docker_sandbox_is_known_to_isolate(monkeypatch):
+    theirs = object.__new__(registry_find_sandboxenv("docker"))
+    monkeypatch.setattr(choose, "sandbox", lambda: theirs)
+    assert require_isolation() is None
 
 
 def test_registering_the_providers_does_not_import_the_docker_sdk():

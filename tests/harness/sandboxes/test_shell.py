@@ -4,7 +4,8 @@ import shlex
 import anyio
 import pytest
 
-from cairn_eval.harness.sandboxes.shell import CUT, CommandResult, Shell, kill_all
+from cairn_eval.harness.cutting import CUT
+from cairn_eval.harness.sandboxes.shell import CommandResult, Shell, kill_all
 from tests.harness.sandboxes.samples import bash, until_sleepers_are
 
 pytestmark = pytest.mark.anyio

@@ -74,6 +74,8 @@ async def test_cores_and_files_are_held_to_the_quota(small_sandbox):
     assert ("No space left" in filled.output) == (
         b"--size" in subprocess.check_output(["bwrap", "--help"])
     )
+    with pytest.raises(PermissionError, match="No space left"):  # Which Inspect tells the model.
+        await small_sandbox.write_file("/dev/full", "x")
     assert (await bash("rm big && echo fine")).output == "fine\n"
 
 

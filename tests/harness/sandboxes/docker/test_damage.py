@@ -39,6 +39,7 @@ async def sandbox(base_image, tmp_path, use):
     [
         "rm /bin/sh; kill -9 -1",
         "rm /usr/bin/sed",
+        "rm /usr/bin/bash",
         "rm /usr/lib/*/libc.so.6; kill -9 -1",
         "cat /bin/false >/bin/new; chmod +x /bin/new; mv /bin/new /bin/sh; kill -9 -1",
     ],
@@ -46,7 +47,7 @@ async def sandbox(base_image, tmp_path, use):
 async def test_a_wrecked_sandbox_fails_every_command_and_raises_nothing(
     sandbox, command, monkeypatch
 ):
-    monkeypatch.setattr(environment, "PROBE_SECONDS", 3)
+    monkeypatch.setattr(environment, "PROBE_SECONDS", 2)
     await bash(command)
     assert (await bash("echo hello")).output.startswith("[The sandbox is wrecked")
     assert not (await sandbox.exec(["true"])).success
@@ -58,7 +59,7 @@ async def test_a_wrecked_sandbox_fails_every_command_and_raises_nothing(
 def test_the_run_of_an_agent_that_wrecks_its_sandbox_is_a_miss(base_image, tmp_path):
     calls = [call("bash", command="rm /bin/sh; kill -9 -1"), call("bash", command="true")]
     result = run(tmp_path, in_turn(calls, *["I can't go on."] * 9), sandbox="docker")
-    assert result.row["status"] == "unsolved"
+    assert result.ending == ("unsolved", "wrecked")
 
 
 @pytest.mark.parametrize("action", ["kill", "pause"])
