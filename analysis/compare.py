@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..harness.errors import Refusal
-from ..harness.record.columns import STATUSES
+from ..harness.record.columns import STATUSES, Scale
 from .reading.records import Records, read_records, with_voided
 from .reading.runs import PAIR, check_runs
 from .stats.best_of import BestOf, best_of
@@ -17,7 +17,7 @@ from .stats.fit import Fit, fit_points
 from .stats.groups import EFFORT_BOUNDS, Group, by_effort, by_suite
 from .stats.looks import Look
 from .stats.pairs import TASK, far_apart, held_out_points, pair_up, score, task_points
-from .stats.sample import Evidence, Scale, gather
+from .stats.sample import Evidence, gather
 from .stats.verdicts import Standard, Verdict, judge
 from .traces.breakdown import Breakdown, break_down
 
@@ -146,7 +146,7 @@ def analyse(
     runs = with_voided(_one_population(runs, model, records), records.voided)
     runs = score(runs, include_assisted=include_assisted)
     names = sorted(runs["arm"].unique())
-    baseline = _choose_baseline(names, baseline)
+    baseline = _choose_baseline(names, baseline, records.first_arm)
     others = [name for name in names if name != baseline]
     models = runs.groupby("arm")["model"].first()[[baseline, *others]].unique().tolist()
     timed = not any(name.startswith("local/") for name in models)
@@ -257,11 +257,13 @@ def _one_population(runs: pd.DataFrame, model: str | None, records: Records) -> 
     return runs
 
 
-def _choose_baseline(arms: Sequence[str], wanted: str) -> str:
-    """`wanted`, in any case. Failing `direct`, the only arm, or the only variant of Direct."""
+def _choose_baseline(arms: Sequence[str], wanted: str, first: str | None) -> str:
+    """`wanted`, in any case. Failing `direct`: the only arm, or variant of Direct, or `first`."""
     matches = [arm for arm in arms if arm.casefold() == wanted.casefold()]
     if not matches and wanted == "direct":
         matches = [arm for arm in arms if len(arms) == 1 or arm.casefold().startswith(wanted)]
+        if len(matches) != 1 and first in arms:
+            return str(first)
     if len(matches) != 1:
         raise Refusal(f"No arm is named {wanted!r}. Choose --baseline from {', '.join(arms)}.")
     return matches[0]

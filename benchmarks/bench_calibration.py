@@ -14,7 +14,6 @@ import numpy as np
 from benchmarks.figure import Figure
 from cairn_eval.analysis.compare import solves_for_trend
 from cairn_eval.analysis.stats.fit import fit_points
-from cairn_eval.analysis.stats.intervals import fewest_tasks
 from cairn_eval.analysis.stats.looks import Look, planned_looks
 from cairn_eval.analysis.stats.measures import MEASURES
 from cairn_eval.analysis.stats.pairs import task_points
@@ -159,7 +158,7 @@ def real_noise(rng):
 
 def tasks_used(evidence, tasks):
     """How many tasks `--until-decided` runs, and whether it then claims a difference in time."""
-    for size in planned_looks(tasks, fewest_tasks(Look(1, "early").alpha)):
+    for size in planned_looks(tasks):
         standard = Standard(Look(1, "early" if size < tasks else "last"))
         judged = judge(first_tasks(evidence, size), standard)
         if is_settled(judged, timed=True):

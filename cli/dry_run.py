@@ -1,24 +1,27 @@
 """What `cairn run --dry-run` prints."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
+from ..analysis.stats import power
+from ..analysis.stats.intervals import fewest_tasks
+from ..analysis.stats.looks import Look, planned_looks
 from ..harness.errors import Refusal
 from ..harness.experiment.estimate import estimate, worst_case_seconds
 from ..harness.experiment.folder import Folder, folder_for
 from ..harness.experiment.launch import connect_model
 from ..harness.experiment.plan import Plan
 from ..harness.quantities import format_duration
-from ..harness.record.rows import RunKey, read_rows
+from ..harness.record.rows import Row, RunKey, read_rows
 from .tables import heading
-from .terminal import plain
+from .terminal import wrapped
 
 
 def show_plan(plan: Plan, pilot: Path | None) -> None:
     folder = Folder(folder_for(plan), plan)
     runs = folder.remaining(plan)
-    lines = [heading(plan)]
+    lines = heading(plan).splitlines()
     for (suite, task, epoch), pair in groupby(runs, key=lambda key: key[:3]):
         lines.append(f"  {suite}/{task}, epoch {epoch}: {', '.join(key.arm for key in pair)}")
     done = len(plan.runs) - len(runs)
@@ -28,20 +31,60 @@ def show_plan(plan: Plan, pilot: Path | None) -> None:
     lines.append(
         f"Worst case, if all reach the cutoff: {format_duration(worst_case_seconds(plan, runs))}."
     )
-    lines.append(_cost(plan, runs, pilot))
+    rows = _pilot_rows(pilot) if pilot else []
+    lines += [_cost(plan, runs, rows), *_reach(plan, len(folder.designs), rows)]
     try:
         connect_model(plan)
     except Refusal as refusal:
         lines.append(f"Not ready to run: {refusal}")
-    print(plain("\n".join(lines)))
+    print(wrapped(*lines))
 
 
-def _cost(plan: Plan, runs: Sequence[RunKey], pilot: Path | None) -> str:
-    if pilot is None:
-        return "For an estimate of the cost, run a few tasks and give their folder as --pilot."
-    rows = read_rows(pilot / "runs.csv" if pilot.is_dir() else pilot)
+def _pilot_rows(pilot: Path) -> list[Row]:
+    if rows := read_rows(pilot / "runs.csv" if pilot.is_dir() else pilot):
+        return rows
+    raise Refusal(f"The pilot {pilot} has no runs. Give a folder that `cairn run` made.")
+
+
+def _reach(plan: Plan, look: int, pilot: Sequence[Row]) -> Iterator[str]:
+    """What the design can detect."""
+    experiment, compared = plan.experiment, len(plan.arms) - 1
+    tasks, epochs = sum(len(suite.samples) for suite in plan.suites.values()), experiment.epochs
+    if not compared:
+        yield "Warning: with one arm nothing is compared, so there can be no verdict."
+        return
+    alpha = Look(look, "last" if experiment.until_decided else "whole").alpha / compared
+    if tasks < fewest_tasks(alpha):
+        yield (
+            f"Warning: this design can't reach any verdict. That takes {fewest_tasks(alpha)} tasks "
+            f"or more, whatever the epochs, and it has {tasks}."
+        )
+        return
+    measured = power.noise_of(pilot, plan.baseline)
+    noise = measured or power.Noise()
+    ratio = power.detectable_time_ratio(noise, tasks, epochs, alpha)
+    points = power.detectable_solve_rate(noise, tasks, epochs, alpha) or 1
+    source = "the pilot's" if measured else "those that are reported for Terminal-Bench"
+    time = f" and a time ratio of {ratio:.2f}x" if ratio else ""
+    yield (
+        f"If its runs are as noisy as {source}, this design can detect a difference in solve rate "
+        f"of {100 * points:.0f} points{time}, four times in five."
+    )
+    if not ratio:
+        yield (
+            f"Warning: a verdict on time takes {fewest_tasks(alpha)} tasks that both arms solve, "
+            f"and about {tasks * noise.both_solve:.0f} are to be expected."
+        )
+    if look > 1:
+        yield f"It adds to runs that may have been judged, so it is look {look}, and stricter."
+    if experiment.until_decided:
+        sizes = ", ".join(map(str, planned_looks(tasks, compared)))
+        yield f"It looks after {sizes} tasks, and stops at the first look that settles it."
+
+
+def _cost(plan: Plan, runs: Sequence[RunKey], rows: Sequence[Row]) -> str:
     if not rows:
-        raise Refusal(f"The pilot {pilot} has no runs. Give a folder that `cairn run` made.")
+        return "For an estimate of the cost, run a few tasks and give their folder as --pilot."
     guess = estimate(plan, runs, rows)
     dollars = (
         "an unknown price (give --price)" if guess.dollars is None else f"${guess.dollars:,.2f}"

@@ -1,14 +1,20 @@
-"""`cairn report`: turn experiment folders or runs tables into a report."""
+"""`cairn report`: turn experiment folders, runs tables or Inspect logs into a report."""
 
 import argparse
+import math
 from pathlib import Path
 
-from .terminal import plain
+from .terminal import wrapped
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", type=Path, metavar="PATH", help="an experiment folder or a runs table")
+    add(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="an experiment folder, a runs table, or ARM=LOG.eval",
+    )
     add("--out", type=Path, metavar="DIR", help="default: report/, inside PATH if it is one folder")
     add(
         "--baseline", default="direct", metavar="ARM", help="what to compare with (default: direct)"
@@ -22,13 +28,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N,N",
         help="baseline tokens at which effort groups start (default: %(default)s)",
     )
-    add("--trace", metavar="TASK", help="the task that the timeline and graph figures show")
+    add("--trace", metavar="TASK", help="the task that the timelines and graphs show")
     add(
         "--looks",
         type=int,
         metavar="N",
         help="how often these results have been judged as they grew, this time included "
         "(default: what the folder records, or else once for each epoch)",
+    )
+    add("--score", metavar="KEY", help="which score of the Inspect logs counts")
+    add(
+        "--score-range",
+        type=score_range,
+        metavar="WORST,BEST",
+        help="the score's scale (default: the experiment's, or 0,1)",
     )
     add("--seed", type=int, default=0, help="for resampling (default: 0)")
 
@@ -37,11 +50,18 @@ def token_counts(text: str) -> list[int]:
     return [int(count) for count in text.split(",")]
 
 
+def score_range(text: str) -> tuple[float, float]:
+    worst, best = map(float, text.split(","))
+    if worst == best or not math.isfinite(worst + best):
+        raise ValueError(text)
+    return worst, best
+
+
 def main(args: argparse.Namespace) -> int:
     from ..analysis.report.write import write_report
 
     first, *others = args.paths
-    home = first if first.is_dir() and not others else Path()
+    home = Path(first) if Path(first).is_dir() and not others else Path()
     report = write_report(
         args.paths,
         args.out or home / "report",
@@ -51,8 +71,9 @@ def main(args: argparse.Namespace) -> int:
         bounds=args.effort_bounds,
         seed=args.seed,
         looks=args.looks,
+        score=args.score,
+        score_range=args.score_range,
         trace_task=args.trace,
     )
-    print(plain(report.text))
-    print(f"Report: {plain(report.page)}")
+    print(wrapped(*report.sentences, f"Report: {report.page}"))
     return 0

@@ -22,7 +22,7 @@ _SETTINGS = {
     "--cpus": ("N", "for each run's sandbox (default: its share of the cores, up to 4)"),
     "--memory": ("SIZE", "for each run's sandbox (default 4GB)"),
     "--disk": ("SIZE", "that each run's sandbox may write (default 10GB)"),
-    "--seed": ("N", "for the order of arms in each pair (default 0)"),
+    "--seed": ("N", "for the order of arms, and of tasks where that is random (default 0)"),
     "--threshold": ("SCORE", "from which an answer is accepted (default 1)"),
     "--run-tokens": ("N", "cap for each run"),
     "--run-dollars": ("N", "cap for each run"),
@@ -59,6 +59,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="KEY=VALUE",
         help="an argument of the model, such as latency=1 for sim",
+    )
+    parser.add_argument(
+        "--until-decided",
+        action=argparse.BooleanOptionalAction,
+        help="take the tasks in random order, and stop at the first planned look that settles it",
     )
     parser.add_argument("--dry-run", action="store_true", help="list the runs, and start none")
     parser.add_argument(

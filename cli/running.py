@@ -11,6 +11,7 @@ from ..harness.experiment.plan import Plan
 from .progress import Progress
 from .screen import Screen
 from .tables import heading, paired_table
+from .terminal import COLUMNS, wrapped
 
 
 def run_and_show(plan: Plan, *, report: bool) -> int:
@@ -19,11 +20,11 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
     # Closing the terminal, or writing to it from the background, must not end the experiment.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-    with Screen(width=20 + 45 * len(plan.arms)) as screen:
+    with Screen(width=COLUMNS) as screen:
         progress = Progress(screen)
         progress.note(heading(plan))
         try:
-            coordinator = asyncio.run(_launch(plan, progress))
+            coordinator, plan = asyncio.run(_launch(plan, progress))
         except asyncio.CancelledError:
             progress.note(
                 f"Interrupted. Finished runs are kept in {path}; the same command goes on."
@@ -36,8 +37,8 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
         if report and scored:
             from ..analysis.report.write import write_report
 
-            written = write_report([path], path / "report", baseline=_baseline(plan))
-            progress.note(f"{written.text}\nReport: {written.page}")
+            written = write_report([path], path / "report", baseline=plan.baseline)
+            progress.note(wrapped(*written.sentences, f"Report: {written.page}"))
         if refused := statuses["refused"]:
             progress.note(f"The provider refused {refused} runs. They are not scored, or redone.")
         missing = len(coordinator.folder.remaining(plan))
@@ -48,13 +49,13 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
     return 1 if missing or not scored else 0
 
 
-async def _launch(plan: Plan, progress: Progress) -> Coordinator:
+async def _launch(plan: Plan, progress: Progress) -> tuple[Coordinator, Plan]:
     task = asyncio.current_task()
     assert task
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-    return await launch(plan, progress)
+    if plan.experiment.until_decided:
+        from .deciding import launch_until_decided
 
-
-def _baseline(plan: Plan) -> str:
-    return "direct" if "direct" in plan.arms else next(iter(plan.arms))
+        return await launch_until_decided(plan, progress)
+    return await launch(plan, progress), plan

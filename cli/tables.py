@@ -10,15 +10,16 @@ from ..harness.experiment.folder import folder_for
 from ..harness.experiment.plan import Plan
 from ..harness.quantities import format_duration
 from ..harness.record.rows import Row, RunKey
-from .terminal import plain
+from .terminal import plain, wrapped
 
 MAX_PAIRS_SHOWN = 100
+MAX_ARMS_SIDE_BY_SIDE = 2
 
 _STYLES = {"solved": "green", "error": "red"}
 
 
 def heading(plan: Plan) -> str:
-    return (
+    return wrapped(
         f"{', '.join(plan.arms)} on {', '.join(plan.suites)} with {plan.model} ({plan.source}): "
         f"{len(plan.runs)} runs, cutoff {format_duration(plan.experiment.cutoff)}, "
         f"in {folder_for(plan)}"
@@ -38,7 +39,12 @@ def result(row: Row) -> Text:
 
 
 def paired_table(plan: Plan, rows: Mapping[RunKey, Row]) -> Table:
-    """One line a pair, and a total for each arm."""
+    """One line a pair, and a total for each arm. Many arms have room for their totals only."""
+    if len(plan.arms) > MAX_ARMS_SIDE_BY_SIDE:
+        table = Table("arm", "all its runs", title=f"Arms ({plan.source})", box=box.SIMPLE)
+        for arm in plan.arms:
+            table.add_row(Text(plain(arm)), _total(plan, rows, arm))
+        return table
     pairs = list(dict.fromkeys(key[:3] for key in plan.runs if key in rows))
     table = Table(title=f"Pairs ({plan.source})", box=box.SIMPLE, show_footer=True)
     hidden = len(pairs) - MAX_PAIRS_SHOWN
@@ -46,13 +52,16 @@ def paired_table(plan: Plan, rows: Mapping[RunKey, Row]) -> Table:
         "task", footer=f"all, {hidden} not shown" if hidden > 0 else "all", overflow="fold"
     )
     for arm in plan.arms:
-        own = [rows[key] for key in plan.runs if key.arm == arm and key in rows]
-        solved = sum(row.status == "solved" for row in own)
-        scored = sum(row.status not in ("error", "refused") for row in own)
-        tokens = sum(row.total_tokens for row in own)
-        table.add_column(Text(plain(arm)), footer=f"{solved}/{scored} solved, {tokens:,} tokens")
+        table.add_column(Text(plain(arm)), footer=_total(plan, rows, arm), overflow="fold")
     for suite, task, epoch in pairs[:MAX_PAIRS_SHOWN]:
         keys = [RunKey(suite, task, epoch, arm) for arm in plan.arms]
         name = Text(run_name(RunKey(suite, task, epoch, "")).strip())
         table.add_row(name, *(result(rows[key]) if key in rows else "not run" for key in keys))
     return table
+
+
+def _total(plan: Plan, rows: Mapping[RunKey, Row], arm: str) -> str:
+    own = [rows[key] for key in plan.runs if key.arm == arm and key in rows]
+    solved = sum(row.status == "solved" for row in own)
+    scored = sum(row.status not in ("error", "refused") for row in own)
+    return f"{solved}/{scored} solved, {sum(row.total_tokens for row in own):,} tokens"

@@ -36,7 +36,8 @@ def test_solvers_and_tasks_never_import_each_other():
 
 def test_the_graph_knows_no_model_sandbox_or_http_and_the_analysis_no_inspect():
     assert not imported_by("graph") & {"inspect_ai", "docker", "fastapi", "starlette", "mcp"}
-    assert "inspect_ai" not in imported_by("analysis")
+    users = [f.name for f in (ROOT / "analysis").rglob("*.py") if "inspect_ai" in imports(f)]
+    assert users == ["inspect_logs.py"]
 
 
 def files_imported_by(file):

@@ -19,6 +19,7 @@ from ..service.access import refusal
 from . import run_file
 from .changes import changes
 from .folder import graph_file, listing
+from .verdict import verdict
 
 _FILES = {
     file.name: file
@@ -67,6 +68,7 @@ def live_page(folder: Path) -> Starlette:
             Route("/", static),
             Route("/static/{name}", static),
             Route("/changes", lambda _: EventSourceResponse(changes(folder))),
+            Route("/verdict", lambda _: _json(verdict(folder))),
             Route("/runs", lambda _: _json(listing(folder))),
             Route("/runs/{run}", lambda request: _json(run_file.account(file_of(request)))),
             Route("/runs/{run}/drawing", drawing),

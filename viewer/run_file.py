@@ -13,12 +13,14 @@ from ..analysis.traces.timeline import TIMED, Timeline, timeline
 from ..graph.errors import Invalid
 from ..graph.store import Store
 from ..harness.errors import Refusal
+from ..harness.record.critical_path import critical_path
 from ..harness.record.events import (
     AnswerChecked,
     Event,
     Intervened,
     Message,
     ModelCalled,
+    RunEnded,
     SessionFailed,
     read_events,
 )
@@ -43,6 +45,7 @@ def account(file: Path) -> dict[str, Any]:
             events = list(seen)
     written = (each.created_at for each in (*snapshot.facts, *snapshot.intents))
     line = timeline(events, now=max(written))
+    ended = any(isinstance(event, RunEnded) for event in events)
 
     def timed(record: object, **more: object) -> dict[str, Any]:
         return {
@@ -59,6 +62,10 @@ def account(file: Path) -> dict[str, Any]:
         "seconds": line.seconds,
         "slots": line.slots,
         "sessions": [vars(span) for span in line.spans],
+        "critical_path": [
+            (session, _clock(line, start), _clock(line, end))
+            for session, start, end in (critical_path(events, snapshot).stretches if ended else ())
+        ],
         "spending": _spending(events, line),
         "log": [timed(event, kind=event.kind) for event in events if isinstance(event, _LOGGED)],
     }

@@ -9,8 +9,8 @@ import pandas as pd
 
 from ...harness.errors import Refusal
 from ...harness.inputs.documents import read_document
+from ...harness.record.columns import Scale
 from ..stats.looks import Look
-from ..stats.sample import Scale
 from .runs import PAIR, as_frame, table_runs
 
 T = TypeVar("T")
@@ -24,6 +24,8 @@ class Records:
     look: Look | None = None
     """None unless every run comes from a folder that records its looks."""
     scales: frozenset[Scale] = frozenset()
+    first_arm: str | None = None
+    """Of the experiment's own list, which is its baseline where it has no Direct."""
     arms_chose_models: bool = False
     problems: tuple[str, ...] = ()
     """Why a file could not be read. The report goes on without it."""
@@ -51,6 +53,7 @@ def read_records(runs: pd.DataFrame) -> Records:
         foreign_arms=frozenset(arm for file in files.values() for arm in file.foreign_arms),
         look=min(looks, key=lambda look: look.alpha) if is_recorded else None,
         scales=frozenset(file.scale for file in files.values() if file.scale),
+        first_arm=next((file.labels[0] for file in files.values() if file.labels), None),
         arms_chose_models=any(file.arms_chose_models for file in files.values()),
         problems=tuple(problems),
     )
@@ -66,13 +69,16 @@ def with_voided(runs: pd.DataFrame, voided: pd.DataFrame) -> pd.DataFrame:
         "voided_cost": ("cost_usd", "sum"),
     }
     if voided.empty:
-        return runs.assign(**dict.fromkeys(spent, 0))
-    totals = voided.assign(label=voided["arm"]).groupby(key).agg(**spent)
-    return runs.join(totals, on=key).fillna(dict.fromkeys(spent, 0))
+        runs = runs.assign(**dict.fromkeys(spent, 0))
+    else:
+        totals = voided.assign(label=voided["arm"]).groupby(key).agg(**spent)
+        runs = runs.join(totals, on=key).fillna(dict.fromkeys(spent, 0))
+    return runs.assign(voided_tries=runs["voided_tries"] + runs["retries"])
 
 
 @dataclass(frozen=True)
 class _ExperimentFile:
+    labels: list[str]
     foreign_arms: list[str]
     designs: list[tuple[int, bool]]
     """For each look, the pairs that were planned, and whether it could stop before them."""
@@ -85,14 +91,16 @@ def _read_experiment(path: Path) -> _ExperimentFile:
     try:
         record: Mapping[str, Any] = settings.get("record", {})
         scale = settings.get("score_range")
+        arms = [arm for arm in settings.get("arms", ()) if isinstance(arm, dict)]
         return _ExperimentFile(
+            [str(arm["label"]) for arm in arms if "label" in arm],
             [str(arm) for arm in record.get("foreign_arms", ())],
             [
                 (int(design["pairs"]), str(design["until_decided"]).lower() == "true")
                 for design in record.get("designs", ())
             ],
             (float(scale[0]), float(scale[1])) if scale else None,
-            any(isinstance(arm, dict) and arm.get("model") for arm in settings.get("arms", ())),
+            any(arm.get("model") for arm in arms),
         )
     except (AttributeError, LookupError, TypeError, ValueError):
         raise Refusal(f"{path} is not as `cairn run` wrote it.") from None

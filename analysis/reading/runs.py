@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...harness.errors import Refusal
 from ...harness.inputs.sheets import column_name
-from ...harness.record.columns import Values, read_values, refuse_all
+from ...harness.record.columns import Scale, Values, read_values, refuse_all
 from ...harness.record.rows import REQUIRED, SCHEMA, read_table
 
 UNSCORED = ("error", "refused")
@@ -31,13 +31,37 @@ _IF_BLANK: dict[str, Any] = {
 """The columns that the analysis reads. A table's others may hold anything."""
 
 
-def read_runs(paths: Sequence[Path]) -> pd.DataFrame:
-    """One checked table from experiment folders and runs tables, one row a run."""
-    return combine(run for path in paths for run in table_runs(Path(path)))
+def read_runs(
+    paths: Sequence[Path | str], score: str | None = None, scale: Scale | None = None
+) -> pd.DataFrame:
+    """One checked table, one row a run.
+
+    Args:
+        paths: Experiment folders, runs tables, and Inspect logs as `ARM=LOG.eval`.
+        score: Which of the logs' scores counts, if they have several.
+        scale: Its worst value and its best, if those are not 0 and 1.
+    """
+    logs = named_logs(paths)
+    runs = [run for path in paths if not named_logs([path]) for run in table_runs(Path(path))]
+    if logs:
+        from .inspect_logs import log_runs
+
+        runs += log_runs(logs, score, scale)
+    elif score:
+        raise Refusal("--score chooses among the scores of Inspect logs. A table has only one.")
+    return combine(runs)
+
+
+def named_logs(paths: Sequence[Path | str]) -> list[tuple[str, Path]]:
+    """The arm and the path of each `ARM=LOG.eval`."""
+    splits = (str(path).partition("=") for path in paths if not Path(path).exists())
+    return [(arm.strip(), Path(log).expanduser()) for arm, _, log in splits if arm.strip() and log]
 
 
 def table_runs(path: Path) -> list[Values]:
     """The runs of one folder or table, each with the place that it came from."""
+    if path.suffix == ".eval":
+        raise Refusal(f"Say which arm made {path}, as in direct={path}.")
     table = path / "runs.csv" if path.is_dir() else path
     if not table.is_file():
         raise Refusal(f"{table} does not exist. Name an experiment folder or a runs table.")
@@ -74,7 +98,7 @@ def _as_cell(column: str, value: Any) -> str:
 
 def as_frame(rows: Iterable[Values]) -> pd.DataFrame:
     """Rows with every column that the analysis reads, and with names in one Unicode form."""
-    blank = _IF_BLANK | {"where": "", "folder": None, "from_log": False}
+    blank = _IF_BLANK | {"where": "", "folder": None, "from_log": False, "retries": 0}
     runs = pd.DataFrame([blank | row for row in rows], columns=list(blank))
     for column in ("suite", "task", "arm"):
         runs[column] = [unicodedata.normalize("NFC", name) for name in runs[column]]

@@ -3,18 +3,17 @@
 import base64
 import json
 import re
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...harness.record.columns import Scale
 from .. import tables
 from ..compare import Analysis, analyse
 from ..figures import coordination, critical_paths, effort, overview, sessions, tradeoffs
 from ..figures.picture import Picture, arm_colour, with_dark_mode
-from ..reading.runs import read_runs
+from ..reading.runs import named_logs, read_runs
 from ..stats.groups import EFFORT_BOUNDS
-from ..stats.sample import Scale
 from ..traces import dag
 from ..traces.trace import Trace
 from . import paper, sentences, wording
@@ -26,8 +25,6 @@ from .table import Table
 from .tiles import tiles
 from .transcripts import list_pairs
 
-TERMINAL_COLUMNS = 100
-
 
 @dataclass(frozen=True)
 class Report:
@@ -35,14 +32,6 @@ class Report:
     sentences: list[str]
     """The verdicts, then the caveats, for a terminal. They hold names from the runs table."""
     analysis: Analysis
-
-    @property
-    def text(self) -> str:
-        """The sentences, wrapped for a terminal."""
-        return "\n".join(
-            textwrap.fill(wording.one_line(each), TERMINAL_COLUMNS, subsequent_indent="    ")
-            for each in self.sentences
-        )
 
 
 @dataclass(frozen=True)
@@ -55,7 +44,7 @@ class _Shown:
 
 
 def write_report(
-    paths: Sequence[Path],
+    paths: Sequence[Path | str],
     out: Path,
     *,
     baseline: str = "direct",
@@ -64,15 +53,19 @@ def write_report(
     bounds: Sequence[int] = EFFORT_BOUNDS,
     seed: int = 0,
     looks: int | None = None,
+    score: str | None = None,
     score_range: Scale | None = None,
     trace_task: str | None = None,
 ) -> Report:
-    """Report on experiment folders and runs tables together, in the folder `out`.
+    """Report on experiment folders, runs tables and Inspect logs together, in the folder `out`.
 
-    `trace_task` is the task that the timelines show. `analyse` describes the other options.
+    `trace_task` is the task that the timelines show. `read_runs` and `analyse` describe the rest.
     """
+    logged = [arm for arm, _ in named_logs(paths)]
+    if baseline == "direct" and len(logged) == len(paths) and baseline not in logged:
+        baseline = logged[0]
     analysis = analyse(
-        read_runs(paths),
+        read_runs(paths, score, score_range),
         baseline=baseline,
         model=model,
         include_assisted=include_assisted,

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from .intervals import fewest_tasks
+
 FIRST_ALPHA = 0.033
 LATER_ALPHA = 0.015
 """The nth look has this over n. With the first, looks after any number of epochs make under 5%."""
@@ -40,7 +42,8 @@ class Look:
         return Look(self.number, "last") if self.part == "early" else Look(self.number + 1)
 
 
-def planned_looks(tasks: int, fewest: int) -> list[int]:
-    """The numbers of tasks at which `--until-decided` looks. With under `fewest` it need not."""
+def planned_looks(tasks: int, arms: int = 1) -> list[int]:
+    """After how many tasks `--until-decided` looks, when `arms` are compared with the baseline."""
+    fewest = fewest_tasks(Look(1, "early").alpha / arms)
     early = {math.ceil(share * tasks) for share in EARLY_SHARES}
     return [*sorted(size for size in early if fewest <= size < tasks), tasks]

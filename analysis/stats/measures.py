@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from ...harness.record.columns import Scale
 from .effects import (
     Effect,
     NoEffect,
@@ -15,7 +16,7 @@ from .effects import (
     share_difference,
     with_unseen_tasks,
 )
-from .sample import Sample, Scale
+from .sample import Sample
 
 Estimator = Callable[[Sample, Scale, float, int], Effect]
 

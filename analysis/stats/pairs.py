@@ -35,6 +35,7 @@ def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
     # Waits are summed over sessions, so all of them may have delayed the answer, or none.
     waited = (runs["wait_seconds"] - runs["lost_seconds"]).clip(lower=0)
     waited_out = (runs["status"] == "timeout") & (waited >= LONG_WAIT * runs["cutoff_seconds"])
+    retried = runs["voided_seconds"] + runs["voided_tokens"] + runs["retries"] > 0
     has_times = wall.notna().groupby(runs["arm"]).transform("any")
     return runs.assign(
         excluded=np.select([is_unscored, is_assisted], [runs["status"], "assisted"], ""),
@@ -43,7 +44,7 @@ def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
         elapsed=own,
         quickest=np.maximum(own - waited, _QUICKEST * own),
         slowest=wall + runs["voided_seconds"],
-        doubtful=is_unscored | waited_out | (runs["voided_seconds"] + runs["voided_tokens"] > 0),
+        doubtful=is_unscored | waited_out | retried,
         seconds=own.where(solved, runs["cutoff_seconds"]).where(has_times),
         tokens=runs["total_tokens"],
         cost=runs["cost_usd"],

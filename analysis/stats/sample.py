@@ -6,10 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from ...harness.record.columns import Scale
 from ..reading.runs import UNSCORED
 
-Scale = tuple[float, float]
-"""The worst score and the best."""
 Luck = Literal["as it was", "worst", "best"]
 
 _LATE = 1.01

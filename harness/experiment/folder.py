@@ -15,6 +15,7 @@ from ...graph.errors import GraphError
 from ..errors import Refusal
 from ..record.rows import Row, RunKey, format_rows, read_rows
 from ..record.tally import read_run
+from .designs import designs_with
 from .plan import Plan
 from .record import default_folder_name, describe, extend, format_experiment
 from .settings import read_experiment
@@ -64,6 +65,8 @@ class Folder:
                     raise Refusal(f"Can't add to {path}: {refusal}") from None
         elif self.rows:
             raise Refusal(f"{path} has a runs.csv but no experiment.yaml. Choose another --out.")
+        self.designs = designs_with(plan.experiment, self._record.get("designs", ()), self.rows)
+        self._record["designs"] = self.designs
 
     @classmethod
     @contextmanager

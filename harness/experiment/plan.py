@@ -48,6 +48,10 @@ class Plan:
         return str(self.experiment.model)
 
     @property
+    def baseline(self) -> str:
+        return "direct" if "direct" in self.arms else next(iter(self.arms))
+
+    @property
     def source(self) -> str:
         return "simulated" if self.model.startswith(SCRIPTED_MODELS) else "measured"
 
@@ -57,6 +61,8 @@ def make_plan(experiment: Experiment) -> Plan:
     arms = [_resolve_arm(entry, experiment) for entry in experiment.arms]
     _refuse_repeats("arm", [str(entry.label) for entry, _ in arms], "Give each a `label`.")
     _refuse_repeats("suite", [short_name(entry.name) for entry in experiment.suites], "")
+    if experiment.until_decided and (experiment.shard or len(arms) < 2):
+        raise Refusal("--until-decided needs two or more arms, and all their runs, so no --shard.")
     suites = _resolve_suites(experiment)
     experiment = experiment.model_copy(
         update={
@@ -70,7 +76,7 @@ def make_plan(experiment: Experiment) -> Plan:
     count = experiment.epochs * len(arms) * sum(len(suite.samples) for _, suite in suites)
     if count > MAX_RUNS:
         raise Refusal(f"That is {count:,} runs, and one experiment may have {MAX_RUNS:,}.")
-    runs = list(_runs(experiment))
+    runs = list(all_runs(experiment))
     if not runs:
         raise Refusal(f"Shard {experiment.shard} gets no pair. Use fewer shards.")
     return Plan(
@@ -81,13 +87,15 @@ def make_plan(experiment: Experiment) -> Plan:
     )
 
 
-def _runs(experiment: Experiment) -> Iterator[RunKey]:
+def all_runs(experiment: Experiment) -> Iterator[RunKey]:
     pairs = [
         (short_name(suite.name), task, epoch)
         for epoch in range(1, experiment.epochs + 1)
         for suite in experiment.suites
         for task in suite.tasks or ()
     ]
+    if experiment.until_decided:  # Then the tasks so far are always a fair sample of them all.
+        pairs.sort(key=lambda pair: Random(repr((experiment.seed, pair[:2]))).random())
     shard, shards = map(int, (experiment.shard or "1/1").split("/"))
     for pair in pairs[shard - 1 :: shards]:
         arms = [str(entry.label) for entry in experiment.arms]

@@ -18,7 +18,7 @@ from .settings import FORMAT, Experiment
 
 _FREE_TO_CHANGE = {
     *("suites", "tasks", "arms", "slots", "epochs", "problems", "sandbox"),  # compared one by one
-    *("base_url", "parallel", "total_tokens", "total_dollars", "out"),
+    *("base_url", "parallel", "total_tokens", "total_dollars", "until_decided", "out"),
 }
 _ABSENT = "not set"
 

@@ -97,6 +97,7 @@ class Experiment(Limits):
     )
     epochs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 1
     seed: int = 0
+    until_decided: bool = False
 
     model: str | None = None
     base_url: str | None = None

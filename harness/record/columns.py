@@ -14,6 +14,8 @@ SOURCES = ("measured", "simulated", "reported")
 
 Values = dict[str, Any]
 """One row's known values, by column. A blank cell has no entry."""
+Scale = tuple[float, float]
+"""The worst score and the best."""
 
 _NAMES = ("suite", "task", "arm")
 _WHOLE = ("epoch", "slots")

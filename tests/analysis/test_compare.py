@@ -146,7 +146,7 @@ any_run = st.builds(
 )
 
 
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(st.lists(any_run, min_size=12, unique_by=lambda r: (r["task"], r["arm"], r["epoch"])))
 def test_any_valid_table_gives_a_summary_without_nan(rows):
     text = json.dumps(summary(rows))

@@ -157,5 +157,5 @@ def test_the_command_refuses_a_bad_table_and_writes_nothing(tmp_path, capsys):
 
 
 def test_a_report_never_imports_inspect():
-    code = "import sys, cairn_eval.analysis.report; sys.exit('inspect_ai' in sys.modules)"
+    code = "import sys, cairn_eval.analysis.report.write; exit('inspect_ai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -9,7 +9,7 @@ export class Experiment {
     this.name = listing.name;
     this.problems = listing.problems;
     this.pulse = pulse;
-    this.tries = listing.tries.map((row) => standing(row, pulse));
+    this.tries = listing.tries.map((row) => asRun(row, pulse));
     this.voided = this.tries.filter((run) => run.voided);
     this.arms = [...new Set(this.tries.map((run) => run.arm))].sort(
       (a, b) => (b === "direct") - (a === "direct") || byName(a, b),
@@ -36,7 +36,7 @@ export class Experiment {
   }
 }
 
-function standing(row, pulse) {
+function asRun(row, pulse) {
   const live = pulse.live[row.file];
   const running = Boolean(live) || (pulse.connected && row.status === "unfinished");
   return {

@@ -4,8 +4,11 @@ import { Account } from "./account.js";
 import { fill, html } from "./dom.js";
 import { plural } from "./format.js";
 import { href } from "./route.js";
-import { figures, status } from "./standing.js";
+import { figures, status } from "./run-summary.js";
 import { timeline } from "./timeline.js";
+
+const KEY =
+  "Every arm's sessions, slot by slot, on one time scale. Orange underlines the critical path.";
 
 export class PairView {
   root = html("div.sheet");
@@ -25,7 +28,7 @@ export class PairView {
     fill(
       this.root,
       html("h1", {}, experiment.pairs.get(this.#name).task),
-      html("p.quiet", {}, "Every arm's sessions, slot by slot, on one time scale."),
+      html("p.quiet", {}, KEY),
       html(
         "div.side-by-side",
         {},

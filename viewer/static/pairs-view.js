@@ -1,19 +1,23 @@
-// The front page: a row for each pair and a column for each arm, then the voided tries.
+// The front page: the verdict, a row for each pair and a column for each arm, and voided tries.
 
 import { fill, html } from "./dom.js";
 import { dollars, plural, tokens } from "./format.js";
 import { href } from "./route.js";
-import { figures, status } from "./standing.js";
+import { figures, status } from "./run-summary.js";
+import { Verdict } from "./verdict.js";
 
 export class PairsView {
   root = html("div.sheet");
+  #verdict = new Verdict();
   #shown;
 
   update(experiment) {
     const now = JSON.stringify(experiment.pulse);
     if (this.#shown === now) return;
     this.#shown = now;
-    fill(this.root, experiment.tries.length ? overview(experiment) : nothingYet());
+    if (!experiment.tries.length) return fill(this.root, nothingYet());
+    fill(this.root, this.#verdict.root, overview(experiment));
+    this.#verdict.update(experiment.pulse);
   }
 }
 

@@ -7,7 +7,7 @@ import { duration, plural, tokens } from "./format.js";
 import { Graph } from "./graph.js";
 import { Replay } from "./replay.js";
 import { hrefTo } from "./route.js";
-import { figures, status } from "./standing.js";
+import { figures, status } from "./run-summary.js";
 import { buttons, steer } from "./steering.js";
 import { roleKey, timeline } from "./timeline.js";
 import { Transcript } from "./transcript.js";
@@ -184,6 +184,6 @@ const tab = (run, current) =>
   html(
     "a.arm",
     { href: run.link, "aria-current": current && "page" },
-    html("span.standing", {}, html("strong", {}, run.arm), status(run)),
+    html("span.outcome", {}, html("strong", {}, run.arm), status(run)),
     figures(run),
   );

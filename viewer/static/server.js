@@ -17,6 +17,8 @@ const json = async (path) => (await request(path)).json();
 
 export const readListing = () => json("runs");
 
+export const readVerdict = () => json("verdict");
+
 export const readAccount = (file) => json(`runs/${file}`);
 
 export const readTranscript = (file, session, after) =>

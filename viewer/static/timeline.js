@@ -1,4 +1,4 @@
-// Which session ran in which slot, with answers and interventions marked.
+// Which session ran in which slot, with the critical path, answers and interventions marked.
 
 import { html, svg } from "./dom.js";
 import { duration, tokens, words } from "./format.js";
@@ -49,6 +49,12 @@ export function timeline(account, { seconds, linkTo, moment = Infinity, selected
     );
   };
 
+  const slotOf = new Map(account.sessions.map(({ session, slot }) => [session, slot]));
+  const stretch = ([session, start, end]) => {
+    const y = AXIS + LANE * (slotOf.get(session) + 1) - 2;
+    return svg("line.critical", { x1: x(start), x2: x(end), y1: y, y2: y });
+  };
+
   const tick = (at) => [
     svg("line.grid", { x1: x(at), x2: x(at), y1: 4, y2: height }),
     at < 0.95 * scale && svg("text.tick", { x: x(at), dx: 4, y: 12 }, tickName(at)),
@@ -67,6 +73,7 @@ export function timeline(account, { seconds, linkTo, moment = Infinity, selected
       { height, role: "group", "aria-label": "Sessions by slot" },
       svg("g", {}, ticks(scale).map(tick)),
       svg("g", {}, account.sessions.map(span)),
+      svg("g", {}, account.critical_path.map(stretch)),
       svg("g", {}, account.log.map(mark)),
       moment < scale && [
         svg("rect.veil", {

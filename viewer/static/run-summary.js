@@ -8,7 +8,7 @@ const IMPLIED_BY_STATUS = ["", "accepted", "cutoff"];
 export function status(run) {
   const why = run.outage ? "waiting for the provider" : words(run.end_reason);
   return html(
-    "span.standing",
+    "span.outcome",
     {},
     html(`span.status.${run.status}`, {}, run.status),
     !IMPLIED_BY_STATUS.includes(why) && html("span.quiet", {}, why),
