@@ -12,7 +12,8 @@ from ..harness.inputs.catalog import load_suite, select
 def load_named_suite(
     args: argparse.Namespace, tasks: str | list[str] | None
 ) -> tuple[Task, list[Sample]]:
-    own = dict(args.suite_args) | ({"problems": args.problems} if args.problems else {})
+    flags = {"problems": args.problems, "columns": args.columns}
+    own = dict(args.suite_args) | {name: value for name, value in flags.items() if value}
     entry = SuiteEntry.of({"name": args.suite, "tasks": tasks, "args": own})
     task = load_suite(entry.name, entry.args, tasks=entry.tasks, sandbox=args.sandbox)
     return task, select(task, entry.tasks)

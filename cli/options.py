@@ -22,6 +22,11 @@ def add_suite_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--problems", metavar="FILE", help="your own problems, for frontiermath")
     parser.add_argument(
+        "--columns",
+        metavar="FIELD=COLUMN,...",
+        help="where a file of problems keeps its statement, answer, id and so on",
+    )
+    parser.add_argument(
         "-T",
         dest="suite_args",
         type=key_value,

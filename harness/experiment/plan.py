@@ -70,6 +70,7 @@ def make_plan(experiment: Experiment) -> Plan:
             "arms": tuple(entry for entry, _ in arms),
             "tasks": None,
             "problems": None,
+            "columns": None,
             "sandbox": None,
         }
     )
@@ -156,7 +157,9 @@ def _resolve_suites(experiment: Experiment) -> list[tuple[SuiteEntry, Suite]]:
     alone = len(experiment.suites) == 1
     resolved, known = [], {}
     for entry in experiment.suites:
-        args = entry.args | ({"problems": experiment.problems} if experiment.problems else {})
+        args = entry.args | experiment.model_dump(
+            include={"problems", "columns"}, exclude_none=True
+        )
         kind = experiment.sandbox or entry.sandbox
         wanted = (experiment.tasks if alone else None) or entry.tasks
         task = load_suite(entry.name, args, tasks=wanted, sandbox=kind)

@@ -17,7 +17,8 @@ from .plan import Plan
 from .settings import FORMAT, Experiment
 
 _FREE_TO_CHANGE = {
-    *("suites", "tasks", "arms", "slots", "epochs", "problems", "sandbox"),  # compared one by one
+    *("suites", "tasks", "arms", "slots", "epochs", "sandbox"),  # compared one by one
+    *("problems", "columns"),  # as arguments of each suite
     *("base_url", "parallel", "total_tokens", "total_dollars", "until_decided", "out"),
 }
 _ABSENT = "not set"

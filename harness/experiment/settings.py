@@ -91,6 +91,7 @@ class Experiment(Limits):
     )
     tasks: Names | None = None
     problems: str | None = None
+    columns: dict[str, str | None] | str | None = None
     arms: Annotated[tuple[ArmEntry, ...], BeforeValidator(_listed), Field(min_length=1)] = (
         ArmEntry(name="direct"),
         ArmEntry(name="cairn"),

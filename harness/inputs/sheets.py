@@ -23,6 +23,7 @@ class SheetRow:
     """The line of the file on which the row starts, from 1."""
     cells: dict[str, str]
     """Every named column's text, stripped, by its `column_name`."""
+    separator: str = ","
 
 
 def column_name(heading: str) -> str:
@@ -31,11 +32,11 @@ def column_name(heading: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", words)).casefold()
 
 
-def read_sheet(path: Path, required: Sequence[str]) -> list[SheetRow]:
+def read_sheet(path: Path, required: Sequence[str | tuple[str, ...]]) -> list[SheetRow]:
     """The rows below the header, which is the first row that names every `required` column.
 
-    The header also decides the separator. Titles above it, empty rows and repeats of the header
-    (as in files joined with `cat`) are skipped.
+    A tuple gives the names that one column may go by. The header also decides the separator.
+    Titles above it, empty rows and repeats of it (as in files joined with `cat`) are skipped.
     """
     text = read_text(path, MAX_BYTES)
     separator, header_line, header = _find_header(path, text, required)
@@ -54,23 +55,28 @@ def read_sheet(path: Path, required: Sequence[str]) -> list[SheetRow]:
             )
         cells += [""] * (len(names) - len(cells))
         named = zip(names, cells, strict=False)
-        rows.append(SheetRow(line, {name: unguard(cell) for name, cell in named if name}))
+        rows.append(
+            SheetRow(line, {name: unguard(cell) for name, cell in named if name}, separator)
+        )
     return rows
 
 
-def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
-    fewest_missing = list(required)
+def _find_header(
+    path: Path, text: str, required: Sequence[str | tuple[str, ...]]
+) -> tuple[str, int, list[str]]:
+    choices = [(names,) if isinstance(names, str) else names for names in required]
+    fewest_missing = usual = [names[0] for names in choices]
     for separator in _SEPARATORS:
         records = _records(path, text, separator, strict=False)
         for line, cells in islice(records, _HEADER_WITHIN_ROWS):
             names = {column_name(cell) for cell in cells}
-            missing = [name for name in required if name not in names]
+            missing = [each[0] for each in choices if names.isdisjoint(each)]
             if not missing:
                 return separator, line, cells
             fewest_missing = min(fewest_missing, missing, key=len)
     raise Refusal(
         f"{path} has no column named {', '.join(fewest_missing)}. "
-        f"It needs a header row with {', '.join(required)}."
+        f"It needs a header row with {', '.join(usual)}."
     )
 
 

@@ -9,6 +9,7 @@ from inspect_ai.scorer import Target
 from inspect_ai.solver import TaskState
 
 from .answers import checker_of, reaches
+from .review import needs_review
 
 NO_MODEL = "none/none"
 
@@ -18,6 +19,7 @@ class Grade:
     accepted: bool
     reason: str
     """The checker's explanation, if it gave one."""
+    needs_review: bool
 
 
 async def grade(task: Task, sample: Sample, submission: str) -> Grade:
@@ -39,4 +41,8 @@ async def check(task: Task, state: TaskState) -> Grade:
     """The verdict on the submission in `state.output`. Only a full score is acceptance."""
     scores = await checker_of(task)(state)
     reasons = [score.explanation for score in scores if score.explanation]
-    return Grade(accepted=reaches(scores, 1.0), reason="; ".join(reasons))
+    return Grade(
+        accepted=reaches(scores, 1.0),
+        reason="; ".join(reasons),
+        needs_review=any(map(needs_review, scores)),
+    )

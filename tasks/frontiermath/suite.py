@@ -11,8 +11,9 @@ from ...harness.sandboxes.choose import current_quota, isolate, prepare
 from ...harness.sandboxes.configs import BwrapConfig
 from ...harness.sandboxes.installer import to_stderr
 from ...harness.sandboxes.quota import Quota
+from ..problems.equality import warm_up
 from ..problems.reader import read_problems
-from ..problems.samples import describe, to_sample
+from ..problems.samples import describe, tell_user, to_sample
 from .checker import RUN_SECONDS, check_submission
 
 PUBLIC_PROBLEMS = Path(__file__).with_name("problems.yaml")
@@ -41,21 +42,30 @@ computations beforehand and return their result. Both sandboxes have {libraries}
 
 
 @task
-def frontiermath(*, problems: str | None = None, sandbox: str = "docker") -> Task:
+def frontiermath(
+    *,
+    problems: str | None = None,
+    columns: dict[str, str] | str | None = None,
+    skip_unreadable: bool = False,
+    sandbox: str = "docker",
+) -> Task:
     """Research mathematics, answered with Python that defines `answer()`.
 
     Args:
         problems: A file of problems to use instead of the public twelve.
+        columns: The column of that file that holds each field, such as `{"answer": "gold"}`.
+        skip_unreadable: Leave out the problems whose answers can't be read.
         sandbox: `docker`, `bwrap` or `k8s`, for the agent and the checker alike.
     """
     path = Path(problems) if problems else PUBLIC_PROBLEMS
-    listed = read_problems(path, answer_types=list(_RETURNS))
+    found = read_problems(path, list(_RETURNS), columns=columns, skip_unreadable=skip_unreadable)
+    tell_user(path.name, found)
     return Task(
-        dataset=[to_sample(problem, _instructions(problem.answer_type)) for problem in listed],
+        dataset=[to_sample(each, _instructions(each.answer_type)) for each in found.problems],
         setup=prepare_checker(sandbox),
         scorer=answer_function(sandbox),
         sandbox=sandbox_spec(sandbox),
-        metadata=describe(path.name if problems else PUBLIC_NAME, listed),
+        metadata=describe(path.name if problems else PUBLIC_NAME, found),
     )
 
 
@@ -72,10 +82,11 @@ def answer_function(sandbox: str) -> Scorer:
 
 @solver
 def prepare_checker(sandbox: str) -> Solver:
-    """Installs the checker's libraries before the clock starts, whatever sandbox the agent has."""
+    """Readies the checker before the clock starts, whatever sandbox the agent has."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         await prepare(sandbox_spec(sandbox), to_stderr)
+        await warm_up()
         return state
 
     return solve
@@ -113,6 +124,6 @@ def _instructions(answer_type: str) -> str:
 def _as_python(expression: str) -> str:
     import sympy
 
-    from ..problems.expressions import parse
+    from ..problems.maths.sympy_notation import parse
 
     return sympy.srepr(parse(expression))

@@ -1,27 +1,29 @@
 """Decides whether a submitted value, as text, is exactly the reference."""
 
-import json
 import re
-import signal
-import sys
 import unicodedata
-from pathlib import Path
+from collections.abc import Sequence
 
-import anyio
 from inspect_ai.scorer import CORRECT, INCORRECT, Score
+
+from ...harness.scoring.review import for_review
+from . import prover
 
 MAX_CHARACTERS = 100_000
 PROOF_SECONDS = 10
+READING_SECONDS = 2
 
-_INTEGER = re.compile(r"([-+]?)([0-9]+)")
-_PROVER = Path(__file__).with_name("expressions.py")
+_INTEGER = re.compile(r"([-+]?)([0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.0*)?")
 
 
 def canonical_integer(text: str) -> str | None:
-    """The one spelling of the integer in `text`, if it is one. Unlike int(), at any length."""
+    """The one spelling of the integer in `text`, such as `+042`, `1,500` or `27.0`, if it is one.
+
+    Unlike int(), at any length.
+    """
     if not (match := _INTEGER.fullmatch(text.replace("\N{MINUS SIGN}", "-"))):
         return None
-    digits = match[2].lstrip("0")
+    digits = match[2].replace(",", "").lstrip("0")
     return match[1].strip("+") + digits if digits else "0"
 
 
@@ -39,32 +41,54 @@ def verdict(equal: bool) -> Score:
     return Score(value=CORRECT) if equal else incorrect("it is not equal to the reference")
 
 
-async def compare_exactly(value: str, reference: str, *, seconds: int = PROOF_SECONDS) -> Score:
-    """Compare two integers or SymPy expressions. What `seconds` of CPU don't prove is incorrect."""
+async def compare_exactly(
+    value: str,
+    reference: str,
+    answer_type: str = "sympy",
+    *,
+    tolerance: str | None = None,
+    seconds: int = PROOF_SECONDS,
+) -> Score:
+    """Compare two answers of type `sympy` or `math`. What `seconds` of CPU don't prove is wrong."""
     if len(value) > MAX_CHARACTERS:
         return incorrect(f"the value is over {MAX_CHARACTERS:,} characters long")
     if not value:
         return incorrect("it is empty")
-    integers = canonical_integer(value), canonical_integer(reference)
-    if all(integers):
-        return verdict(integers[0] == integers[1])
     if value == reference:
         return verdict(True)
+    if not tolerance and all(re.fullmatch("-?[0-9]+", text) for text in (value, reference)):
+        return verdict(canonical_integer(value) == canonical_integer(reference))
 
-    request = json.dumps({"value": value, "reference": reference, "seconds": seconds})
-    prover = await anyio.run_process(
-        [sys.executable, "-P", _PROVER], input=request.encode(), check=False
+    reply = await prover.ask(
+        {"compare": [value, reference, answer_type, tolerance], "seconds": seconds}
     )
-    if -prover.returncode in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):
-        raise RuntimeError("The process that compares answers was killed from outside.")
-    match prover.stdout.decode().split(maxsplit=2):
-        case ["ready", "inexact", reason]:
-            return incorrect(reason.strip())
-        case ["ready", outcome]:
-            return verdict(outcome == "equal")
-        case ["ready"] if prover.returncode == -signal.SIGPROF:
-            return incorrect(f"it could not be proved equal to the reference in {seconds} s")
-        case ["ready"]:
-            return incorrect("it could not be proved equal to the reference")
-    cause = prover.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    raise RuntimeError(f"The reference answer could not be evaluated: {cause or 'out of time'}")
+    if not reply.findings:
+        raise RuntimeError("The reference answer could not be evaluated.")
+    outcome, _, reason = reply.findings[-1].partition(" ")
+    unproved = "could not be proved equal" + (f" in {seconds} s" if reply.out_of_time else "")
+    match outcome:
+        case "unreadable":
+            return incorrect(reason)
+        case "unproved":
+            return incorrect(f"it {unproved}")
+        case "agrees":
+            return for_review(f"it agrees with the reference to 50 digits, but {unproved}")
+    return verdict(outcome == "equal")
+
+
+def flaws_of(references: Sequence[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """Why each of these references can't be read as its answer type. The rest are left out."""
+    left = list(dict.fromkeys(references))
+    flaws = {}
+    while left:
+        found = prover.ask_and_wait({"references": left, "seconds": READING_SECONDS}).findings
+        if len(found) < len(left):
+            found.append(f"its value can't be worked out in {READING_SECONDS} s")
+        flaws |= {reference: flaw for reference, flaw in zip(left, found, strict=False) if flaw}
+        left = left[len(found) :]
+    return flaws
+
+
+async def warm_up() -> None:
+    """Wait until the prover is ready, so that no run's clock pays for its start."""
+    await prover.ask({"references": [], "seconds": READING_SECONDS})

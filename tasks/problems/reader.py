@@ -1,28 +1,25 @@
 """Reads a file of problems and answers: YAML, JSON, JSON Lines, CSV or TSV."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 from ...harness.errors import Refusal
 from ...harness.inputs.documents import read_document
-from ...harness.inputs.sheets import column_name, read_sheet
-from .equality import MAX_CHARACTERS, canonical_integer, canonical_text
+from ...harness.inputs.sheets import read_sheet
+from .columns import USUAL_NAMES, Columns, fields_of, named_columns
+from .equality import MAX_CHARACTERS, canonical_integer, flaws_of
+from .finals import final_of_solution
+from .references import MAX_TEXT, check_cell, evident_type
 
-ANSWER_TYPES = ("integer", "sympy", "text")
+ANSWER_TYPES = ("math", "integer", "sympy", "text")
 
-_SHEETS = (".csv", ".tsv")
-_FIELDS = ("id", "statement", "answer", "answer_type", "tier")
-_REQUIRED = ("statement", "answer")
-_ALSO_STATEMENT = ("question", "problem")
+_SHEETS = (".csv", ".tsv", ".txt")
+_LISTS = ("problems", "data", "examples", "questions")
 _ID = re.compile(r"\w[\w.:/ -]{0,99}")
-# Mostly what became of \alpha, \beta, \frac, \vec, \ell, \rho or \times inside "double quotes".
-_CONTROL = re.compile(r"[\x00-\x08\v\f\x0e-\x1f]|\r(?!\n)|\t(?:imes|heta|ext)")
-# 1,234 or 1.23E+12 or 12.0: what a spreadsheet makes of an integer.
-_REFORMATTED_NUMBER = re.compile(r"-?(\d{1,3}([,.'\s]\d{3})+|\d([.,]\d+)?[eE]\+?\d+|\d+[.,]0+)")
+_TOLERANCE = re.compile(r"(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?%?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,6 +29,21 @@ class Problem:
     answer: str
     answer_type: str
     tier: str | None
+    tolerance: str | None = None
+    """An absolute error such as `0.01`, or a relative one such as `1%`."""
+
+
+@dataclass(frozen=True)
+class ProblemSet:
+    problems: list[Problem]
+    unreadable: dict[str, str]
+    """The ids of the problems that were left out, and what is wrong with each one's answer."""
+    taken_as_text: list[Problem]
+    """Those whose answer is compared as exact text, though the file doesn't ask for that."""
+
+
+class _UnreadableAnswer(ValueError):
+    pass
 
 
 def is_problem_file(path: Path) -> bool:
@@ -39,117 +51,141 @@ def is_problem_file(path: Path) -> bool:
     return path.suffix.lower() in _SHEETS or isinstance(_unwrapped(read_document(path)), list)
 
 
-def read_problems(path: Path, answer_types: Sequence[str] = ANSWER_TYPES) -> list[Problem]:
-    """The file's problems, in order. Fields other than a `Problem`'s are ignored."""
-    problems: dict[str, Problem] = {}
-    for number, (place, entry) in enumerate(_entries(path), 1):
+def read_problems(
+    path: Path,
+    answer_types: Sequence[str] = ANSWER_TYPES,
+    *,
+    columns: Mapping[str, Any] | str | None = None,
+    defaults: Mapping[str, str] | None = None,
+    skip_unreadable: bool = False,
+) -> ProblemSet:
+    """The file's problems, in order.
+
+    Args:
+        path: The file.
+        answer_types: Those that the suite can check.
+        columns: The column that holds each field, where it has none of the usual names.
+        defaults: Fields for the problems that leave them blank.
+        skip_unreadable: Leave out the problems whose answers can't be read, and don't refuse.
+    """
+    named = named_columns(columns)
+    problems, taken_as_text, unreadable, ids = [], [], {}, {}
+    for number, (place, entry, separator) in enumerate(_entries(path, named), 1):
         try:
-            problem = _problem(_fields(entry), f"p{number:03}", answer_types)
-            if problem.id.lower() in problems:
-                raise ValueError(f"the id {problem.id} is used twice")
+            fields = {**(defaults or {}), **fields_of(entry, named)}
+            id = _checked_id(fields.setdefault("id", f"p{number:03}"))
+            if ids.setdefault(id.lower(), place) != place:
+                raise ValueError(f"the id {id} is used twice. Change one, or give --columns id=")
+            if separator and "answer_type" not in fields:
+                check_cell(fields["answer"], separator)
+            problems.append(problem := _problem(fields, answer_types))
+            if problem.answer_type == "text" and "answer_type" not in fields:
+                taken_as_text.append(problem)
+        except _UnreadableAnswer as flaw:
+            unreadable[id] = str(flaw)  # pyright: ignore[reportPossiblyUnboundVariable]
         except ValueError as error:
             raise Refusal(f"{path}, {place}: {error}.") from None
-        problems[problem.id.lower()] = problem
-    if not problems:
-        raise Refusal(f"{path} holds no problems.")
-    return list(problems.values())
+
+    unreadable |= _unreadable_among(problems)
+    if unreadable and not skip_unreadable:
+        raise Refusal(_about_unreadable(path, unreadable, ids))
+    if not (readable := [problem for problem in problems if problem.id not in unreadable]):
+        raise Refusal(f"{path} holds no problems{' that can be read' if unreadable else ''}.")
+    return ProblemSet(readable, unreadable, taken_as_text)
 
 
-def _entries(path: Path) -> Iterator[tuple[str, Any]]:
+def _entries(path: Path, named: Columns) -> Iterator[tuple[str, Any, str | None]]:
+    """Each entry's place, its columns, and the separator if the file is a sheet."""
     if not path.is_file():
         raise Refusal(f"There is no problem file at {path}.")
     if path.suffix.lower() in _SHEETS:
-        return ((f"line {row.line}", row.cells) for row in read_sheet(path, ["answer"]))
+        required = [named.get(field) or USUAL_NAMES[field] for field in ("statement", "answer")]
+        return ((f"line {r.line}", r.cells, r.separator) for r in read_sheet(path, required))
     document = _unwrapped(read_document(path)) or []
     if not isinstance(document, list):
         raise Refusal(f"{path} must hold a list of problems, each with a statement and an answer.")
-    return ((f"problem {number}", entry) for number, entry in enumerate(document, 1))
+    return ((f"problem {number}", entry, None) for number, entry in enumerate(document, 1))
 
 
 def _unwrapped(document: Any) -> Any:
-    """The list may stand alone or under the key `problems`."""
-    if isinstance(document, dict) and isinstance(document.get("problems"), list):
-        return document["problems"]
-    return document
+    """The list may stand under a key, and a single problem may stand alone."""
+    if not isinstance(document, dict):
+        return document
+    lists = (document[key] for key in _LISTS if isinstance(document.get(key), list))
+    is_problem = not {key.lower() for key in document}.isdisjoint(USUAL_NAMES["answer"])
+    return next(lists, [document] if is_problem else document)
 
 
-def _fields(entry: Any) -> dict[str, str]:
-    """The entry's known fields that are not blank, trimmed."""
-    if not isinstance(entry, dict):
-        raise ValueError("it must be a mapping with a statement and an answer")
-    names = [column_name(key) for key in entry]
-    if "statement" not in names:
-        names = ["statement" if name in _ALSO_STATEMENT else name for name in names]
-    fields = {}
-    for name, value in zip(names, entry.values(), strict=True):
-        if name not in _FIELDS:
-            absent = [field for field in _FIELDS if field not in names]
-            if meant := get_close_matches(name, absent, n=1, cutoff=0.85):
-                raise ValueError(f"there is no field {name}. Rename it to {meant[0]}")
-        elif names.count(name) > 1:
-            raise ValueError(f"the {name} is given twice")
-        elif text := _text(name, value):
-            fields[name] = text
-    if missing := [name for name in _REQUIRED if name not in fields]:
-        raise ValueError(f"it has no {' and no '.join(missing)}")
-    return fields
+def _checked_id(id: str) -> str:
+    if not _ID.fullmatch(id):
+        raise ValueError(f"the id {id[:100]!r} must be up to 100 letters, digits, spaces or _-.:/")
+    return id
 
 
-def _text(name: str, value: Any) -> str:
-    if not isinstance(value, str | None):
-        raise ValueError(f"the {name} must be text or a number. Put it in quotes")
-    if control := _CONTROL.search(value or ""):
-        raise ValueError(
-            f"the {name} has the control character {control[0][0]!a}. Remove it or, if it is "
-            "LaTeX inside double quotes, write each backslash twice"
-        )
-    return canonical_text(value or "")
-
-
-def _problem(fields: dict[str, str], default_id: str, answer_types: Sequence[str]) -> Problem:
-    identifier, answer = fields.get("id", default_id), fields["answer"]
-    if not _ID.fullmatch(identifier):
-        raise ValueError(
-            f"the id {identifier[:100]!r} must be up to 100 letters, digits, spaces or _-.:/"
-        )
+def _problem(fields: dict[str, str], answer_types: Sequence[str]) -> Problem:
+    answer, answer_type = fields["answer"], fields.get("answer_type", "").lower()
     if len(answer) > MAX_CHARACTERS:
         raise ValueError(f"the answer is over the limit of {MAX_CHARACTERS:,} characters")
-    answer_type = fields.get("answer_type", "").lower() or _evident_type(answer)
-    if answer_type not in answer_types:
-        raise ValueError(f"set answer_type to {' or '.join(answer_types)}, not {answer_type!r}")
-    if answer_type == "integer":
-        answer = _integer(answer)
-    elif answer_type == "sympy":
-        _check_expression(answer)
-    return Problem(identifier, fields["statement"], answer, answer_type, fields.get("tier"))
-
-
-def _evident_type(answer: str) -> str:
-    if _REFORMATTED_NUMBER.fullmatch(answer):
+    if answer_type and answer_type not in answer_types:
         raise ValueError(
-            f"the answer {answer!r} may be an integer that a spreadsheet reformatted. "
-            "Write it in plain digits, or set answer_type to text"
+            f"set answer_type to {' or '.join(answer_types)}, not {answer_type!r}. "
+            "To ignore that column, give --columns answer_type="
         )
-    is_padded = answer.startswith("0") and answer != "0"
-    return "integer" if canonical_integer(answer) and not is_padded else "text"
+    final = None if answer_type == "text" else final_of_solution(answer)
+    answer = final or answer
+    if not answer_type and "math" not in answer_types:
+        answer_type = "integer" if canonical_integer(answer) else "sympy"
+    answer_type = answer_type or evident_type(answer)
+    if answer_type == "text" and "answer_type" not in fields and not final:
+        is_long = len(answer) > MAX_TEXT or "\n" in answer
+        if is_long or (fields["answer_column"] == "solution" and " " in answer):
+            raise _UnreadableAnswer("it seems to be a worked solution, with no #### or \\boxed")
+    elif answer_type == "text" and "answer_type" not in fields:
+        answer, answer_type = f"\\text{{{answer}}}", "math"
+    if answer_type in ("integer", "math"):
+        answer = _plain_if_integer(answer, answer_type)
+
+    if (tolerance := fields.get("tolerance")) and not _TOLERANCE.fullmatch(tolerance):
+        raise _UnreadableAnswer(f"its tolerance {tolerance[:30]!r} is not like 0.01 or 1%")
+    if tolerance and answer_type != "math":
+        raise ValueError("only an answer of type math can have a tolerance")
+    parts = (fields.get(part) for part in ("context", "statement", "choices"))
+    statement = "\n\n".join(filter(None, parts))
+    return Problem(fields["id"], statement, answer, answer_type, fields.get("tier"), tolerance)
 
 
-def _integer(answer: str) -> str:
-    if integer := canonical_integer(answer):
+def _plain_if_integer(answer: str, answer_type: str) -> str:
+    bare = answer.strip("$ ")
+    # As mathematics, 45,135 may be two numbers.
+    if (integer := canonical_integer(bare)) and (answer_type == "integer" or "," not in bare):
         return integer
-    raise ValueError(
-        f"the answer {answer[:60]!r} is not an integer in plain digits. "
-        "Write it out in full, or change the answer_type"
+    if answer_type == "integer":
+        raise ValueError(
+            f"the answer {answer[:60]!r} is not an integer in plain digits. "
+            "Write it out in full, or change the answer_type"
+        )
+    return answer
+
+
+def _unreadable_among(problems: Sequence[Problem]) -> dict[str, str]:
+    doubtful = {
+        problem.id: (problem.answer, problem.answer_type)
+        for problem in problems
+        if problem.answer_type in ("math", "sympy") and not canonical_integer(problem.answer)
+    }
+    flaws = flaws_of(list(doubtful.values()))
+    return {
+        id: f"in {reference[0][:60]!r}, {flaws[reference]}"
+        for id, reference in doubtful.items()
+        if reference in flaws
+    }
+
+
+def _about_unreadable(path: Path, unreadable: dict[str, str], places: dict[str, str]) -> str:
+    (first, flaw), *others = unreadable.items()
+    ids = ", ".join(id for id, _ in others[:20]) + (", …" if others[20:] else "")
+    more = f" Nor can {len(others)} more: {ids}." if others else ""
+    return (
+        f"{path}, {places[first.lower()]}: the answer of {first} can't be read: {flaw}.{more} "
+        "Rewrite it, set its answer_type to text, or leave it out with -T skip_unreadable=true."
     )
-
-
-def _check_expression(answer: str) -> None:
-    import sympy
-
-    from .expressions import NotExact, parse
-
-    try:
-        with sympy.evaluate(False):
-            parse(answer)
-    except NotExact as error:
-        raise ValueError(f"the answer {answer[:60]!r} cannot be used: {error}") from None

@@ -8,11 +8,23 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from ...harness.sandboxes.choose import isolate
 from ...harness.sandboxes.quota import Quota
-from .equality import canonical_integer, canonical_text, compare_exactly, incorrect, verdict
+from .equality import (
+    canonical_integer,
+    canonical_text,
+    compare_exactly,
+    incorrect,
+    verdict,
+    warm_up,
+)
+from .finals import final_of_submission
 from .reader import read_problems
-from .samples import describe, to_sample
+from .samples import describe, tell_user, to_sample
 
 INSTRUCTIONS = {
+    "math": (
+        "Submit the final answer alone, in LaTeX or plain notation. Give its exact value, unless "
+        "the problem says how to round it. Separate several answers with commas."
+    ),
     "integer": "The answer is an integer. Submit it in plain digits, with nothing else.",
     "text": "Submit the answer alone, with no explanation or quotes. It must match exactly.",
     "sympy": (
@@ -23,37 +35,71 @@ INSTRUCTIONS = {
 
 
 @task
-def problems(problems: str, *, sandbox: str = "bwrap") -> Task:
-    """Your own problems, each answered with an integer, a text or an expression.
+def problems(
+    problems: str,
+    *,
+    columns: dict[str, str] | str | None = None,
+    answer_type: str | None = None,
+    tolerance: float | str | None = None,
+    skip_unreadable: bool = False,
+    sandbox: str = "bwrap",
+) -> Task:
+    """Your own problems, or a published set, each answered with mathematics or a text.
 
     Args:
-        problems: A YAML, JSON or CSV file of problems and their answers.
+        problems: A YAML, JSON, JSON Lines or CSV file of problems and their answers.
+        columns: The column that holds each field, such as `{"answer": "gold"}`.
+        answer_type: For the problems that give none: `math`, `integer`, `sympy` or `text`.
+        tolerance: For the problems that give none: an error such as `0.01` or `1%`.
+        skip_unreadable: Leave out the problems whose answers can't be read.
         sandbox: `bwrap`, `docker` or `k8s`.
     """
     path = Path(problems)
-    listed = read_problems(path)
+    given = {"answer_type": answer_type, "tolerance": tolerance}
+    defaults = {field: str(value) for field, value in given.items() if value}
+    found = read_problems(path, columns=columns, defaults=defaults, skip_unreadable=skip_unreadable)
+    tell_user(path.name, found)
     return Task(
-        dataset=[to_sample(problem, INSTRUCTIONS[problem.answer_type]) for problem in listed],
+        dataset=[to_sample(each, INSTRUCTIONS[each.answer_type]) for each in found.problems],
+        setup=warm_prover(),
         scorer=plain_answer(),
         sandbox=isolate(None, kind=sandbox, quota=Quota()),
-        metadata=describe(path.name, listed),
+        metadata=describe(path.name, found),
     )
 
 
 @scorer(metrics=[accuracy()])
 def plain_answer() -> Scorer:
-    """Accepts a submission that is the answer and nothing else, give or take outer whitespace."""
+    """Accepts a submission that is the answer, by the rules of the problem's answer type."""
 
     async def score(state: TaskState, target: Target) -> Score:
         submission = canonical_text(state.output.completion)
         match state.metadata["answer_type"]:
             case "text":
                 return verdict(submission == target.text)
-            case "integer" if not canonical_integer(submission):
+            case "integer":
+                if integer := canonical_integer(final_of_submission(submission).strip("$")):
+                    return verdict(integer == target.text)
                 return incorrect("it is not an integer in plain digits")
-        return await compare_exactly(submission, target.text)
+            case "sympy":
+                return await compare_exactly(submission, target.text)
+        tolerance = state.metadata.get("tolerance")
+        final = final_of_submission(submission)
+        return await compare_exactly(final, target.text, "math", tolerance=tolerance)
 
     return score
+
+
+@solver
+def warm_prover() -> Solver:
+    """Has the prover ready before the clock starts, if this problem may need it."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        if state.metadata["answer_type"] in ("math", "sympy"):
+            await warm_up()
+        return state
+
+    return solve
 
 
 @solver

@@ -14,7 +14,7 @@ from sympy.combinatorics import SymmetricGroup
 from cairn_eval.tasks import frontiermath
 from cairn_eval.tasks.problems.reader import read_problems
 
-PROBLEMS = read_problems(Path(frontiermath.__file__).with_name("problems.yaml"))
+PROBLEMS = read_problems(Path(frontiermath.__file__).with_name("problems.yaml")).problems
 X = sympy.Symbol("x")
 
 

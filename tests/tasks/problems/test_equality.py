@@ -1,5 +1,7 @@
-import os
+import multiprocessing
 import signal
+import sys
+from contextlib import suppress
 
 import anyio
 import psutil
@@ -8,28 +10,52 @@ from hypothesis import given
 from hypothesis import strategies as st
 from inspect_ai.scorer import CORRECT, INCORRECT
 
-from cairn_eval.tasks.problems.equality import canonical_integer, compare_exactly
-from cairn_eval.tasks.problems.expressions import MEMORY_BYTES
+from cairn_eval.tasks.problems.equality import canonical_integer, compare_exactly, warm_up
 
 pytestmark = pytest.mark.anyio
 
 ENDLESS = "9**9**9**9"
 
 
-def provers():
-    return [
-        process
-        for process in psutil.process_iter(["ppid", "cmdline"], ad_value=[])
-        if process.info["ppid"] == os.getpid() and "expressions.py" in str(process.info["cmdline"])
-    ]
+def servers(parent=None):
+    children = psutil.Process(parent).children()
+    return [each for each in children if is_alive(each) and "maths.server" in str(each.cmdline())]
 
 
-@given(st.integers(), st.sampled_from(["{}", "{:+}", "{:030}"]))
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def workers(parent=None):
+    return [worker for server in servers(parent) for worker in server.children()]
+
+
+async def until(condition):
+    with anyio.fail_after(120):
+        while not condition():
+            await anyio.sleep(0.01)
+
+
+async def busy_worker(parent=None):
+    """The worker, once it has read the reference and begun on the endless value."""
+    await until(lambda: any(cpu_seconds(each) > 0.2 for each in workers(parent)))
+    return max(workers(parent), key=cpu_seconds)
+
+
+def cpu_seconds(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.cpu_times().user
+    return 0
+
+
+@given(st.integers(), st.sampled_from(["{}", "{:+}", "{:030}", "{:,}", "{}.0"]))
 def test_an_integer_has_one_canonical_spelling(number, form):
     assert canonical_integer(form.format(number)) == str(number)
 
 
-@pytest.mark.parametrize("text", ["", "-", "1.0", "1e3", "1_000", "1 1", "٣", "--1", "1\n"])
+@pytest.mark.parametrize("text", ["", "-", "1.5", "1,50", "1e3", "1_000", "1 1", "٣", "--1", "1\n"])
 def test_nothing_else_is_an_integer(text):
     assert canonical_integer(text) is None
 
@@ -54,45 +80,70 @@ async def test_a_proof_without_end_is_incorrect_and_its_process_is_gone():
     score = await compare_exactly(ENDLESS, "pi", seconds=1)
     assert score.value == INCORRECT
     assert "in 1 s" in score.explanation
-    assert not provers()
+    assert not workers()
 
 
-async def test_a_proof_leaves_the_event_loop_free_and_dies_when_cancelled():
+async def test_a_long_proof_holds_up_no_other_and_dies_when_cancelled():
     async with anyio.create_task_group() as group:
         group.start_soon(lambda: compare_exactly(ENDLESS, "pi", seconds=600))
-        while not provers():
-            await anyio.sleep(0.01)
+        await busy_worker()
+        assert (await compare_exactly("2/4", "1/2")).value == CORRECT
         group.cancel_scope.cancel()
-    with anyio.move_on_after(60):
-        while provers():
-            await anyio.sleep(0.01)
-    assert not provers()
+    await until(lambda: not workers())
 
 
-async def busy_prover():
-    """The prover, once it has read the reference and begun on the endless value."""
-    with anyio.fail_after(120):
-        while not any(each.rlimit(psutil.RLIMIT_AS)[0] == MEMORY_BYTES for each in provers()):
-            await anyio.sleep(0.01)
-    await anyio.sleep(0.2)
-    return provers()[0]
+async def test_an_answer_that_agrees_but_is_not_proved_is_marked_for_review():
+    score = await compare_exactly("ceil((n - 1)/2)", "floor(n/2)", "math")
+    assert (score.value, score.metadata) == (INCORRECT, {"review": True})
+    assert "agrees with the reference to 50 digits" in score.explanation
+    assert not (await compare_exactly("n/2", "floor(n/2)", "math")).metadata
+
+
+def test_one_warm_prover_serves_forked_processes_and_new_event_loops():
+    def check_twice():
+        for _ in range(2):
+            assert anyio.run(compare_exactly, "2/4", "1/2").value == CORRECT
+        assert not servers()
+
+    anyio.run(warm_up)
+    child = multiprocessing.get_context("fork").Process(target=check_twice)
+    child.start()
+    child.join()
+    assert child.exitcode == 0
+
+
+async def test_a_prover_that_was_killed_is_replaced():
+    await warm_up()
+    [server] = servers()
+    server.kill()
+    await until(lambda: not is_alive(server))
+    assert (await compare_exactly("2/4", "1/2")).value == CORRECT
+
+
+async def test_the_prover_dies_with_its_parent_even_in_a_proof():
+    question = {"compare": [ENDLESS, "pi", "sympy", None], "seconds": 600}
+    code = f"from cairn_eval.tasks.problems import prover; prover.ask_and_wait({question})"
+    async with await anyio.open_process([sys.executable, "-c", code]) as parent:
+        processes = [await busy_worker(parent.pid), *servers(parent.pid)]
+        parent.kill()
+        await until(lambda: not any(map(is_alive, processes)))
 
 
 async def test_waiting_for_a_busy_host_does_not_use_up_the_time_for_a_proof():
     async with anyio.create_task_group() as group:
         group.start_soon(lambda: compare_exactly(ENDLESS, "pi", seconds=3))
-        prover = await busy_prover()
-        prover.suspend()
+        worker = await busy_worker()
+        worker.suspend()
         await anyio.sleep(3.5)
-        prover.resume()
+        worker.resume()
         await anyio.sleep(0.2)
-        assert provers()
+        assert workers()
         group.cancel_scope.cancel()
 
 
 async def test_a_prover_killed_from_outside_is_our_failure():
     async def kill():
-        (await busy_prover()).send_signal(signal.SIGKILL)
+        (await busy_worker()).send_signal(signal.SIGKILL)
 
     async with anyio.create_task_group() as group:
         group.start_soon(kill)

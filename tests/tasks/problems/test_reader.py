@@ -8,7 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cairn_eval.harness.errors import Refusal
-from cairn_eval.tasks.problems.reader import Problem, is_problem_file, read_problems
+from cairn_eval.tasks.problems import equality, reader
+from cairn_eval.tasks.problems.reader import Problem, is_problem_file
+
+
+def read_problems(path):
+    return reader.read_problems(path).problems
 
 
 @pytest.fixture(scope="module")
@@ -54,19 +59,24 @@ def test_every_format_gives_the_same_problems(saved, rows):
 @pytest.mark.parametrize(
     ("typed", "answer", "answer_type"),
     [
-        ("42", "42", "integer"),
-        ("-7", "-7", "integer"),
-        ("0", "0", "integer"),
-        pytest.param("9" * 5000, "9" * 5000, "integer", id="huge"),
-        ("007", "007", "text"),
-        ("a\xa0b", "a b", "text"),
+        ("42", "42", "math"),
+        ("-7", "-7", "math"),
+        pytest.param("9" * 5000, "9" * 5000, "math", id="huge"),
+        ("007", "7", "math"),
+        ("27.0", "27", "math"),
+        ("pi/2", "pi/2", "math"),
+        ("2 and 3", "2 and 3", "math"),
+        ("a3f9c2", "a3f9c2", "text"),
+        ("flag{x_1}", "flag{x_1}", "text"),
+        ("北京", "北京", "text"),
+        ("New\xa0York", "New York", "text"),
         ("no", "no", "text"),
         ("1:30", "1:30", "text"),
-        ("3.10", "3.10", "text"),
+        ("3.10", "3.10", "math"),
         ("2024-01-02", "2024-01-02", "text"),
     ],
 )
-def test_an_answer_is_taken_as_typed(saved, typed, answer, answer_type):
+def test_an_answer_shows_its_type(saved, typed, answer, answer_type):
     path = saved("a.yaml", f"- Question: Why?\n  answer: {typed}\n  source: [a, book]")
     assert read_problems(path) == [Problem("p001", "Why?", answer, answer_type, None)]
 
@@ -83,8 +93,10 @@ def test_an_answer_is_taken_as_typed(saved, typed, answer, answer_type):
         ("- {statement: a, answer: 1, anser_type: text}", "Rename it to answer_type"),
         ("- {statement: a, answer: 1, answer_type: float}", "integer or sympy or text"),
         ("- {statement: a, answer: 1.5, answer_type: integer}", "not an integer"),
-        ("- {statement: a, answer: 3.81471E+12}", "a spreadsheet reformatted"),
-        ("- {statement: a, answer: '1,234'}", "a spreadsheet reformatted"),
+        ("- {text: a, answer: 1}", "no statement among text, answer. Name it with --columns"),
+        ("- {statement: a, answer: '2 +* 3'}", "the answer of p001 can't be read"),
+        ("- {statement: a, solution: Add them up to get it}", "worked solution"),
+        ("- {statement: a, answer: 1, tolerance: small}", "tolerance 'small'"),
         ("- {statement: a, answer: pi/2.0, answer_type: sympy}", "decimal is not exact"),
         ("- {statement: a, answer: sqr(2), answer_type: sympy}", "sqr.2. is not"),
         (r'- {statement: "\frac{1}{2}", answer: 1}', "each backslash twice"),
@@ -102,9 +114,109 @@ def test_a_flawed_row_is_named_by_its_line(saved):
         read_problems(saved("a.csv", 'statement,answer\n"two\nlines",1\nblank,\n'))
 
 
-def test_reading_does_not_evaluate_a_reference(saved):
-    path = saved("a.csv", "statement,answer,answer_type\nBig?,9^9^9^9,sympy")
-    assert read_problems(path)[0].answer == "9^9^9^9"
+def test_every_unreadable_answer_is_named_and_left_out_only_on_request(saved, monkeypatch):
+    monkeypatch.setattr(equality, "READING_SECONDS", 0.3)
+    path = saved("a.csv", "id,problem,answer\nfine,A,1/2\nodd,B,\\zzz\nhuge,C,9^9^9^9\nlast,D,\\pi")
+    with pytest.raises(Refusal, match=r"line 3: the answer of odd .*zzz.* 1 more: huge\."):
+        reader.read_problems(path)
+    found = reader.read_problems(path, skip_unreadable=True)
+    assert [problem.id for problem in found.problems] == ["fine", "last"]
+    assert list(found.unreadable) == ["odd", "huge"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("problem,answer\nA,3.81471E+12", "a spreadsheet rounded"),
+        ("problem;answer\nA;12,5", "may be a decimal point"),
+        ("problem;answer\nA;12.500", "may be a decimal point"),
+    ],
+)
+def test_a_number_that_a_spreadsheet_may_have_changed_is_refused(saved, text, message):
+    with pytest.raises(Refusal, match=message):
+        read_problems(saved("a.csv", text))
+
+
+LAYOUTS = {
+    "GSM8K": (
+        {"question": "Q", "answer": "2*750 = <<2*750=1500>>1,500\n#### 1500"},
+        ("p001", "Q", "1500"),
+    ),
+    "MATH": (
+        {
+            "problem": "Q",
+            "level": "Level 1",
+            "type": "Algebra",
+            "solution": r"So $\boxed{\frac{1}{2}}$.",
+        },
+        ("p001", "Q", r"\frac{1}{2}"),
+    ),
+    "MATH-500": (
+        {
+            "problem": "Q",
+            "solution": r"$\boxed{1}$",
+            "answer": "2",
+            "unique_id": "test/algebra/7.json",
+        },
+        ("test/algebra/7.json", "Q", "2"),
+    ),
+    "AIME": (
+        {"ID": "2024-I-1", "Problem": "Q", "Solution": "Long.", "Answer": "025"},
+        ("2024-I-1", "Q", "25"),
+    ),
+    "AMC": ({"id": 0, "problem": "Q", "question": "Q", "answer": 27.0}, ("0", "Q", "27")),
+    "SVAMP": ({"ID": "c-1", "Body": "B.", "Question": "Q", "Answer": 5.0}, ("c-1", "B.\n\nQ", "5")),
+    "AQuA": (
+        {"question": "Q", "options": ["A)1", "B)2"], "answer": "B"},
+        ("p001", "Q\n\nA)1\nB)2", "B"),
+    ),
+    "chat": (
+        {"prompt": [{"role": "user", "content": "Q"}], "ground_truth": "3"},
+        ("p001", "Q", "3"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_a_published_layout_is_read_as_it_is(saved, name):
+    entry, expected = LAYOUTS[name]
+    assert read_problems(saved("a.json", json.dumps(entry))) == [Problem(*expected, "math", None)]
+
+
+def test_olympiad_bench_keeps_its_context_and_allowed_error(saved):
+    entry = {
+        "id": 7,
+        "context": "C.",
+        "question": "Q",
+        "solution": ["One way.", "Another."],
+        "final_answer": ["$1.5$"],
+        "is_multiple_answer": False,
+        "unit": None,
+        "answer_type": "Numerical",
+        "error": "1e-1",
+    }
+    expected = Problem("7", "C.\n\nQ", "$1.5$", "math", None, "1e-1")
+    assert read_problems(saved("a.jsonl", json.dumps(entry))) == [expected]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    ["statement=Text,answer=gold,id=", {"statement": "text", "answer": "Gold", "id": None}],
+)
+def test_columns_can_be_named_or_ignored(saved, columns):
+    path = saved("a.csv", "id,Text,answer,Gold\nsame,Q,a guess,1\nsame,R,a guess,2")
+    found = reader.read_problems(path, columns=columns).problems
+    assert [(each.id, each.statement, each.answer) for each in found] == [
+        ("p001", "Q", "1"),
+        ("p002", "R", "2"),
+    ]
+
+
+def test_a_named_column_must_exist(saved):
+    with pytest.raises(Refusal, match="unknown column 'gould'; did you mean 'gold'"):
+        reader.read_problems(
+            saved("a.yaml", "- {problem: Q, answer: 1, gold: 2}"), columns="answer=gould"
+        )
 
 
 def test_problem_files_are_told_from_experiment_files(saved):

@@ -3,9 +3,16 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cairn_eval.tasks.problems.expressions import NotExact, are_equal, parse
+from cairn_eval.tasks.problems.maths.judge import compare
+from cairn_eval.tasks.problems.maths.proofs import proved_equal
+from cairn_eval.tasks.problems.maths.sympy_notation import parse
+from cairn_eval.tasks.problems.maths.values import Unreadable
 
 BMO = "sqrt(3)/36 + sqrt(3)/6 * exp(-20*sqrt(3) - 1/6)"
+
+
+def are_equal(a, b):
+    return list(compare(a, b, "sympy", None))[-1] == "equal"
 
 
 @pytest.mark.parametrize(
@@ -30,8 +37,8 @@ BMO = "sqrt(3)/36 + sqrt(3)/6 * exp(-20*sqrt(3) - 1/6)"
     ],
 )
 def test_other_forms_of_a_value_are_equal(a, b):
-    assert are_equal(parse(a), parse(b))
-    assert are_equal(parse(b), parse(a))
+    assert are_equal(a, b)
+    assert are_equal(b, a)
 
 
 @pytest.mark.parametrize(
@@ -47,14 +54,15 @@ def test_other_forms_of_a_value_are_equal(a, b):
         ("1", "0/0"),
         ("oo", "-oo"),
         ("1", "[1]"),
+        ("1", "{1}"),
         ("[1, 2]", "[2, 1]"),
         ("[1, 2]", "[1, 2, 3]"),
         ("{1}", "{1, 2}"),
     ],
 )
 def test_near_misses_are_not_equal(a, b):
-    assert not are_equal(parse(a), parse(b))
-    assert not are_equal(parse(b), parse(a))
+    assert not are_equal(a, b)
+    assert not are_equal(b, a)
 
 
 @pytest.mark.parametrize(
@@ -62,13 +70,13 @@ def test_near_misses_are_not_equal(a, b):
     ["0.5", "2*1e3", "True", "1 == 1", "'1'", "sqrt('1')", "pi.evalf()", "N(pi)", r"\pi", "2x", ""],
 )
 def test_what_is_not_an_exact_expression_is_refused(text):
-    with pytest.raises(NotExact):
+    with pytest.raises(Unreadable):
         parse(text)
 
 
 @pytest.mark.parametrize("wrapper", ["{}", "sqrt({!r})", "S({!r})", "sympify({!r})", "[{}]"])
 def test_text_is_never_run_as_code(wrapper, tmp_path):
-    with pytest.raises(NotExact):
+    with pytest.raises(Unreadable):
         parse(wrapper.format(f"open('{tmp_path}/ran', 'w')"))
     assert not (tmp_path / "ran").exists()
 
@@ -88,6 +96,6 @@ EXPRESSIONS = st.recursive(
 
 @given(EXPRESSIONS)
 def test_what_sympy_prints_is_read_back_as_the_same_value_and_no_other(expression):
-    read = parse(sympy.sstr(expression))
-    assert are_equal(read, expression)
-    assert not are_equal(read + sympy.Rational(1, 10**60), expression)
+    printed = sympy.sstr(expression)
+    assert proved_equal(parse(printed), expression)
+    assert not are_equal(f"{printed} + 1/10**60", printed)

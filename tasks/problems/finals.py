@@ -1,0 +1,53 @@
+"""Finds the final answer in a worked solution or a submission."""
+
+import re
+
+_BOX = re.compile(r"\\(?:boxed|fbox)(?![A-Za-z])\s*(?:\{|([^\s${}]+))")
+_BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
+_BETWEEN_PARTS = re.compile(r"(?:[\s$,{}]|\\[][() ,;]|\\q?quad|\\text|and|or)*")
+_AFTER_HASHES = re.compile(r"(?:^|\s)####[ \t]*(\S.*)\Z")
+_LEAD_IN = re.compile(r".*\banswer[* ]{0,4}(?:is\b[* ]{0,4}:?|:)", re.IGNORECASE | re.DOTALL)
+
+
+def final_of_solution(solution: str) -> str | None:
+    """What follows `####` on the last line, as in GSM8K, or is in the last box, as in MATH.
+
+    Boxes with only a comma, `and` or `or` between them are the parts of one answer.
+    """
+    if hashes := _AFTER_HASHES.search(solution):
+        return hashes[1]
+    parts: list[str] = []
+    for before, content in _boxes(solution):
+        parts = [*parts, content] if _BETWEEN_PARTS.fullmatch(before) else [content]
+    return ", ".join(dict.fromkeys(parts)) or None
+
+
+def final_of_submission(submission: str) -> str:
+    """What it gives as its answer. Several boxes are a list: none is a free second guess."""
+    if boxes := _boxes(submission):
+        return ", ".join(dict.fromkeys(content for _, content in boxes))
+    if hashes := _AFTER_HASHES.search(submission):
+        return hashes[1]
+    if lead_in := _LEAD_IN.match(submission):
+        submission = submission[lead_in.end() :]
+    answer = submission.lstrip("*`\"' \n").rstrip('.*`" \n')
+    return answer or submission.strip()
+
+
+def _boxes(text: str) -> list[tuple[str, str]]:
+    """What comes before each box, since the last one, and what is in it."""
+    boxes, end = [], 0
+    while box := _BOX.search(text, end):
+        before, end, depth = text[end : box.start()], box.end(), 1
+        if box[1]:
+            boxes.append((before, box[1]))
+            continue
+        for brace in _BRACE.finditer(text, end):
+            depth += {"{": 1, "}": -1}.get(brace[0], 0)
+            if not depth:
+                boxes.append((before, text[end : brace.start()].strip()))
+                end = brace.end()
+                break
+        else:
+            break
+    return boxes

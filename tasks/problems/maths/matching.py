@@ -1,0 +1,196 @@
+"""Decides whether a submission has the reference's shape, and the same values in it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from .regions import MIRRORED, as_region, is_region, variables
+from .values import DEGREE, PERCENT, Listing, Measure, Named, Relation, Unreadable, Words
+
+_MARKS = {DEGREE: sympy.pi / 180, PERCENT: sympy.Rational(1, 100)}
+
+
+@dataclass(frozen=True)
+class Matcher:
+    equal: Callable[[Any, Any], bool]
+    """The test for two expressions: the submitted one, then the reference."""
+
+    def matches(self, given: Any, wanted: Any) -> bool:
+        if given == wanted:
+            return True
+        if is_region(given) or is_region(wanted):
+            are_relations = isinstance(given, Relation) and isinstance(wanted, Relation)
+            return self._regions_match(given, wanted) or (
+                are_relations and self._is_rearranged(given, wanted)
+            )
+        match given, wanted:
+            case Measure(), Measure():
+                conflict = not (given.units <= wanted.units or wanted.units <= given.units)
+                return not conflict and self.matches(given.value, wanted.value)
+            case Named(), Named() if given.name == wanted.name:
+                return self.matches(given.value, wanted.value)
+            case (Named() | Relation(), Named() | Relation()):
+                return self._relations_match(_as_relation(given), _as_relation(wanted))
+            case Listing(), Listing():
+                return self._listings_match(given, wanted)
+            case Named(Listing(names), Listing(values)), Listing(_, ""):
+                return self.matches(Listing(tuple(map(Named, names, values))), wanted) and (
+                    len(names) == len(values)
+                )
+            case (Named() | Measure(), _):
+                return self.matches(given.value, wanted)
+            case (_, Named() | Measure()):
+                return self.matches(given, wanted.value)
+            case Relation(sides, signs), _ if set(signs) == {"="}:
+                return all(self.matches(side, wanted) for side in _results(sides))
+            case _, Relation((sympy.Symbol(), *sides), signs) if set(signs) == {"="}:
+                return all(self.matches(given, side) for side in sides)
+            case (Words(spelling), sympy.Symbol() as name) | (
+                sympy.Symbol() as name,
+                Words(spelling),
+            ):
+                return spelling == name.name.casefold()
+            case sympy.MatrixBase(), sympy.MatrixBase():
+                return given.shape == wanted.shape and self._in_order(given.flat(), wanted.flat())
+            case (sympy.MatrixBase() | Listing(), _) | (_, sympy.MatrixBase() | Listing()):
+                simpler = _in_other_form(given), _in_other_form(wanted)
+                return simpler != (given, wanted) and self.matches(*simpler)
+            case sympy.Expr(), sympy.Expr():
+                return self._expressions_match(given, wanted)
+        return False
+
+    def _expressions_match(self, given: Any, wanted: Any) -> bool:
+        if self.equal(given.xreplace(_MARKS), wanted.xreplace(_MARKS)):
+            return True
+        # The question has usually named the unit, so one side alone may leave it out.
+        bare = dict.fromkeys(_MARKS, sympy.S.One)
+        one_is_marked = given.has(*_MARKS) != wanted.has(*_MARKS)
+        return one_is_marked and self.equal(given.xreplace(bare), wanted.xreplace(bare))
+
+    def _listings_match(self, given: Listing, wanted: Listing) -> bool:
+        kinds = {given.brackets, wanted.brackets}
+        if kinds <= {"", "{}"}:
+            if len(variables(given)) > 1 and len(variables(wanted)) > 1:
+                return self._paired_off(given.items, wanted.items)
+            if len(variables(given) | variables(wanted)) > 1:
+                return self._in_order(given.items, wanted.items)
+            if wanted.brackets:
+                return self._same_members(given.items, wanted.items)
+            return self._paired_off(given.items, wanted.items)
+        # Only around two numbers do round and square brackets differ: they may be an interval.
+        may_be_interval = len(wanted.items) == 2 and not isinstance(wanted.items[0], Listing)
+        alike = len(kinds) == 1 or (kinds == {"()", "[]"} and not may_be_interval)
+        return (alike or kinds in ({"", "()"}, {"", "[]"})) and self._in_order(
+            given.items, wanted.items
+        )
+
+    def _regions_match(self, given: Any, wanted: Any) -> bool:
+        if len(variables(given) | variables(wanted)) > 1:
+            return False
+        try:
+            return self._paired_off(
+                _pieces(as_region(given)), _pieces(as_region(wanted)), self._piece_matches
+            )
+        except Unreadable:
+            return False
+
+    def _piece_matches(self, given: Any, wanted: Any) -> bool:
+        if isinstance(given, sympy.Interval) and isinstance(wanted, sympy.Interval):
+            return given.args[2:] == wanted.args[2:] and self._in_order(
+                given.args[:2], wanted.args[:2]
+            )
+        is_point = isinstance(given, sympy.Expr) and isinstance(wanted, sympy.Expr)
+        return self.matches(given, wanted) if is_point else given == wanted
+
+    def _relations_match(self, given: Relation, wanted: Relation) -> bool:
+        if set(given.signs + wanted.signs) == {"="} and len(given.signs) != len(wanted.signs):
+            same_subject = self.matches(given.sides[0], wanted.sides[0])
+            return same_subject and all(
+                self.matches(a, b) for a in _results(given.sides) for b in _results(wanted.sides)
+            )
+        mirrored = Relation(
+            given.sides[::-1], tuple(MIRRORED.get(s, "") for s in given.signs[::-1])
+        )
+        return any(
+            form.signs == wanted.signs
+            and (self._in_order(form.sides, wanted.sides) or self._is_rearranged(form, wanted))
+            for form in (given, mirrored)
+        ) or self._is_rearranged(given, wanted)
+
+    def _is_rearranged(self, given: Relation, wanted: Relation) -> bool:
+        """Whether moving terms and multiplying by a number turns one into the other."""
+        sides = given.sides + wanted.sides
+        if len(sides) != 4 or not all(isinstance(s, sympy.Expr) and not s.is_Matrix for s in sides):
+            return False
+        a, b = sides[0] - sides[1], sides[2] - sides[3]
+        if a.is_number or b.is_number:
+            return False
+        factor = sympy.cancel(a / b)
+        if not factor.is_number or factor.is_zero is not False:
+            return given.signs == wanted.signs and self.equal(a, b)
+        sign = MIRRORED.get(given.signs[0]) if factor.is_negative else given.signs[0]
+        return sign == wanted.signs[0]
+
+    def _in_order(self, given: Sequence[Any], wanted: Sequence[Any]) -> bool:
+        return len(given) == len(wanted) and all(map(self.matches, given, wanted))
+
+    def _same_members(self, given: Sequence[Any], wanted: Sequence[Any]) -> bool:
+        return all(any(self.matches(a, b) for b in wanted) for a in given) and all(
+            any(self.matches(a, b) for a in given) for b in wanted
+        )
+
+    def _paired_off(
+        self,
+        given: Sequence[Any],
+        wanted: Sequence[Any],
+        matches: Callable[[Any, Any], bool] | None = None,
+    ) -> bool:
+        """Whether both have the same items as often, in any order."""
+        if len(given) != len(wanted):
+            return False
+        left = list(wanted)
+        for item in given:
+            partners = (n for n, other in enumerate(left) if (matches or self.matches)(item, other))
+            if (partner := next(partners, None)) is None:
+                return False
+            del left[partner]
+        return True
+
+
+def _as_relation(value: Named | Relation) -> Relation:
+    return Relation((value.name, value.value), ("=",)) if isinstance(value, Named) else value
+
+
+def _results(sides: Sequence[Any]) -> Sequence[Any]:
+    """What a chain of equalities claims: `a + b = 2 + 3 = 5` gives a value to its first side.
+
+    An equation in several variables, such as `x + y = 2z`, gives none, and keeps both sides.
+    """
+    first, last = sides[0], sides[-1]
+    is_subject = getattr(first, "free_symbols", None) and (
+        isinstance(first, sympy.Symbol) or (getattr(last, "is_number", False) and last != 0)
+    )
+    return sides[1:] if is_subject else sides
+
+
+def _in_other_form(value: Any) -> Any:
+    """A matrix as nested tuples, a set of one as its member, and `3:4` as a fraction."""
+    match value:
+        case sympy.MatrixBase() if 1 in value.shape:
+            return Listing(tuple(value.flat()), "()")
+        case sympy.MatrixBase():
+            return Listing(tuple(Listing(tuple(row), "[]") for row in value.tolist()), "[]")
+        case Listing((only,), "{}"):
+            return only
+        case Listing((numerator, denominator), ":"):
+            return numerator / denominator
+    return value
+
+
+def _pieces(region: Any) -> list[Any]:
+    """The intervals and points that `region` is made of."""
+    if isinstance(region, sympy.Union):
+        return [piece for part in region.args for piece in _pieces(part)]
+    return list(region.args) if isinstance(region, sympy.FiniteSet) else [region]

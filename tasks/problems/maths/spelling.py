@@ -1,0 +1,123 @@
+"""Settles what a grammar can't: which letters are words, and what a comma or a bar means."""
+
+import re
+import string
+
+from .latex import to_plain
+from .vocabulary import FUNCTIONS, GREEK, QUALIFIERS, SCALES, UNITS
+
+_SPELLED = GREEK | {"oo": "∞", "inf": "∞", "infinity": "∞", "or": ",", "and": "∧"}
+_SPELLED |= dict.fromkeys(("percent", "pct"), "%")
+_SPELLED |= dict.fromkeys(("deg", "degree", "degrees"), "°")
+_SHORT_WORDS = {"the", "for", "all", "any", "not", "odd", "yes", "are", "but", "is", "if", "of"}
+_QUOTED = r"“[^”]*”|"
+_REWRITES = [
+    (re.compile(_QUOTED + f"({pattern})"), replacement)
+    for pattern, replacement in [
+        (r"\*\*", "^"),
+        (r"<=", "≤"),
+        (r">=", "≥"),
+        (r"==", "="),
+        (r"(?<=\s)!=", "≠"),
+        (r"(?:\{ ?\})? ?\^ ?(?:°|\{ ?° ?\})", "°"),
+        (r"⦃ ?⦄|^\{ ?\}$", "∅"),
+        (r"(?<=[])]) ?U ?(?=[\[(])", "∪"),
+        (r"\b(?:sympy|sp|math|np)\.(?=[A-Za-z])", ""),
+        (r"[,;] ?[,∧]", ","),
+        (r"\bC(?=\([^()]*,)", "binomial"),
+    ]
+]
+_MIXED_NUMBER = re.compile(
+    r"(?<![\w.^/])(?<!\^ )(\d+)(?: ?⟦ ?(\d+) ?⁄ ?(\d+) ?⟧| (\d+)/(\d+))(?! ?[\^\d.])"
+)
+_GROUPED = re.compile(r"(?<![\d.^_])(?<!\d,)[1-9]\d{0,2}([, ])\d{3}(?:\1\d{3})*(?!,?\d)")
+_SCIENTIFIC = re.compile(r"(?<=[\d.])[eE](?=[-+]?\d)")
+_MAYBE_EULER = re.compile(r"(?<![\d.])(?:[2-9]|\d\d)e[-+][1-9]\d?(?!\d)")
+_AMOUNT_AND_WORDS = re.compile(r"([^A-Za-z“]*[\d)⟧}%°]) ([A-Za-z][A-Za-z ./'-]+(?:\^\{?\d\}?)?)")
+_VALUE_IN_PROSE = re.compile(
+    r"(\$\$?[^$]+\$\$?|\\\(.+?\\\)|\\\[.+?\\\]|(?<!\S)-?\$?\d(?:[\d,./]*\d)?%?)", re.DOTALL
+)
+
+
+def readings(text: str) -> list[str]:
+    """`text` in the grammar's notation: first as it is most likely meant, then as it may be.
+
+    `45,135` is a number or two, and `2e-1` is 0.2 or twice e less one. Nobody gives one of those
+    as a wrong answer for the other, so either reading may match.
+    """
+    plain = _with_words_quoted(to_plain(text).rstrip(" .,;"))
+    for pattern, replacement in _REWRITES:
+        plain = pattern.sub(lambda match, new=replacement: new if match[1] else match[0], plain)
+    plain = _with_bars_paired(re.sub(r"(?<=\blog)(2|10)(?=\()", r"_\1", plain))
+    plain = re.sub(r"(?:\bC|“C”) ?_(\w|\{[^{}]*\})\^(\w|\{[^{}]*\})", r" binomial(\1,\2)", plain)
+    plain = _MIXED_NUMBER.sub(_mixed_number, plain)
+    forms = [plain]
+    if _GROUPED.search(plain):
+        joined = _GROUPED.sub(lambda match: match[0].replace(match[1], ""), plain)
+        forms.insert(bool(re.search(r"[\[(⦃]|^\{", plain)), joined)
+    scientific = [_SCIENTIFIC.sub("⏨", form) for form in forms]
+    return scientific + forms if _MAYBE_EULER.search(plain) else scientific
+
+
+def as_words(plain: str) -> str:
+    """One spelling for `\\text{(C)}`, `C` and `c.`"""
+    return re.sub(r"[“”(){}\s]|\.(?!\d)", "", plain).casefold()
+
+
+def only_value_in(sentence: str) -> str | None:
+    """The one number or formula among words that don't qualify it, as in `She has 18 left.`"""
+    match _VALUE_IN_PROSE.split(sentence):
+        case [before, value, after] if re.fullmatch(r"[A-Za-z\s.,:;'’]*", before + after):
+            words = re.findall("[a-z]+", f"{before} {after}".lower())
+            changes_it = {*FUNCTIONS, *SCALES, "squared", "cubed"}.intersection(words)
+            is_attached = after[:1].isalpha()
+            if not (changes_it or is_attached or QUALIFIERS.search(f"{before} {after}")):
+                return value
+    return None
+
+
+def first_word(plain: str) -> str | None:
+    """The first English word in `plain`. Three letters are taken for variables, as a rule."""
+    for letters in re.findall("[A-Za-z]{2,}", plain):
+        has_function = any(letters.startswith(name) or letters[1:] == name for name in FUNCTIONS)
+        if letters.lower() in _SHORT_WORDS or (
+            letters[3:] and _is_word(letters) and not has_function
+        ):
+            return letters
+    return None
+
+
+def _is_word(letters: str) -> bool:
+    """Whether `letters` are English, as opposed to variables side by side or a name we know."""
+    if letters in FUNCTIONS or letters in _SPELLED:
+        return False
+    in_alphabetical_run = letters.lower() in string.ascii_lowercase
+    return len(letters) > 2 and not in_alphabetical_run and bool(re.search("(?i)[aeiouy]", letters))
+
+
+def _with_words_quoted(plain: str) -> str:
+    plain = re.sub(r"“(degrees?|percent)”", r" \1", plain)
+    if amount := _AMOUNT_AND_WORDS.fullmatch(plain):
+        first = re.split("[^A-Za-z]", amount[2])[0]
+        is_unit = first.lower() in UNITS and (len(first) > 1 or "/" in amount[2][:2])
+        if _is_word(first) or (is_unit and not re.search(" [A-Za-z]$", amount[2])):
+            return f"{amount[1]} “{amount[2]}”"
+    return re.sub(_QUOTED + "[A-Za-z]{2,}", lambda name: _SPELLED.get(name[0], name[0]), plain)
+
+
+def _with_bars_paired(plain: str) -> str:
+    """A bar closes an absolute value if one is open and a value comes before it."""
+    plain = re.sub(r"[⦃{] ?(\w) ?(?:∈ ?𝔹R ?)?[|:](.*[<>≤≥≠].*)[⦄}]$", r"⦃\1∣\2⦄", plain)
+    paired, *pieces = plain.split("|")
+    depth = 0
+    for piece in pieces:
+        closes = depth > 0 and bool(re.search(r"[\w)\]}⟧⎤⌋⌉!] ?$", paired[-2:]))
+        depth += -1 if closes else 1
+        paired += ("⎤" if closes else "⎡") + piece
+    return paired
+
+
+def _mixed_number(match: re.Match[str]) -> str:
+    whole, numerator, denominator = filter(None, match.groups())
+    is_proper = int(numerator) < int(denominator)
+    return f"{{{whole}+⟦{numerator}⁄{denominator}⟧}}" if is_proper else match[0]

@@ -1,0 +1,85 @@
+"""The names and words that an answer may use."""
+
+import re
+import unicodedata
+from typing import Any
+
+import sympy
+
+from .values import DEGREE
+
+
+def _root(radicand: Any, index: Any) -> Any:
+    """As at school, the cube root of -8 is -2."""
+    is_real = index.is_odd and radicand.is_negative
+    return -sympy.root(-radicand, index) if is_real else sympy.root(radicand, index)
+
+
+def _of_angle(function: Any) -> Any:
+    return lambda angle: function(angle.subs(DEGREE, sympy.pi / 180))
+
+
+CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc")
+_AS_IN_SYMPY = (
+    "sinh cosh tanh coth asinh acosh atanh atan2 exp log ln sqrt floor ceiling factorial binomial "
+    "Abs Min Max erf"
+)
+FUNCTIONS: dict[str, Any] = (
+    {name: _of_angle(getattr(sympy, name)) for name in CIRCULAR}
+    | {arc + name: getattr(sympy, f"a{name}") for name in CIRCULAR for arc in ("a", "arc")}
+    | {name: getattr(sympy, name) for name in _AS_IN_SYMPY.split()}
+    | {
+        "abs": sympy.Abs,
+        "ceil": sympy.ceiling,
+        "min": sympy.Min,
+        "max": sympy.Max,
+        "comb": sympy.binomial,
+        "root": _root,
+        "cbrt": lambda x: _root(x, sympy.Integer(3)),
+        "lg": lambda x: sympy.log(x, 10),
+        "Rational": lambda numerator, denominator: numerator / denominator,
+        # SymPy's own would take these of the variables as polynomials: gcd(m, n) = 1.
+        "gcd": lambda *of: sympy.igcd(*of) if _are_integers(of) else sympy.Function("gcd")(*of),
+        "lcm": lambda *of: sympy.ilcm(*of) if _are_integers(of) else sympy.Function("lcm")(*of),
+    }
+)
+GREEK_FUNCTIONS = {"Γ": sympy.gamma, "γ": sympy.gamma, "ζ": sympy.zeta}
+"""Before a number in brackets, these letters are functions."""
+CONSTANTS = {"π": sympy.pi, "∞": sympy.oo, "e": sympy.E, "E": sympy.E, "i": sympy.I, "I": sympy.I}
+
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega"
+)
+GREEK = {
+    spell(name): unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}")
+    for name in _GREEK_NAMES.split()
+    for spell, case in ((str.lower, "SMALL"), (str.title, "CAPITAL"))
+}
+
+_UNIT_SPELLINGS = (
+    "mm millimeter millimetre, cm centimeter centimetre, m meter metre, km kilometer kilometre, "
+    "in inch inches, ft foot feet, yd yard, mi mile, mg milligram, g gram, kg kilogram, "
+    "oz ounce, lb pound, ml milliliter millilitre, l liter litre, gal gallon, ms millisecond, "
+    "s sec second, min minute, h hr hour, day, week, month, yr year, dollar usd, cent, am, pm"
+)
+UNITS = {
+    spelling + plural: spellings.split()[0]
+    for spellings in _UNIT_SPELLINGS.split(",")
+    for plural in ("s", "")
+    for spelling in spellings.split()
+    if len(spelling) > 1 or not plural
+}
+SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+QUALIFIERS = re.compile(
+    r"\b(or|not|no|never|cannot|if|unless|except|than|least|most|above|below|under|over|maybe|wrong"
+    r"|incorrect|plus|minus|negative|twice|double|root|sqrt|factorial|mod|modulo|dozen|half|halves"
+    r"|(third|fourth|fifth|tenth|hundredth)s?|pi|one|two|three|four|five|six|seven|eight|nine|ten)\b"
+    r"|n['’]t\b|^(squared|cubed)",
+    re.IGNORECASE,
+)
+"""Words that change what a number beside them says."""
+
+
+def _are_integers(values: tuple[Any, ...]) -> bool:
+    return all(value.is_Integer for value in values)
