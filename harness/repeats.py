@@ -4,6 +4,8 @@ from collections.abc import Hashable
 
 WARN_AFTER = 10
 STUCK_AFTER = 50
+ANSWER_WEIGHT = 5
+"""A repeated answer counts as so many calls: there is no honest reason to go on giving it."""
 WAITING_SECONDS = 10
 """A call that takes this long may be waiting for a job, and so counts for nothing."""
 
@@ -20,12 +22,12 @@ class Repeats:
     def stuck(self) -> bool:
         return self.in_a_row >= STUCK_AFTER
 
-    def note(self, call_and_result: Hashable, seconds: float) -> None:
+    def note(self, call_and_result: Hashable, seconds: float, weight: int = 1) -> None:
         if (digest := hash(call_and_result)) not in self._seen:
             self._seen.add(digest)
             self.in_a_row, self._warned = 0, False
         elif seconds < WAITING_SECONDS:
-            self.in_a_row += 1
+            self.in_a_row += weight
 
     def needs_warning(self) -> bool:
         """True once in each run of repeats."""

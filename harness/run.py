@@ -29,7 +29,7 @@ from .scoring.answers import Checker
 from .scoring.solution import record_solution
 from .session import Loop, Session, enclosing_session
 from .slots import Slots
-from .templates import Prompts
+from .templates import Prompts, compile_prompts
 from .tools import task_tools
 from .watchdog import watched
 
@@ -109,6 +109,7 @@ class Run(RunState):
         """Activate the run, and return when it has ended and all its work has stopped."""
         with self.store:
             self.tools = await task_tools(self.state.tools)
+            compile_prompts()
             self.clock.start()
             write_event(self.store, replace(about, slots=self.limits.slots))
             try:

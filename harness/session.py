@@ -23,7 +23,7 @@ from .models.usage import Usage
 from .quantities import format_duration
 from .record.events import Event, SessionEnded, SessionFailed, SessionStarted, write_event
 from .record.transcript import message_event, model_event
-from .repeats import Repeats
+from .repeats import ANSWER_WEIGHT, Repeats
 from .run_state import RunState
 from .sandboxes.choose import current_wreck
 from .sandboxes.shell import Shell
@@ -221,7 +221,7 @@ class Session:
                 self.run.lives.note_result(self.life, exchange)
         if current_wreck():
             self.run.wind_up("wrecked")
-        self._repeats.note(exchange, seconds)
+        self._repeats.note(exchange, seconds, ANSWER_WEIGHT if call.function == SUBMIT else 1)
         self._stop_if_stuck()
 
     def note_cut_reply(self) -> None:

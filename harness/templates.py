@@ -1,6 +1,7 @@
 """Prompts are Jinja files, in a `prompts` folder beside the module that uses them."""
 
 from collections.abc import Collection
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -13,17 +14,30 @@ class Prompts:
     """The prompts of the module whose `__file__` is given."""
 
     def __init__(self, module_file: str) -> None:
-        environment = Environment(
-            loader=FileSystemLoader(Path(module_file).parent / "prompts"),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self._template = environment.get_template
+        self._environment = _environment(Path(module_file).parent / "prompts")
 
     def render(self, name: str, /, **fields: object) -> str:
-        return self._template(f"{name}.jinja").render(fields).strip()
+        return self._environment.get_template(f"{name}.jinja").render(fields).strip()
+
+
+@cache
+def compile_prompts() -> None:
+    """Before any clock starts, or the arm with more prompts would pay for them on its own."""
+    for folder in (*_PACKAGE.glob("harness/**/prompts"), *_PACKAGE.glob("solvers/**/prompts")):
+        environment = _environment(folder)
+        for name in environment.list_templates(["jinja"]):
+            environment.get_template(name)
+
+
+@cache
+def _environment(folder: Path) -> Environment:
+    return Environment(
+        loader=FileSystemLoader(folder),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
 
 
 def prompt_hashes(arms: Collection[str]) -> dict[str, str]:

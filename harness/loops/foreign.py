@@ -71,6 +71,7 @@ class _Play:
                 self._state = await self._agent(self._state, *more)
         finally:
             self._report(tool_seconds=0)
+            self._session.messages[:] = self._state.messages  # It may have put some in front.
         return self._state.output.completion
 
     def _on_call(self, usage: Usage, seconds: float) -> None:

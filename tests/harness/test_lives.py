@@ -16,7 +16,7 @@ from cairn_eval.harness.lives import (
     Life,
     Lives,
 )
-from cairn_eval.harness.repeats import STUCK_AFTER, WARN_AFTER, Repeats
+from cairn_eval.harness.repeats import STUCK_AFTER, Repeats
 from cairn_eval.simulation.request import call
 from tests.runs import in_turn, run, turn
 
@@ -88,7 +88,7 @@ def test_every_arm_has_a_life_for_each_slot_of_the_widest(tmp_path):
 
 def test_a_session_that_circles_is_warned_and_then_replaced(tmp_path):
     def script(request, session):
-        return [call("submit_answer", answer="0")] * WARN_AFTER if session.id == "s001" else None
+        return call("submit_answer", answer="0") if session.id == "s001" else None
 
     result = run(tmp_path, script)
 

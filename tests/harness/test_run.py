@@ -182,3 +182,11 @@ def test_a_graph_subscriber_that_raises_makes_an_error_and_not_a_miss(tmp_path):
     result = run(tmp_path, in_turn(), arms="forgetful")
 
     assert result.ending == ("error", "harness") and "a bug in the arm" in result.causes[0]
+
+
+def test_an_agent_that_wrecks_its_sandbox_has_missed_at_once(tmp_path):
+    wreck = call("bash", command="prlimit --pid 1 --nofile=0:0; sleep 70")
+
+    result = run(tmp_path, in_turn(wreck, call("bash", command="true")))
+
+    assert (*result.ending, result.row["sessions"]) == ("unsolved", "wrecked", "1")

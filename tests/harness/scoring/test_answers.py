@@ -111,9 +111,7 @@ def test_a_tool_of_the_tasks_own_may_change_the_verdict_without_any_file(tmp_pat
     assert (result.row["status"], result.row["attempts"]) == ("solved", "2")
 
 
-def test_an_agent_with_its_own_loop_cannot_repeat_an_answer_for_ever(tmp_path, monkeypatch):
-    monkeypatch.setattr("cairn_eval.harness.repeats.STUCK_AFTER", 3)
-
+def test_an_agent_with_its_own_loop_cannot_repeat_an_answer_for_ever(tmp_path):
     result = run(tmp_path, lambda request, session: DONE, arms="deepagent", lives=1, slots=1)
 
     assert (*result.ending, result.row["attempts"]) == ("unsolved", "no_progress", "1")
