@@ -4,7 +4,7 @@ import re
 
 from .request import Call, call
 from .roles import own_parts, reporter, work_on
-from .skill import Skill, assigned, assignment, reported, shares
+from .skill import Skill, assigned, assignment, reported
 
 COMBINE = "Add up the parts' results, and submit the sum."
 _OUT_OF_BUDGET = call("block", reason="The budget ran out.")
@@ -22,7 +22,7 @@ def gad_node(skill: Skill) -> list[Call]:
         return [
             *(
                 call("add_subtask", name=f"s{n}", goal=goal, acceptance="It is read.", after=[])
-                for n, goal in enumerate(shares(todo, request.limit))
+                for n, goal in enumerate(skill.shares(todo, request.limit))
             ),
             call("decompose", command=commands[-1], finding=skill.report(parts)),
         ]
@@ -36,7 +36,7 @@ def gad_node(skill: Skill) -> list[Call]:
 def gad_verifier(skill: Skill) -> list[Call]:
     goal, _, result = skill.request.after("Its goal:").partition("Its result:")
     lacking = [part for part in assigned(goal) or skill.parts if part not in reported(result)]
-    return [call("verdict", accepted=not lacking, feedback=assignment(*lacking))]
+    return [call("verdict", accepted=not lacking, feedback=assignment(*lacking) if lacking else "")]
 
 
 def dagent_planner(skill: Skill) -> list[Call]:
@@ -53,7 +53,7 @@ def dagent_planner(skill: Skill) -> list[Call]:
     if refused or not skill.missing or not request.offers("add_node"):
         return [*grades, call("answer", task=COMBINE, parents=found)]
     tried = {task: node for node, task, _ in listed}
-    tasks = shares(skill.missing, request.limit)
+    tasks = skill.shares(skill.missing, request.limit)
     nodes = [call("add_node", task=task, parents=[], refines=tried.get(task, "")) for task in tasks]
     return [*grades, *nodes, call("run_batch")]
 
@@ -68,7 +68,7 @@ def dagent_node(skill: Skill) -> list[Call]:
 
 def reactnet_controller(skill: Skill) -> list[Call]:
     """The parts are independent, so no agent needs a message."""
-    roles = shares(skill.parts, skill.request.limit)
+    roles = skill.shares(skill.parts, skill.request.limit)
     agents = [call("add_agent", name=f"a{n}", role=role) for n, role in enumerate(roles)]
     return [*agents, call("run_workflow")]
 
@@ -82,7 +82,7 @@ def reactnet_agent(skill: Skill) -> list[Call]:
 
 
 def agao_planner(skill: Skill) -> list[Call]:
-    tasks = shares(skill.missing, skill.request.limit - 1)
+    tasks = skill.shares(skill.missing, skill.request.limit - 1)
     steps = {f"s{n}": task for n, task in enumerate(tasks)}
     last = f"{COMBINE} {skill.report(skill.parts)}" if skill.results else COMBINE
     return [

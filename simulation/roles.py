@@ -3,7 +3,7 @@
 import re
 
 from .request import Call, Request, call
-from .skill import Skill, assigned, shares
+from .skill import Skill, assigned
 
 
 def alone(skill: Skill) -> list[Call]:
@@ -21,7 +21,7 @@ def first(skill: Skill) -> list[Call]:
     if not skill.missing or (request.may_investigate and not is_long):
         return alone(skill)
     helpers = re.findall(r"up to (\d+)", " ".join([terms, *request.briefs[-1:]]))
-    mine, *others = shares(skill.missing, 1 + int(helpers[0]) if helpers else 1)
+    mine, *others = skill.shares(skill.missing, 1 + int(helpers[0]) if helpers else 1)
     findings = skill.report(skill.parts) if request.made("bash") else ""
     return [call("split", findings=findings, my_part=mine, other_parts=others)]
 
@@ -35,8 +35,8 @@ def reasoner(skill: Skill) -> list[Call]:
     expected = {"expected": "A number."} if request.takes("create_intent", "expected") else {}
     return [
         *(
-            call("create_intent", sources=_sources(request, work), description=work, **expected)
-            for work in shares(uncovered, request.limit)
+            call("create_intent", sources=["origin"], description=work, **expected)
+            for work in skill.shares(uncovered, request.limit)
         ),
         call("finish_reason", description="The open work is covered.", outcome="planned"),
     ]
@@ -74,13 +74,6 @@ def _under_way(request: Request) -> str:
         intents |= dict.fromkeys(re.findall(r"i\d+", result)[:1], arguments["description"])
     ended = set(re.findall(r"^- (i\d+) (?:concluded|dropped):", briefs, re.MULTILINE))
     return "\n".join(text for id, text in intents.items() if id not in ended)
-
-
-def _sources(request: Request, work: str) -> list[str]:
-    """The facts that say how far the parts of `work` have got."""
-    parts = "|".join(map(str, assigned(work)))
-    facts = re.findall(rf"^(f\d+): .*Part_(?:{parts}) is at", request.text, re.MULTILINE)
-    return sorted(set(facts)) or ["origin"]
 
 
 def _read_snapshot(skill: Skill) -> list[Call]:

@@ -88,6 +88,11 @@ class Skill:
         """How far it has got with `parts`, in words from which another session can go on."""
         return " ".join(filter(None, map(self._state, parts))) or NO_RESULT
 
+    def shares(self, parts: Sequence[int], limit: int) -> list[str]:
+        """`parts` dealt out into at most `limit` assignments, which say how far each has got."""
+        hands = [parts[first::limit] for first in range(min(len(parts), limit))]
+        return [" ".join(filter(None, [assignment(*h), *map(self._state, h)])) for h in hands]
+
     def _state(self, part: int) -> str:
         if part in self.results:
             return f"Part_{part}={self.results[part]}."
@@ -115,13 +120,8 @@ def reported(text: str) -> dict[int, str]:
 
 def assignment(*parts: int) -> str:
     """Parts as a piece of work, in the words that `assigned` reads."""
-    return " ".join(f"Find the result of part_{part}." for part in parts)
-
-
-def shares(parts: Sequence[int], limit: int) -> list[str]:
-    """`parts` dealt out into at most `limit` assignments."""
-    return [assignment(*parts[first::limit]) for first in range(min(len(parts), limit))]
+    return f"Find the result of {', '.join(f'part_{part}' for part in parts)}."
 
 
 def assigned(text: str) -> list[int]:
-    return [int(part) for part in re.findall(r"result of part_(\d+)", text)]
+    return [int(part) for part in re.findall(r"\bpart_(\d+)", text)]
