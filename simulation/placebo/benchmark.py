@@ -41,21 +41,21 @@ def run_benchmark(
         raise Refusal(f"{folder} is not empty. Name a new folder.")
     comparisons = sum(world.by_chance for world in worlds) * (len(arms) - 1)
 
-    def result_in(world: World, arms: Sequence[Mapping[str, Any]], *prefix: str) -> Result:
-        trial = hold_trial(world, arms, folder.absolute() / world.name, [*prefix, *command])
+    def result_in(world: World, base: Mapping[str, Any], *prefix: str) -> Result:
+        trial = hold_trial(world, base, folder.absolute() / world.name, [*prefix, *command])
         return Result(trial, examine(trial, comparisons))
 
     # The calm world goes first. It shows that the arms load, and what their settings are.
-    first = result_in(worlds[0], arms)
+    first = result_in(worlds[0], {"arms": arms})
     if not first.trial.runs:
         raise Refusal(first.trial.run_command.stderr.strip().removeprefix("cairn: "))
     on_result(first)
     sleeping, busy = ThreadPoolExecutor(len(worlds)), ThreadPoolExecutor(BUSY_WORLDS_AT_ONCE)
     try:
         futures = [
-            sleeping.submit(result_in, world, first.trial.arms)
+            sleeping.submit(result_in, world, first.trial.settings)
             if world.sleeps  # These play against the clock, so the busy ones give way to them.
-            else busy.submit(result_in, world, first.trial.arms, "nice", "-n", "15")
+            else busy.submit(result_in, world, first.trial.settings, "nice", "-n", "15")
             for world in worlds[1:]
         ]
         for future in as_completed(futures):

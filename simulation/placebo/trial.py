@@ -37,8 +37,8 @@ class Try(NamedTuple):
 @dataclass(frozen=True)
 class Trial:
     world: World
-    arms: list[dict[str, Any]]
-    """As the experiment recorded them, each with its label and all its settings."""
+    settings: dict[str, Any]
+    """As the experiment recorded them, with every default and each arm's label."""
     runs: list[Try]
     voided: list[Try]
     run_command: subprocess.CompletedProcess[str]
@@ -48,20 +48,20 @@ class Trial:
 
     @property
     def labels(self) -> list[str]:
-        return [arm["label"] for arm in self.arms]
+        return [arm["label"] for arm in self.settings["arms"]]
 
 
 def hold_trial(
-    world: World, arms: Sequence[Mapping[str, Any]], folder: Path, command: Sequence[str]
+    world: World, base: Mapping[str, Any], folder: Path, command: Sequence[str]
 ) -> Trial:
-    """Run the experiment in `folder`. The first arm is the baseline."""
+    """Run the experiment in `folder`, on the arms of the settings `base`, against the first."""
     server, out = WorldServer(world), folder / "experiment"
     with server.serving() as url:
-        settings = _write_settings(world, arms, url, folder)
+        settings = _write_settings(world, base, url, folder)
         ran = _cairn([*command, "run", settings, "--out", out, "--no-report"], folder / "run.txt")
     recorded = out / "experiment.yaml"
-    resolved = yaml.safe_load(recorded.read_text())["arms"] if recorded.exists() else []
-    baseline = [f"--baseline={arm['label']}" for arm in resolved[:1]]
+    resolved = yaml.safe_load(recorded.read_text()) if recorded.exists() else {"arms": []}
+    baseline = [f"--baseline={arm['label']}" for arm in resolved["arms"][:1]]
     reported = _cairn([*command, "report", out, *baseline], folder / "report.txt")
     summary = out / "report" / "summary.json"
     accounts: dict[Ticket | None, Account] = {**server.accounts}
@@ -71,7 +71,7 @@ def hold_trial(
     )
     return Trial(
         world=world,
-        arms=resolved,
+        settings=resolved,
         runs=runs,
         voided=voided,
         run_command=ran,
@@ -81,9 +81,7 @@ def hold_trial(
     )
 
 
-def _write_settings(
-    world: World, arms: Sequence[Mapping[str, Any]], url: str, folder: Path
-) -> Path:
+def _write_settings(world: World, base: Mapping[str, Any], url: str, folder: Path) -> Path:
     folder.mkdir(parents=True)
     task = shutil.copy(Path(__file__).with_name("ticketed.py"), folder / "placebo.py")
     problems = {id: generate(id) for id in world.draws}
@@ -91,7 +89,7 @@ def _write_settings(
     (folder / "samples.json").write_text(json.dumps(samples))
     settings = {
         "suites": [{"name": str(task), "samples": str(folder / "samples.json")}],
-        "arms": [_with_scaled_budgets(arm, world.budget_scale) for arm in arms],
+        "arms": [_with_scaled_budgets(arm, world.budget_scale) for arm in base["arms"]],
         "model": MODEL,
         "base_url": url,
         "context_tokens": 1_000_000,
@@ -100,6 +98,8 @@ def _write_settings(
         "cutoff": world.cutoff,
         "parallel": world.parallel,
         "cpus": 1 / world.parallel,
+        # An earlier release may be under test, and lack a limit.
+        **{name: value for name, value in world.limits.items() if name in base},
     }
     (folder / "settings.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))
     return folder / "settings.yaml"

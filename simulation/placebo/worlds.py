@@ -36,6 +36,8 @@ class World:
     sleeps: ClassVar[bool] = False
     """Whether its runs mostly wait, so that many can go at once."""
     budget_scale: ClassVar[float] = 1
+    limits: ClassVar[dict[str, int]] = {}
+    """Settings for every arm, which end a lost run sooner than the defaults would."""
     stops_the_experiment: ClassVar[bool] = False
     only_if_named: ClassVar[bool] = False
 
@@ -108,6 +110,7 @@ class LuckWithPlanners(Luck):
     """Only the conversations that do the work need luck. Planners plan on."""
 
     name = "luck-planned"
+    limits: ClassVar = {"lives": 6}
     lucky = staticmethod(players.competent)
 
 
@@ -115,6 +118,7 @@ class LuckWithReports(Luck):
     """The unlucky try something and report that it failed, and planners reword the work."""
 
     name = "luck-reported"
+    limits: ClassVar = {"lives": 6}
     lucky, unlucky = staticmethod(players.inventive), staticmethod(players.empty_handed)
 
 
@@ -122,6 +126,7 @@ class Hopeless(World):
     """Whoever does the work submits the same wrong answer, again and again."""
 
     name = "hopeless"
+    limits: ClassVar = {"lives": 2, "slots": 2}
 
     def answer(self, request: Request, account: Account) -> Reply:
         reply = players.competent(request)

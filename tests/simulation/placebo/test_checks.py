@@ -26,7 +26,7 @@ def trial_in(name, play, seed=0, **changes):
             fields = {"status": "solved", "peak_workers": 1} | play(arm, account, world)
             runs.append(Try(Row(suite="s", task=task, arm=arm, seconds=1, **fields), account))
     done = CompletedProcess([], 0, stderr="")
-    arms = [{"label": "direct"}, {"label": "team"}]
+    arms = {"arms": [{"label": "direct"}, {"label": "team"}]}
     return replace(Trial(world, arms, runs, [], done, done, {"comparisons": {}}, []), **changes)
 
 
