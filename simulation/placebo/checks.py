@@ -126,15 +126,15 @@ def _resent_refusals(trial: Trial) -> Iterator[Finding]:
 
 def _tokens(trial: Trial) -> Iterator[Finding]:
     for row, account in [*trial.runs, *trial.voided]:
-        if account and row.total_tokens not in _billed(row, account):
+        if account and row.total_tokens not in _billed(row, account, trial.unticketed_tokens):
             text = f"counted {row.total_tokens}, and the server {sum(account.bills)}"
             yield Finding("tokens", row.arm, text)
 
 
-def _billed(row: Row, account: Account) -> range:
+def _billed(row: Row, account: Account, unticketed: int) -> range:
     """A reply may have been on its way when its call was cancelled."""
     surely_read = sorted(account.bills, reverse=True)[row.cancelled_calls :]
-    return range(sum(surely_read), sum(account.bills) + 1)
+    return range(sum(surely_read), sum(account.bills) + unticketed + 1)
 
 
 def _result(row: Row) -> str:

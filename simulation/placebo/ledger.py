@@ -29,8 +29,8 @@ class Account:
     lives: int = 0
     """The conversations that set to work on the task."""
     refusals: int = 0
-    admitted_at: float | None = None
-    """The age at which a rate limit last let a request through."""
+    shut_until: float | None = None
+    """The age at which an outage or a rate limit ends, once one has begun."""
     bills: list[int] = field(default_factory=list)
     """The tokens of each reply that was sent in full."""
 

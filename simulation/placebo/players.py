@@ -10,7 +10,7 @@ from inspect_ai.util import JSONSchema
 
 from ..provider import reply_to
 from ..request import Request
-from ..skill import NO_RESULT, assigned, assignment
+from ..skill import NO_RESULT, assigned
 
 TASK_TOOLS = ("bash", "read", "write", "edit", "submit_answer")
 GIVING_UP = "I can't do this, and I give up."
@@ -27,7 +27,7 @@ def competent(request: Request) -> ChatMessageAssistant:
 
 def inventive(request: Request) -> ChatMessageAssistant:
     """Competent, and like a real planner it never words a piece of work the same way twice."""
-    return _in_new_words(competent(request), assignment(1))
+    return _in_new_words(competent(request))
 
 
 def alone(request: Request) -> ChatMessageAssistant:
@@ -53,7 +53,7 @@ def empty_handed(request: Request) -> ChatMessageAssistant:
             if not request.made(tool.name)
         ]
     reply = ChatMessageAssistant(content=GIVING_UP, tool_calls=calls or None)
-    return _in_new_words(reply, NO_RESULT)
+    return _in_new_words(reply)
 
 
 def calling(function: str, **arguments: Any) -> ChatMessageAssistant:
@@ -83,10 +83,10 @@ def _calls_of_role(request: Request) -> list[ToolCall]:
     return []
 
 
-def _in_new_words(reply: ChatMessageAssistant, phrase: str) -> ChatMessageAssistant:
+def _in_new_words(reply: ChatMessageAssistant) -> ChatMessageAssistant:
     for call in reply.tool_calls or ():
         for name, value in call.arguments.items():
-            if isinstance(value, str) and phrase in value:
+            if isinstance(value, str) and (NO_RESULT in value or assigned(value)):
                 call.arguments[name] = f"{value} Approach {uuid4().hex[:8]}."
     return reply
 

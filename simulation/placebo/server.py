@@ -8,6 +8,7 @@ import threading
 import traceback
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 from uuid import uuid4
 
@@ -32,6 +33,9 @@ class WorldServer:
     def __init__(self, world: World) -> None:
         self._world = world
         self.accounts: dict[Ticket, Account] = {}
+        self.unticketed_bills: list[int] = []
+        self._latest = Account(draw=0, number=0)
+        self._latest_on: dict[object, Account] = {}
         self.failures: list[str] = []
         """Why requests could not be played. With any, the world proves nothing."""
 
@@ -63,15 +67,15 @@ class WorldServer:
         try:
             sent = await http.body()
             body = json.loads(sent)
-            account = self._account(sent.decode())
+            account = self._account(sent.decode(), http.client)
             account.requests += 1
             answer = self._world.answer(await read_request(body), account)
         except ClientDisconnect:
             return Response()
         except Exception as error:
             self.failures.append(traceback.format_exception_only(error)[-1].strip())
-            answer = Rejection(401, {"message": f"The script can't go on. {self.failures[-1]}"})
-            return _rejected(answer)
+            # An empty account is what stops an experiment at once.
+            return _rejected(Rejection(429, {"code": "insufficient_quota", "message": str(error)}))
         if isinstance(answer, Rejection):
             return _rejected(answer)
         completion = _completion(answer, body["model"], len(sent))
@@ -83,12 +87,14 @@ class WorldServer:
             account.bills.append(completion["usage"]["total_tokens"])
         return JSONResponse(completion)
 
-    def _account(self, request: str) -> Account:
-        ticket = find_ticket(request)
-        if ticket is None:
-            raise ValueError("A request lacks the task's statement, so its run is unknown.")
-        opened = Account(self._world.draws[ticket.task], len(self.accounts))
-        return self.accounts.setdefault(ticket, opened)
+    def _account(self, request: str, connection: object) -> Account:
+        """A request with no ticket, such as a probe, fares as its connection's last run would."""
+        if ticket := find_ticket(request):
+            opened = Account(self._world.draws[ticket.task], len(self.accounts))
+            account = self._latest = self.accounts.setdefault(ticket, opened)
+            self._latest_on[connection] = account
+            return account
+        return replace(self._latest_on.get(connection, self._latest), bills=self.unticketed_bills)
 
 
 def _rejected(rejection: Rejection) -> Response:

@@ -45,6 +45,8 @@ class Trial:
     report_command: subprocess.CompletedProcess[str]
     summary: dict[str, Any] | None
     server_failures: list[str]
+    unticketed_tokens: int = 0
+    """Those of the requests that name no run, and may be any run's."""
 
     @property
     def labels(self) -> list[str]:
@@ -78,6 +80,7 @@ def hold_trial(
         report_command=reported,
         summary=json.loads(summary.read_text()) if summary.exists() else None,
         server_failures=server.failures,
+        unticketed_tokens=sum(server.unticketed_bills),
     )
 
 

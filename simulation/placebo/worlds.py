@@ -122,6 +122,13 @@ class LuckWithReports(Luck):
     lucky, unlucky = staticmethod(players.inventive), staticmethod(players.empty_handed)
 
 
+class LuckAllRound(LuckWithReports):
+    """Planners too try the task first, and plan only if they are unlucky."""
+
+    name, tasks = "luck-all-round", 4
+    lucky = staticmethod(players.alone)
+
+
 class Hopeless(World):
     """Whoever does the work submits the same wrong answer, again and again."""
 
@@ -210,30 +217,48 @@ class LateOutage(World):
     name, sleeps = "late-outage", True
 
     def answer(self, request: Request, account: Account) -> Reply | Rejection:
-        begins = (0.6 + 0.1 * account.draw) * self.cutoff
-        if begins <= account.age < 1.1 * self.cutoff:
+        if self._is_shut(account):
             return _down(account)
-        return Reply(players.competent(request), max(0, begins - account.age))
+        return Reply(players.competent(request), max(0, self._begins(account) - account.age))
+
+    def _begins(self, account: Account) -> float:
+        return (0.55 + 0.1 * account.draw) * self.cutoff
+
+    def _is_shut(self, account: Account) -> bool:
+        if account.shut_until is None and account.age >= self._begins(account):
+            account.shut_until = account.age + 0.5 * self.cutoff
+        return account.age < (account.shut_until or 0)
 
 
-class BadStart(World):
+class BadStart(LateOutage):
     """The agent wastes most of its time, meets 429s until past the cutoff, and wastes the rest."""
 
-    name, sleeps = "bad-start", True
+    name = "bad-start"
 
     def answer(self, request: Request, account: Account) -> Reply | Rejection:
-        begins = (0.6 + 0.1 * account.draw) * self.cutoff
-        if begins <= account.age < 1.1 * self.cutoff:
+        if self._is_shut(account):
             account.troubles += 1
             return Rejection(429, RATE_LIMITED, retry_after=1)
-        return Reply(players.calling("bash", command="true"), begins)
+        return Reply(players.calling("bash", command="true"), self._begins(account))
 
     def deserved(self, account: Account) -> set[str]:
         return MISSED
 
 
+class EndlessOutage(World):
+    """The provider answers once in each run, and never again."""
+
+    name, sleeps = "endless-outage", True
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        return _down(account) if account.requests > 1 else super().answer(request, account)
+
+    def deserved(self, account: Account) -> set[str]:
+        return {"error"}
+
+
 class RateLimit(World):
-    """Each run may make one request in about a third of its cutoff."""
+    """Each run may make one request in a little over half of its cutoff."""
 
     name, sleeps = "rate-limit", True
 
@@ -242,12 +267,10 @@ class RateLimit(World):
         return self.seconds * 2 / 3
 
     def answer(self, request: Request, account: Account) -> Reply | Rejection:
-        if account.admitted_at is not None:
-            wait = account.admitted_at + (0.3 + 0.1 * account.draw) * self.cutoff - account.age
-            if wait > 0:
-                account.troubles += 1
-                return Rejection(429, RATE_LIMITED, retry_after=wait)
-        account.admitted_at = account.age
+        if (wait := (account.shut_until or 0) - account.age) > 0:
+            account.troubles += 1
+            return Rejection(429, RATE_LIMITED, retry_after=wait)
+        account.shut_until = account.age + (0.5 + 0.1 * account.draw) * self.cutoff
         return super().answer(request, account)
 
 
@@ -303,8 +326,8 @@ def _down(account: Account) -> Rejection:
 WORLDS = {
     world.name: world
     for world in (
-        *(World, Luck, LuckWithPlanners, LuckWithReports, Hopeless, BadRequests, CutReplies),
-        *(SlowThinking, FullSlowThinking, EarlyOutage, LateOutage, BadStart, RateLimit),
-        *(SomeRefusals, AllRefused),
+        *(World, Luck, LuckWithPlanners, LuckWithReports, LuckAllRound, Hopeless),
+        *(BadRequests, CutReplies, SlowThinking, FullSlowThinking),
+        *(EarlyOutage, LateOutage, EndlessOutage, BadStart, RateLimit, SomeRefusals, AllRefused),
     )
 }

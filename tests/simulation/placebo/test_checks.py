@@ -14,7 +14,7 @@ from cairn_eval.simulation.placebo.table import markdown
 from cairn_eval.simulation.placebo.trial import Trial, Try
 from cairn_eval.simulation.placebo.worlds import WORLDS
 
-ALL_COMPARISONS = 3 * 8  # The worlds of luck, with our arms and one more.
+ALL_COMPARISONS = 4 * 8  # The worlds of luck, with our arms and one more.
 
 
 def trial_in(name, play, seed=0, **changes):

@@ -83,10 +83,12 @@ def test_an_unlucky_conversation_ends_through_a_tool_that_it_has_never_seen(serv
     jsonschema.validate(arguments, unseen["function"]["parameters"])
 
 
-def test_a_request_that_belongs_to_no_run_is_a_failure_of_the_world(served):
+@pytest.mark.parametrize("served", ["endless-outage"], indirect=True)
+def test_a_probe_with_no_ticket_meets_its_runs_outage(served):
     server, chat, ask = served
+    chat.create(**ask)
 
-    with pytest.raises(openai.APIStatusError):
-        chat.create(**ask | {"messages": [{"role": "user", "content": "Hello."}]})
+    with pytest.raises(openai.InternalServerError):
+        chat.create(model="m", messages=[{"role": "user", "content": "Say OK."}])
 
-    assert "lacks the task's statement" in server.failures[0]
+    assert [account.requests for account in server.accounts.values()] == [1]
