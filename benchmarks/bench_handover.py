@@ -51,7 +51,8 @@ def handover_milliseconds(facts):
         return call("submit_fact", description=FINDING)
 
     with tempfile.TemporaryDirectory() as folder:
-        run(folder, script, arms=[{"name": "cairn_with_history", "facts": facts}], cutoff=300)
+        arms = [{"name": "cairn_with_history", "facts": facts}]
+        run(folder, script, arms=arms, cutoff=300, lives=2 * ROUNDS)
     return {role: median(seconds) * 1000 for role, seconds in waits.items()}
 
 

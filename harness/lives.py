@@ -1,15 +1,15 @@
 """The one rule by which a run that gets nowhere is ended, whatever its arm.
 
 A run has a number of lives, which its sessions use up and substantial work restores. Work is
-measured only by what a lone agent does just as a team's worker does. To finish an intent or
-publish a fact earns nothing: a report of failure does that too, and Direct can't.
+measured only by what a lone agent does just as a team's worker does. To finish an intent earns
+nothing in itself: a report of failure does that too, and Direct can't.
 
 A session holds a life from its start. So an arm with more slots gets its tries sooner but gets no
 more of them, and no session is ever stopped for want of lives.
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import anyio
@@ -19,7 +19,9 @@ SUBSTANTIAL_STEPS = 10
 TOKENS_IN_A_STEP = 4000
 """A step is a task tool's result that is new to the run, or this much thought."""
 PARTS_OF_A_LIFE = 5
-"""A session that takes a few steps uses one part. One that takes none uses the whole."""
+"""A session that does or says a little that is new uses one part. Any other uses the whole."""
+GRAPH_FILES = "/tmp/cairn/graph"
+"""How the paths of a team's copies of the graph begin. To read them is not work on the task."""
 
 
 @dataclass(eq=False)
@@ -31,6 +33,7 @@ class Life:
     """Whether its conversation has worked before."""
     parent: "Life | None"
     """The work that started this session, and may be waiting for it."""
+    results: int = 0
     new_results: int = 0
 
     @property
@@ -53,6 +56,7 @@ class Lives:
         self._waiting_for_child: Counter[Life] = Counter()
         self._changed = anyio.Event()
         self._results: set[int] = set()
+        self._last_words: set[int] = set()
         self._finished_intents: set[str] = set()
         self._work_since_plan = True
 
@@ -72,27 +76,33 @@ class Lives:
         self._held.add(life)
         return True
 
-    def note_result(self, life: Life, call_and_result: Hashable) -> None:
+    def note_result(self, life: Life, call: str, result: str) -> None:
         """A task tool has succeeded."""
-        if (digest := hash(call_and_result)) not in self._results:
+        if GRAPH_FILES in call:
+            return
+        life.results += 1
+        if (digest := hash((call, result))) not in self._results:
             self._results.add(digest)
             life.new_results += 1
             if life.new_results % SUBSTANTIAL_STEPS == 0:
                 self._parts_left = self._all_parts
             self._wake()
 
-    def settle(self, life: Life, *, finished: bool, output_tokens: int) -> None:
+    def settle(self, life: Life, finished: bool, output_tokens: int, last_words: str) -> None:
         """Charge for work that has ended. It `finished` unless it gave up or was stopped."""
         self.release(life)
-        steps = life.new_results + output_tokens // TOKENS_IN_A_STEP
-        is_free = finished and self._serves_other_work(life)
+        retraced = life.results > 0 and life.new_results == 0
+        steps = 0 if retraced else life.new_results + output_tokens // TOKENS_IN_A_STEP
+        # Any session may submit, so a fresh planner that experiments has had a try of its own.
+        tried = life.new_results > 0 and not life.continued
+        is_free = finished and not tried and self._serves_other_work(life)
         self._work_since_plan = not finished or life.intent is not None
         if finished and life.intent:
             self._finished_intents.add(life.intent)
         if steps >= SUBSTANTIAL_STEPS:
             self._parts_left = self._all_parts
         elif not is_free:
-            self._parts_left -= 1 if steps else PARTS_OF_A_LIFE
+            self._parts_left -= 1 if self._differ(last_words) or steps else PARTS_OF_A_LIFE
 
     def make_room_for_plan(self, intents: int) -> None:
         """One plan may have more small pieces than a run has parts, and still be honest work."""
@@ -112,6 +122,12 @@ class Lives:
         if life.intent:
             return life.continued or life.intent in self._finished_intents
         return self._work_since_plan or any(other.intent for other in self._held)
+
+    def _differ(self, last_words: str) -> bool:
+        """Whether earlier sessions have ended, and all in other words."""
+        differ = bool(self._last_words) and hash(last_words) not in self._last_words
+        self._last_words.add(hash(last_words))
+        return differ
 
     def _wake(self) -> None:
         self._changed.set()

@@ -23,7 +23,7 @@ from .quantities import format_duration
 from .record.events import RunEnded, RunStarted, write_event
 from .record.outcome import STATUS_OF
 from .run_state import RunState
-from .sandboxes.choose import current_quota
+from .sandboxes.choose import enforced_quota
 from .sandboxes.shell import kill_all
 from .scoring.answers import Checker
 from .scoring.solution import record_solution
@@ -60,7 +60,7 @@ class Run(RunState):
         self._slots = Slots(limits.slots)
         self._system_prompt = _prompts.render(
             "system",
-            quota=current_quota(),
+            quota=enforced_quota(),
             cutoff=format_duration(limits.cutoff),
             attempts=limits.attempts,
         )

@@ -22,7 +22,7 @@ from .models.meter import unmetered
 from .models.usage import Usage
 from .quantities import format_duration
 from .record.events import Event, SessionEnded, SessionFailed, SessionStarted, write_event
-from .record.transcript import message_event, model_event
+from .record.transcript import last_reply, message_event, model_event
 from .repeats import ANSWER_WEIGHT, Repeats
 from .run_state import RunState
 from .sandboxes.choose import current_wreck
@@ -133,7 +133,7 @@ class Session:
         run, budget = self.run, budget or Budget()
         await checkpoint_if_cancelled()
         if self._has_worked:  # That life is over.
-            self.life = replace(self.life, continued=True, new_results=0)
+            self.life = replace(self.life, continued=True, results=0, new_results=0)
             await run.begin(self.life)
         self._has_worked = True
         self.ending, self.files_written, self._repeats = None, anyio.Event(), Repeats()
@@ -155,10 +155,7 @@ class Session:
                 run.refusal = run.refusal or refusals.exceptions[0]
                 self._refuse()
         finally:
-            finished = self.ending in ("finished", "budget")
-            thought = 0 if self.ending == "stuck" else self.usage.output_tokens - written_before
-            run.lives.make_room_for_plan(self.calls["create_intent"])
-            run.lives.settle(self.life, finished=finished, output_tokens=thought)
+            self._settle_life(self.usage.output_tokens - written_before)
         assert self.ending
         return self.ending
 
@@ -211,17 +208,18 @@ class Session:
 
     def note_result(self, call: ToolCall, result: ChatMessageTool, seconds: float) -> None:
         """Count one tool call."""
-        exchange = (call.function, repr(call.arguments), result.text, repr(result.error))
+        made = f"{call.function}{call.arguments}"
         self.run.answers.note_tool(call.function)
         if result.error is None:
             self.calls[call.function] += 1
         if call.function != SUBMIT and any(call.function == each.name for each in self.run.tools):
             self._allowance.tool_seconds += seconds
             if result.error is None:
-                self.run.lives.note_result(self.life, exchange)
+                self.run.lives.note_result(self.life, made, result.text)
         if current_wreck():
             self.run.wind_up("wrecked")
-        self._repeats.note(exchange, seconds, ANSWER_WEIGHT if call.function == SUBMIT else 1)
+        weight = ANSWER_WEIGHT if call.function == SUBMIT else 1
+        self._repeats.note((made, result.text, repr(result.error)), seconds, weight)
         self._stop_if_stuck()
 
     def note_cut_reply(self) -> None:
@@ -258,6 +256,16 @@ class Session:
         minutes = 0 if self.life.continued else int(self.run.clock.used // 60)
         used = minutes and format_duration(60 * minutes)
         return _prompts.render("so_far", used=used, rejected=rejected, answers=answers)
+
+    def _settle_life(self, output_tokens: int) -> None:
+        lives, graph = self.run.lives, self.run.graph
+        fact = self.intent and graph.intent(self.intent).to
+        last_words = graph.fact(fact).description if fact else last_reply(self.messages)
+        if self.ending == "stuck":
+            output_tokens, last_words = 0, ""
+        lives.make_room_for_plan(self.calls["create_intent"])
+        finished = self.ending in ("finished", "budget")
+        lives.settle(self.life, finished, output_tokens, last_words)
 
     def _refuse(self) -> None:
         self.ending, self.run.lives.refused = "refused", True

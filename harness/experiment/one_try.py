@@ -138,12 +138,13 @@ async def rehearse(model: Model) -> None:
     tune_own_process()
     init_display_type("none")
     await warm(model)
+
+    # Inspect tags a solver with its arguments, and so would nest one that is used again.
+    async def do_nothing(state: TaskState, generate: Generate) -> TaskState:
+        return state
+
     with TemporaryDirectory() as logs:
-        await _evaluate(Task(solver=paired(_do_nothing)), model, Path(logs))
-
-
-async def _do_nothing(state: TaskState, generate: Generate) -> TaskState:
-    return state
+        await _evaluate(Task(solver=paired(do_nothing)), model, Path(logs))
 
 
 async def _evaluate(task: Task, model: Model, logs: Path) -> EvalLog | None:

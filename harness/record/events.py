@@ -127,6 +127,8 @@ class AnswerChecked(Event):
     kind = "answer"
     answer: str
     accepted: bool
+    review: str = ""
+    """Why a person should look at an answer that was not accepted."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,7 @@
 """A session's messages and model calls, as events."""
 
+from collections.abc import Sequence
+
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
 
 from ..cutting import bounded
@@ -15,6 +17,12 @@ def message_event(message: ChatMessage) -> Message:
     calls = message.tool_calls or () if isinstance(message, ChatMessageAssistant) else ()
     made = [{"function": call.function, "arguments": call.arguments} for call in calls]
     return Message(speaker=message.role, text=message.text, tool_calls=made)
+
+
+def last_reply(messages: Sequence[ChatMessage]) -> str:
+    """What the model last said and called, without the ids that differ every time."""
+    replies = (message_event(each) for each in reversed(messages) if each.role == "assistant")
+    return next((f"{reply.text}{reply.tool_calls}" for reply in replies), "")
 
 
 def model_event(usage: Usage, seconds: float) -> ModelCalled:

@@ -96,6 +96,11 @@ def current_quota() -> Quota:
     return ours.quota if (ours := _our_sandbox()) else Quota()
 
 
+def enforced_quota() -> Quota | None:
+    """The same, but none where the sandbox is someone else's, whose limits we don't know."""
+    return ours.quota if (ours := _our_sandbox()) else None
+
+
 async def current_images() -> dict[str, str]:
     """The id or digest of each service's image in the running sample's sandbox, if it has any."""
     return dict(ours.images) if (ours := _our_sandbox()) else {}

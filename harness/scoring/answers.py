@@ -23,6 +23,7 @@ from ..record.events import AnswerChecked, Event
 from ..sandboxes.choose import current_wreck
 from ..sandboxes.shell import any_running
 from ..toolbox import SUBMIT
+from .review import needs_review
 
 CHECK_SECONDS = 1800
 """A checker that takes longer has failed."""
@@ -145,7 +146,8 @@ class Answers:
         state.output = ModelOutput.from_content(str(state.model), answer)
         try:
             with unmetered(), sandbox_use() as used, anyio.fail_after(CHECK_SECONDS):
-                accepted = reaches(await self._checker(state), self._run.limits.threshold)
+                scores = await self._checker(state)
+            accepted = reaches(scores, self._run.limits.threshold)
         except Exception as error:
             self._run.end("wrecked" if current_wreck() else "checker", error)
             return
@@ -165,7 +167,8 @@ class Answers:
             self.rejected.append(answer)
         if self.left == 0 and not self._checking:
             self._run.end("no_attempts")
-        session.record(AnswerChecked(answer=answer, accepted=accepted))
+        review = " ".join(score.explanation or "" for score in scores if needs_review(score))
+        session.record(AnswerChecked(answer=answer, accepted=accepted, review=review))
         check.ended.set()
 
 

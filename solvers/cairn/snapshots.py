@@ -4,6 +4,7 @@ import re
 
 from ...graph.records import Role
 from ...graph.yaml_snapshot import YamlSnapshot
+from ...harness.lives import GRAPH_FILES
 from ...harness.quantities import format_duration
 from ...harness.run import Run
 from ...harness.session import Budget, Conclusion, Session
@@ -30,7 +31,7 @@ class Snapshots:
         **fields: object,
     ) -> None:
         """Have `session` work on the brief of its role, filled with the graph and `fields`."""
-        snapshot, file = self._yaml.text(), f"/tmp/cairn/graph-{session.slot}.yaml"
+        snapshot, file = self._yaml.text(), f"{GRAPH_FILES}-{session.slot}.yaml"
         # The prompt has the task already.
         inline = _ORIGIN.sub('- {id: origin, description: "The task above."}', snapshot, count=1)
         brief = _prompts.render(

@@ -11,6 +11,7 @@ from inspect_ai.util import sandbox
 
 from ...graph.records import ORIGIN, Fact, Intent
 from ...graph.yaml_snapshot import YamlSnapshot
+from ...harness.lives import GRAPH_FILES
 from ...harness.run import Run
 from ...harness.session import Budget, Conclusion, Session
 from ...harness.templates import Prompts
@@ -18,7 +19,7 @@ from ..notices import Notices
 from .claims import TRIES, claimed_session, drop_after_tries, is_open
 from .reporting import REPORT
 
-GRAPH_FILE = "/tmp/cairn/graph.yaml"
+GRAPH_FILE = f"{GRAPH_FILES}.yaml"
 CONTROLLER = "controller"
 """The creator of the intents that an arm's rules make."""
 PLANNER_SECONDS = 5 * 60

@@ -3,6 +3,7 @@
 import asyncio
 from itertools import count
 from random import Random
+from unittest.mock import patch
 
 import anyio
 import pytest
@@ -21,7 +22,16 @@ from cairn_eval.simulation.request import call
 from tests.runs import in_turn, run, turn
 
 
-def tries_given(lives, slots, seed, steps=lambda number: 0, thought=0, finished=False, most=500):
+def tries_given(
+    lives,
+    slots,
+    seed,
+    steps=lambda number: 0,
+    thought=0,
+    finished=False,
+    most=500,
+    words=lambda life: "",
+):
     """How many sessions start, when `slots` of them at a time end in a random order."""
     random, started = Random(seed), count()
     rule, tries = Lives(lives), []
@@ -33,10 +43,10 @@ def tries_given(lives, slots, seed, steps=lambda number: 0, thought=0, finished=
                 return
             tries.append(life)
             for step in range(steps(len(tries))):
-                rule.note_result(life, (life.intent, step))
+                rule.note_result(life, life.intent, str(step))
             for _ in range(random.randrange(5)):
                 await asyncio.sleep(0)
-            rule.settle(life, finished=finished, output_tokens=thought)
+            rule.settle(life, finished=finished, output_tokens=thought, last_words=words(life))
 
     async def play():
         await asyncio.gather(*(slot() for _ in range(slots)))
@@ -62,6 +72,22 @@ def test_substantial_work_or_thought_now_and_then_keeps_a_run_going():
     assert tries_given(4, 1, 0, every_fourth) == 500
     assert tries_given(3, 1, 0, every_fourth) == 3
     assert tries_given(1, 1, 0, thought=SUBSTANTIAL_STEPS * TOKENS_IN_A_STEP) == 500
+
+
+def test_new_words_are_worth_as_much_in_a_report_as_in_giving_up():
+    own = lambda life: f"Nothing in {life.intent}."  # noqa: E731
+    tries = [tries_given(4, 3, 0, finished=each, words=own) for each in (True, False)]
+
+    assert tries == [1 + 3 * PARTS_OF_A_LIFE] * 2
+
+
+def test_to_think_at_length_over_the_same_commands_is_no_progress(tmp_path):
+    script = in_turn(call("bash", command="ls"), *["I give up."] * 4)
+
+    with patch("cairn_eval.harness.lives.TOKENS_IN_A_STEP", 1):
+        result = run(tmp_path, script, lives=2, slots=1)
+
+    assert (*result.ending, result.row["sessions"]) == ("unsolved", "no_progress", "3")
 
 
 def test_a_result_that_any_session_has_had_is_no_step(tmp_path):

@@ -137,7 +137,7 @@ def test_an_intent_that_no_worker_concludes_is_dropped_and_the_run_ends(tmp_path
 
     result = run(tmp_path, script, arms="cairn", slots=2, lives=TRIES + 1)
 
-    assert roles(result) == ["reasoner", *["worker"] * TRIES, "reasoner", "reasoner"]
+    assert roles(result) == ["reasoner", *["worker"] * TRIES, *["reasoner"] * 3]
     assert result.graph().intents[0].state == "dropped"
     assert result.ending == ("unsolved", "no_progress")
 

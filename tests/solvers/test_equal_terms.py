@@ -60,6 +60,24 @@ def test_to_report_a_failure_in_new_words_earns_no_more_tries_than_to_give_up(tm
     assert (*result.ending, len(tries)) == ("unsolved", "no_progress", 5)
 
 
+@pytest.mark.parametrize(("command", "workers"), [("echo", 5), ("cat /tmp/cairn/graph* #", 10)])
+def test_a_planner_that_experiments_has_a_try_but_not_one_that_reads_the_graph(
+    tmp_path, command, workers
+):
+    def script(request, session):
+        if turn(request) == 0:
+            return call("bash", command=f"{'echo' if session.intent else command} {session.id}")
+        if session.intent:
+            fact = f"f{session.run.graph.counts().facts - 1:03d}"
+            return [call("submit_fact", description="None."), call("finish_intent", fact_id=fact)]
+        work = call("create_intent", sources=["origin"], description="Look.")
+        return [work, call("finish_reason", description="Covered.", outcome="planned")]
+
+    result = run(tmp_path, script, arms="cairn", lives=2, slots=1)
+
+    assert sum(event.role == "worker" for event in result.events("session_started")) == workers
+
+
 @pytest.mark.parametrize("arm", [*ARMS, "deepagent"])
 def test_nothing_is_sent_after_a_refusal_and_the_run_is_not_scored(tmp_path, arm):
     roles = []

@@ -115,3 +115,14 @@ def test_an_agent_with_its_own_loop_cannot_repeat_an_answer_for_ever(tmp_path):
     result = run(tmp_path, lambda request, session: DONE, arms="deepagent", lives=1, slots=1)
 
     assert (*result.ending, result.row["attempts"]) == ("unsolved", "no_progress", "1")
+
+
+def test_the_reason_to_review_an_answer_is_recorded_and_the_session_is_not_told(tmp_path):
+    source = GRADED_BY_A_FILE.replace("Score(value=False)", 'for_review("it is close")')
+    source = f"from cairn_eval.harness.scoring.review import for_review{source}"
+
+    result = run_task(tmp_path, source, in_turn(DONE, write("right"), DONE))
+
+    reviews = [event.detail["review"] for event in result.events("answer")]
+    assert reviews == ["for review: it is close", ""]
+    assert result.results("submit_answer")[0] == "incorrect, 19 left"
