@@ -1,5 +1,6 @@
-"""What checking a FrontierMath answer adds to the clock, and how reading problems scales."""
+"""What checking an answer adds to the clock, and how long a large problem file takes to load."""
 
+import json
 import os
 import subprocess
 import tempfile
@@ -8,16 +9,31 @@ from pathlib import Path
 from statistics import median
 
 import anyio
-from inspect_ai.scorer import CORRECT
+from inspect_ai.scorer import CORRECT, INCORRECT
 
 from benchmarks.figure import Figure
 from cairn_eval.tasks.frontiermath.checker import check_submission
 from cairn_eval.tasks.frontiermath.suite import sandbox_spec
-from cairn_eval.tasks.problems.reader import read_problems
+from cairn_eval.tasks.problems.equality import compare_exactly, warm_up
+from cairn_eval.tasks.problems.suite import problems
 from tests.harness.sandboxes.base_image import build_base_image
 
 ROUNDS = 7
 CODE = "def answer(): return 214"
+FORMS = [r"\frac{{{0}}}{{7}}", r"{0}\sqrt{{3}}", r"({0}, \infty)", "x^2 + {0}x", r"{0}^\circ"]
+REFERENCES = {
+    "worked solutions": lambda n: f"{'Add them up. ' * 20}\n#### {n:,}",
+    "LaTeX answers, all different": lambda n: FORMS[n % len(FORMS)].format(n),
+}
+ANSWERS = [
+    ("14/3", r"\frac{14}{3}", CORRECT),
+    ("4.666667", r"\frac{14}{3}", INCORRECT),
+    ("sqrt(8)", r"2\sqrt{2}", CORRECT),
+    ("(x + 1)^2", "x^2 + 2x + 1", CORRECT),
+    ("0 < x <= 1", "(0, 1]", CORRECT),
+    ("(3, pi)", r"\left(3, \frac{\pi}{2}\right)", INCORRECT),
+    ("12500 dollars", "12,500", CORRECT),
+]
 
 
 def measure():
@@ -32,19 +48,34 @@ def measure():
         yield Figure(work, median(ours), "ms", "a bare `docker run --rm`", median(theirs))
 
     with tempfile.TemporaryDirectory() as folder:
-        small, large = (time_to_read(Path(folder), count) for count in (1_000, 10_000))
-    yield Figure("Read 10,000 problems from YAML", large, "ms", "1,000", small)
+        for kind, answer in REFERENCES.items():
+            work = f"Load 10,000 problems with {kind}"
+            yield Figure(work, time_to_load(Path(folder), answer), "ms", "limit", 5000, at_most=1)
+
+    times = anyio.run(times_to_compare)
+    yield Figure("Check a typical answer, median", median(times), "ms", "limit", 50, at_most=1)
+    yield Figure("Check a typical answer, slowest", max(times), "ms", "the median", median(times))
 
 
 async def check(kind):
     assert (await check_submission(CODE, "214", sandbox_spec(kind))).value == CORRECT
 
 
-def time_to_read(folder, count):
-    path = folder / "problems.yaml"
-    entry = "- {{id: q{0}, statement: What is {0} + 0, answer: {0}, source: made up}}\n"
-    path.write_text("".join(map(entry.format, range(count))))
-    return median(milliseconds(read_problems, path) for _ in range(3))
+async def times_to_compare():
+    await warm_up()
+    times = []
+    for value, reference, expected in ANSWERS * ROUNDS:
+        started = time.perf_counter()
+        assert (await compare_exactly(value, reference, "math")).value == expected
+        times.append((time.perf_counter() - started) * 1000)
+    return times
+
+
+def time_to_load(folder, answer):
+    path = folder / "problems.jsonl"
+    entries = ({"problem": "Find x. " * 30, "answer": answer(n)} for n in range(1, 10_001))
+    path.write_text("\n".join(map(json.dumps, entries)))
+    return milliseconds(problems, str(path))
 
 
 def milliseconds(work, *arguments):

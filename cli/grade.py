@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", metavar="TASK_ID")
     parser.add_argument("file", metavar="FILE", help="the submission, or - for standard input")
     add_suite_arguments(parser)
-    parser.epilog = "Exits with 0 if it is accepted, 1 if it is incorrect, and 2 otherwise."
+    parser.epilog = "Exits with 0 if it is accepted, 1 if it is not, and 2 if there is no verdict."
 
 
 def main(args: argparse.Namespace) -> int:
@@ -34,16 +34,19 @@ def main(args: argparse.Namespace) -> int:
 
 def _grade(args: argparse.Namespace, submission: str) -> int:
     import anyio
+    from inspect_ai.scorer import INCORRECT
 
     from ..harness.scoring.grade import grade
-    from .named_suite import load_named_suite
+    from .named_suite import load_named_suite, threshold_of
 
     task, [sample] = load_named_suite(args, [args.task])
-    verdict = anyio.run(grade, task, sample, submission)
-    if verdict.accepted:
+    result = anyio.run(grade, task, sample, submission, threshold_of(args))
+    if result.accepted:
         print("accepted")
         return 0
-    print(plain(f"incorrect: {verdict.reason}" if verdict.reason else "incorrect"))
+    outcome = "not accepted" if result.needs_review else "incorrect"
+    score = "" if result.score == INCORRECT else f" (score {result.score})"
+    print(plain(f"{outcome}{score}: {result.reason}".removesuffix(": ")))
     return 1
 
 

@@ -7,6 +7,7 @@ from inspect_ai.dataset import Sample
 
 from ..harness.experiment.settings import SuiteEntry
 from ..harness.inputs.catalog import load_suite, select
+from ..harness.limits import Limits
 
 
 def load_named_suite(
@@ -17,3 +18,7 @@ def load_named_suite(
     entry = SuiteEntry.of({"name": args.suite, "tasks": tasks, "args": own})
     task = load_suite(entry.name, entry.args, tasks=entry.tasks, sandbox=args.sandbox)
     return task, select(task, entry.tasks)
+
+
+def threshold_of(args: argparse.Namespace) -> float:
+    return Limits.of({} if args.threshold is None else {"threshold": args.threshold}).threshold

@@ -27,6 +27,9 @@ def add_suite_arguments(parser: argparse.ArgumentParser) -> None:
         help="where a file of problems keeps its statement, answer, id and so on",
     )
     parser.add_argument(
+        "--threshold", metavar="SCORE", help="from which an answer is accepted (default 1)"
+    )
+    parser.add_argument(
         "-T",
         dest="suite_args",
         type=key_value,

@@ -23,7 +23,6 @@ _SETTINGS = {
     "--memory": ("SIZE", "for each run's sandbox (default 4GB)"),
     "--disk": ("SIZE", "that each run's sandbox may write (default 10GB)"),
     "--seed": ("N", "for the order of arms, and of tasks where that is random (default 0)"),
-    "--threshold": ("SCORE", "from which an answer is accepted (default 1)"),
     "--run-tokens": ("N", "cap for each run"),
     "--run-dollars": ("N", "cap for each run"),
     "--total-tokens": ("N", "cap for the experiment"),

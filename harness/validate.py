@@ -1,8 +1,9 @@
 """Proves a suite's tasks sound, each in the sandbox that its agent would get."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 from tempfile import TemporaryDirectory
@@ -23,6 +24,12 @@ from .sandboxes.quota import Quota
 from .scoring.grade import NO_MODEL, check
 from .scoring.leaks import LeakSearch, searchable_answers
 
+_NO_NETWORK = re.compile(
+    r"temporary failure (in name resolution|resolving)|could not resolve|network is unreachable"
+    r"|name or service not known|failed to lookup address|EAI_AGAIN|ENOTFOUND",
+    re.IGNORECASE,
+)
+
 
 class NoOracle(Refusal):
     """An oracle raises this for a task that it has no solution to."""
@@ -37,10 +44,12 @@ class Soundness(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    task: str
     status: Soundness
     detail: str
-    seconds: float
+    reason: str = ""
+    """The scorer's own explanation, which may be a whole test log."""
+    task: str = ""
+    seconds: float = 0
 
 
 def validate(
@@ -48,14 +57,18 @@ def validate(
     samples: Sequence[Sample],
     *,
     kind: str | None = None,
+    oracle: Solver | None = None,
+    threshold: float = 1.0,
     progress: Callable[[str], None] = lambda message: None,
 ) -> Iterator[Finding]:
     """One finding for each sample, as it is reached. One that fails doesn't stop the rest.
 
     Args:
-        task: The suite. Its oracle is the solver registered as `<suite>_oracle`.
+        task: The suite.
         samples: The tasks to prove.
         kind: The kind of sandbox, if not the suite's own.
+        oracle: What solves them, if not the solver registered as `<suite>_oracle`.
+        threshold: The score from which an answer is accepted.
         progress: Hears about images and libraries being fetched or built.
     """
 
@@ -67,73 +80,99 @@ def validate(
         except Refusal as refusal:
             return refusal
 
-    leaks = LeakSearch(samples)
+    checks = _Checks(task, oracle, threshold, LeakSearch(samples))
     for sample in samples:
         started = monotonic()
         try:
             isolated = isolate_sample(sample, task, kind, Quota())
             if refusal := obstacle(isolated.sandbox):
                 raise refusal
-            status, detail = _run_in_sandbox(task, isolated, leaks)
+            finding = checks.run(isolated)
         except Exception as error:
-            status, detail = Soundness.ERROR, str(error) or repr(error)
-        yield Finding(str(sample.id), status, detail, monotonic() - started)
+            finding = Finding(Soundness.ERROR, str(error) or repr(error))
+        yield replace(finding, task=str(sample.id), seconds=monotonic() - started)
 
 
-def _run_in_sandbox(task: Task, sample: Sample, leaks: LeakSearch) -> tuple[Soundness, str]:
-    """Inspect sets the sample up, as it would for a run, and our checks stand in for the agent."""
-    outcome = Soundness.ERROR, "One of the task's own limits ended it."
+@dataclass(frozen=True)
+class _Checks:
+    """What stands in for the agent. Each check returns what it found, or nothing if it held."""
 
-    @solver
-    def checks() -> Solver:
-        async def solve(state: TaskState, generate: Generate) -> TaskState:
-            nonlocal outcome
-            state = await set_up(task.solver, state, generate)
-            outcome = await _examine(task, sample, leaks, state, generate)
-            return state
+    task: Task
+    oracle: Solver | None
+    threshold: float
+    leaks: LeakSearch
 
-        return solve
+    def run(self, sample: Sample) -> Finding:
+        """Inspect sets the sample up twice, as it would for two runs.
 
-    alone = task_with(copy(task), dataset=[sample], solver=checks(), sandbox=None, epochs=1)
-    with TemporaryDirectory() as folder:
-        logs = inspect_ai.eval(
-            alone, model=NO_MODEL, log_dir=folder, display="none", score=False, debug_errors=True
+        The oracle gets a sandbox of its own. What a scorer leaves behind, such as a reward file or
+        a patch, could otherwise pass or fail the task in its place.
+        """
+        outcomes: dict[int, Finding | None] = {}
+
+        @solver
+        def checks() -> Solver:
+            async def solve(state: TaskState, generate: Generate) -> TaskState:
+                if not outcomes.get(1):
+                    examine = self._unearned if state.epoch == 1 else self._solved
+                    state = await set_up(self.task.solver, state, generate)
+                    outcomes[state.epoch] = await examine(sample, state, generate)
+                return state
+
+            return solve
+
+        alone = task_with(
+            copy(self.task), dataset=[sample], solver=checks(), sandbox=None, epochs=2
         )
-    if not logs or logs[0].status == "cancelled":
-        raise KeyboardInterrupt  # Inspect swallows Ctrl-C, and returns once it has cleaned up.
-    if logs[0].error:
-        return Soundness.ERROR, logs[0].error.message
-    return outcome
+        with TemporaryDirectory() as folder:
+            logs = inspect_ai.eval(
+                alone,
+                model=NO_MODEL,
+                log_dir=folder,
+                display="none",
+                score=False,
+                debug_errors=True,
+                max_samples=1,
+            )
+        if not logs or logs[0].status == "cancelled":
+            raise KeyboardInterrupt  # Inspect swallows Ctrl-C, and returns once it has cleaned up.
+        if logs[0].error:
+            return Finding(Soundness.ERROR, logs[0].error.message)
+        cut_short = Finding(Soundness.ERROR, "One of the task's own limits ended it.")
+        return outcomes.get(1, cut_short) or outcomes.get(2) or cut_short
+
+    async def _unearned(self, sample: Sample, state: TaskState, _: Generate) -> Finding | None:
+        prompt = "\n".join(message.text for message in state.messages)
+        if place := await self.leaks.find(sample, prompt):
+            return Finding(Soundness.FAILED, f"The answer is in {place}.")
+        state.output = ModelOutput.from_content(NO_MODEL, "")
+        if (grade := await check(self.task, state, self.threshold)).accepted:
+            detail = f"An empty submission is accepted, with the score {grade.score}."
+            return Finding(Soundness.FAILED, detail, grade.reason)
+        return None
+
+    async def _solved(self, sample: Sample, state: TaskState, generate: Generate) -> Finding:
+        state.output = ModelOutput.from_content(NO_MODEL, "")
+        try:
+            state = await (self.oracle or _registered_oracle(self.task))(state, generate)
+        except NoOracle as absence:
+            return Finding(Soundness.NO_ORACLE, str(absence))
+        except Refusal as failure:
+            return Finding(Soundness.FAILED, str(failure))
+        grade = await check(self.task, state, self.threshold)
+        if not grade.accepted:
+            detail = f"The oracle's answer is refused, with the score {grade.score}."
+            if _NO_NETWORK.search(grade.reason):
+                detail += " The scorer seems to need the network, which no sandbox has."
+            return Finding(Soundness.FAILED, detail, grade.reason)
+        is_searched = searchable_answers(sample) or not sample.target
+        detail = "" if is_searched else "The answer is too short or common to search for leaks."
+        return Finding(Soundness.PASSED, detail, grade.reason)
 
 
-async def _examine(
-    task: Task, sample: Sample, leaks: LeakSearch, state: TaskState, generate: Generate
-) -> tuple[Soundness, str]:
-    # The oracle goes last, since it may leave the answer in the sandbox.
-    if place := await leaks.find(sample, "\n".join(message.text for message in state.messages)):
-        return Soundness.FAILED, f"The answer is in {place}."
-
-    state.output = ModelOutput.from_content(NO_MODEL, "")
-    if (await check(task, state)).accepted:
-        return Soundness.FAILED, "An empty submission is accepted."
-
-    try:
-        state = await _oracle(task)(state, generate)
-    except NoOracle as absence:
-        return Soundness.NO_ORACLE, str(absence)
-    except Refusal as failure:
-        return Soundness.FAILED, str(failure)
-    verdict = await check(task, state)
-    if not verdict.accepted:
-        return Soundness.FAILED, f"The oracle's answer is refused: {verdict.reason or 'incorrect'}."
-    if not searchable_answers(sample):
-        return Soundness.PASSED, "The answer is too short or common to search for leaks."
-    return Soundness.PASSED, ""
-
-
-def _oracle(task: Task) -> Solver:
+def _registered_oracle(task: Task) -> Solver:
     name = f"{task.name}_oracle"
     try:
         return registry_create("solver", name)
     except LookupError:
-        raise NoOracle(f"No solver is named {name}.") from None
+        raise NoOracle(f"No solver is named {name}. Name one with --oracle.") from None

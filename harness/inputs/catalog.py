@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from inspect_ai import Task
+from inspect_ai.agent import as_solver, is_agent
 from inspect_ai.dataset import Sample
+from inspect_ai.solver import Solver
 from inspect_ai.util import registry_info
 
 from ..arm import ARM_NAMES, Arm
@@ -86,6 +88,17 @@ def load_arm(name: str, /, **settings: Any) -> Arm:
             made = factory(**settings)
             return made if isinstance(made, Arm) else foreign_arm(factory, settings)
     raise Refusal(unknown("arm", name, ARM_NAMES))
+
+
+def load_oracle(name: str) -> Solver:
+    """The solver or agent `name`, installed or in `FILE.py[@NAME]`, that solves a suite's tasks."""
+    with _blamed_on(f"oracle {name}"):
+        file, within = _file_and_name(name)
+        factory = _from_file(file, within) if file else _registered_arm(name)
+        if factory is None:
+            raise Refusal("no solver has that name. Write PACKAGE/NAME or FILE.py@NAME.")
+        made = factory()
+        return as_solver(made) if is_agent(made) else made
 
 
 def arm_file(name: str) -> Path | None:

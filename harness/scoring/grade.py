@@ -17,12 +17,14 @@ NO_MODEL = "none/none"
 @dataclass(frozen=True)
 class Grade:
     accepted: bool
+    score: str
+    """The value that each of the task's scorers gave."""
     reason: str
     """The checker's explanation, if it gave one."""
     needs_review: bool
 
 
-async def grade(task: Task, sample: Sample, submission: str) -> Grade:
+async def grade(task: Task, sample: Sample, submission: str, threshold: float = 1.0) -> Grade:
     """The verdict on `submission`. A failure on our side is raised, never called incorrect."""
     state = TaskState(
         model=ModelName(NO_MODEL),
@@ -34,15 +36,16 @@ async def grade(task: Task, sample: Sample, submission: str) -> Grade:
         output=ModelOutput.from_content(NO_MODEL, submission),
         metadata=sample.metadata,
     )
-    return await check(task, state)
+    return await check(task, state, threshold)
 
 
-async def check(task: Task, state: TaskState) -> Grade:
-    """The verdict on the submission in `state.output`. Only a full score is acceptance."""
+async def check(task: Task, state: TaskState, threshold: float) -> Grade:
+    """The verdict on the submission in `state.output`. A run would give the same."""
     scores = await checker_of(task)(state)
     reasons = [score.explanation for score in scores if score.explanation]
     return Grade(
-        accepted=reaches(scores, 1.0),
+        accepted=reaches(scores, threshold),
+        score=", ".join(str(score.value) for score in scores),
         reason="; ".join(reasons),
         needs_review=any(map(needs_review, scores)),
     )

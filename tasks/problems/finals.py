@@ -5,7 +5,7 @@ import re
 _BOX = re.compile(r"\\(?:boxed|fbox)(?![A-Za-z])\s*(?:\{|([^\s${}]+))")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _BETWEEN_PARTS = re.compile(r"(?:[\s$,{}]|\\[][() ,;]|\\q?quad|\\text|and|or)*")
-_AFTER_HASHES = re.compile(r"(?:^|\s)####[ \t]*(\S.*)\Z")
+_AFTER_HASHES = re.compile(r"(?:^|\s)####[ \t]*(\S.*)")
 _LEAD_IN = re.compile(r".*\banswer[* ]{0,4}(?:is\b[* ]{0,4}:?|:)", re.IGNORECASE | re.DOTALL)
 
 
@@ -14,7 +14,7 @@ def final_of_solution(solution: str) -> str | None:
 
     Boxes with only a comma, `and` or `or` between them are the parts of one answer.
     """
-    if hashes := _AFTER_HASHES.search(solution):
+    if hashes := _AFTER_HASHES.search(solution.rpartition("\n")[2]):
         return hashes[1]
     parts: list[str] = []
     for before, content in _boxes(solution):
@@ -26,7 +26,7 @@ def final_of_submission(submission: str) -> str:
     """What it gives as its answer. Several boxes are a list: none is a free second guess."""
     if boxes := _boxes(submission):
         return ", ".join(dict.fromkeys(content for _, content in boxes))
-    if hashes := _AFTER_HASHES.search(submission):
+    if hashes := _AFTER_HASHES.search(submission.rpartition("\n")[2]):
         return hashes[1]
     if lead_in := _LEAD_IN.match(submission):
         submission = submission[lead_in.end() :]

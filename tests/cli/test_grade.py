@@ -65,3 +65,27 @@ def test_a_checker_that_fails_is_not_a_verdict(submission, capsys, monkeypatch, 
     code = submission(b"def answer(): return 214")
     assert main(["grade", "frontiermath", TASK, code, "--sandbox", "bwrap"]) == 2
     assert "no namespaces" in capsys.readouterr().err
+
+
+def test_an_answer_for_review_is_told_from_a_wrong_one(submission, tmp_path, capsys):
+    sheet = tmp_path / "own.csv"
+    sheet.write_text("text,gold\nHow many pairs?,floor(n/2)\n")
+    command = ["grade", str(sheet), "p001", "--columns=statement=text,answer=gold"]
+    assert main([*command, submission(b"ceil((n - 1)/2)")]) == 1
+    assert capsys.readouterr().out.startswith("not accepted: for review: it agrees")
+
+
+def test_the_threshold_is_that_of_a_run(submission, tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "words.py").write_text(
+        "from inspect_ai import Task, task\n"
+        "from inspect_ai.dataset import Sample\n"
+        "from inspect_ai.scorer import f1\n"
+        "@task\n"
+        "def words():\n"
+        "    return Task([Sample('Colours?', target='red blue')], scorer=f1())\n"
+    )
+    command = ["grade", "words.py", "1", submission(b"red green")]
+    assert main(command) == 1
+    assert capsys.readouterr().out == "incorrect (score 0.5)\n"
+    assert main([*command, "--threshold=0.5"]) == 0

@@ -1,3 +1,5 @@
+import pytest
+
 from cairn_eval.cli.main import main
 
 
@@ -22,3 +24,67 @@ def test_an_unsound_task_is_named_and_fails_the_command(tmp_path, capsys):
 def test_an_unknown_task_is_refused(capsys):
     assert main(["validate", "frontiermath", "--tasks", "fm-bmo-optimisation"]) == 2
     assert "did you mean 'fm-bmo-optimization'" in capsys.readouterr().err
+
+
+TASK = """
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, mean, scorer
+from inspect_ai.solver import solver
+from inspect_ai.util import sandbox
+
+VERIFIERS = {
+    "sound": "test ! -e graded && test -e fixed && echo 1 || echo 0; touch graded",
+    "half": "test -e fixed && echo 0.5 || echo 0",
+    "online": "seq 99 >&2; echo 'Temporary failure resolving packages.invalid' >&2; echo 0",
+}
+
+@scorer(metrics=[mean()])
+def verifier():
+    async def score(state, target):
+        result = await sandbox().exec(["sh", "-c", VERIFIERS[state.sample_id]])
+        return Score(value=float(result.stdout), explanation=result.stderr or "tests ran")
+    return score
+
+@solver
+def solution():
+    async def solve(state, generate):
+        await sandbox().exec(["touch", "fixed"])
+        return state
+    return solve
+
+@task
+def by_files():
+    return Task([Sample("Fix it.", id=id) for id in VERIFIERS], scorer=verifier())
+"""
+
+
+@pytest.fixture
+def with_oracle(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "theirs.py").write_text(TASK)
+    return ["validate", "theirs.py", "--oracle", "theirs.py@solution"]
+
+
+def test_an_oracle_proves_a_task_in_a_fresh_sandbox_and_the_scorers_reasons_show(
+    with_oracle, capsys
+):
+    assert main(with_oracle) == 1
+    sound, its_reason, half, _, online, *log, summary = capsys.readouterr().out.splitlines()
+    assert (sound.split()[:2], its_reason) == (["sound", "passed"], "    tests ran")
+    assert half.endswith("refused, with the score 0.5.")
+    assert "seems to need the network" in online
+    assert (len(log), log[0], log[20]) == (41, "    1", "    … 60 more lines …")
+    assert "Temporary failure" in log[-1]
+    assert summary == "1 of 3 passed, 2 failed."
+
+
+def test_the_threshold_is_that_of_a_run(with_oracle, capsys):
+    assert main([*with_oracle, "--tasks=half", "--threshold=0.5"]) == 0
+    assert main([*with_oracle, "--threshold=0"]) == 2
+    assert "threshold: Input should be greater than 0" in capsys.readouterr().err
+
+
+def test_an_unknown_oracle_is_refused(capsys):
+    assert main(["validate", "smoke", "--oracle", "nobody"]) == 2
+    assert "oracle nobody: no solver has that name" in capsys.readouterr().err

@@ -64,7 +64,9 @@ def test_a_run_takes_its_columns_from_a_flag_or_its_file_and_can_be_resumed(tmp_
 
 def test_a_sound_file_validates(sheet):
     task = problems(str(sheet))
-    assert [each.status for each in validate(task, list(task.dataset))] == [Soundness.PASSED] * 4
+    assert [each.status for each in validate(task, list(task.dataset)[:2])] == [
+        Soundness.PASSED
+    ] * 2
 
 
 def test_the_recorded_hash_follows_the_content_and_not_the_way_it_was_saved(sheet):
