@@ -23,7 +23,7 @@ from ..loops.foreign import foreign_arm
 from .settings import unknown
 
 SUITE_NAMES = ("smoke", "frontiermath", "cybench")
-PROBLEM_FILES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".yaml", ".yml")
+PROBLEM_FILES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".yaml", ".yml", ".parquet")
 
 
 def short_name(name: str) -> str:

@@ -98,6 +98,11 @@ def _entries(path: Path, named: Columns) -> Iterator[tuple[str, Any, str | None]
     """Each entry's place, its columns, and the separator if the file is a sheet."""
     if not path.is_file():
         raise Refusal(f"There is no problem file at {path}.")
+    if path.suffix.lower() == ".parquet":
+        raise Refusal(
+            f"{path} is Parquet. Convert it with pandas: "
+            "read_parquet(FILE).to_json('problems.jsonl', orient='records', lines=True)."
+        )
     if path.suffix.lower() in _SHEETS:
         required = [named.get(field) or USUAL_NAMES[field] for field in ("statement", "answer")]
         return ((f"line {r.line}", r.cells, r.separator) for r in read_sheet(path, required))
@@ -109,6 +114,8 @@ def _entries(path: Path, named: Columns) -> Iterator[tuple[str, Any, str | None]
 
 def _unwrapped(document: Any) -> Any:
     """The list may stand under a key, and a single problem may stand alone."""
+    if isinstance(document, list) and len(document) == 1 and isinstance(document[0], list):
+        return document[0]  # A JSON array in a file named .jsonl.
     if not isinstance(document, dict):
         return document
     lists = (document[key] for key in _LISTS if isinstance(document.get(key), list))

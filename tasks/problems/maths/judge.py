@@ -12,7 +12,8 @@ from . import notation, sympy_notation
 from .matching import Matcher
 from .proofs import agree, may_be_equal, proved_equal, within
 from .spelling import as_words, only_value_in, readings
-from .values import Listing, Unreadable, Words
+from .values import Listing, Measure, Unreadable, Words
+from .vocabulary import UNITS
 
 
 def flaws(references: list[tuple[str, str]]) -> Iterator[str]:
@@ -65,12 +66,23 @@ def compare(value: str, reference: str, answer_type: str, tolerance: str | None)
 
 
 def _submitted(text: str, answer_type: str) -> list[Any]:
+    """What a submission may mean. Unlike a reference, it may be a sentence or have a bare unit."""
     try:
-        return _values(text, answer_type)
+        values = _values(text, answer_type)
     except Unreadable:
         if answer_type != "math" or not (value := only_value_in(text)):
             raise
         return _values(value, answer_type)
+    amount, _, unit = text.rpartition(" ")
+    if answer_type == "math" and unit.partition("^")[0].lower() in UNITS:
+        with suppress(Unreadable):  # The m of `5 m` is a variable, or metres.
+            measures = _values(f"{amount} \\text{{{unit}}}", answer_type)
+            values += [
+                m
+                for m in measures
+                if isinstance(m, Measure) and getattr(m.value, "is_number", False)
+            ]
+    return values
 
 
 def _values(text: str, answer_type: str, *, is_reference: bool = False) -> list[Any]:

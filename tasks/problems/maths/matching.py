@@ -166,13 +166,12 @@ def _as_relation(value: Named | Relation) -> Relation:
 def _results(sides: Sequence[Any]) -> Sequence[Any]:
     """What a chain of equalities claims: `a + b = 2 + 3 = 5` gives a value to its first side.
 
-    An equation in several variables, such as `x + y = 2z`, gives none, and keeps both sides.
+    An equation such as `2x = 5` or `x + y = 2z` gives no value, and keeps both sides.
     """
     first, last = sides[0], sides[-1]
-    is_subject = getattr(first, "free_symbols", None) and (
-        isinstance(first, sympy.Symbol) or (getattr(last, "is_number", False) and last != 0)
-    )
-    return sides[1:] if is_subject else sides
+    names = getattr(first, "free_symbols", ())
+    is_formula = len(names) > 1 and getattr(last, "is_number", False) and last != 0
+    return sides[1:] if isinstance(first, sympy.Symbol) or is_formula else sides
 
 
 def _in_other_form(value: Any) -> Any:

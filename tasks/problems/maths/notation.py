@@ -44,6 +44,8 @@ def read(plain: str, *, is_reference: bool = False) -> Any:
         raise Unreadable("it has numbers that run into each other")
     if is_reference and _DIVISION_BY_A_RUN.search(unquoted):
         raise Unreadable("it is unclear how much is under the /")
+    if is_reference and re.search(r"\([^()∓]*±[^()∓]*±", unquoted):
+        raise Unreadable("it is unclear whether its ± signs go together")
     try:
         return _finished(_PARSER.parse(_FUNCTION_OF_VARIABLES.sub(r"\1", plain)))
     except (Unreadable, MemoryError):

@@ -97,6 +97,8 @@ def _is_word(letters: str) -> bool:
 
 def _with_words_quoted(plain: str) -> str:
     plain = re.sub(r"“(degrees?|percent)”", r" \1", plain)
+    plain = re.sub(r"(?<=\d) ?\^\{?“(st|nd|rd|th)”\}?", "", plain)
+    plain = re.sub(r"(?<=\d) \(([a-z][a-z ]{2,})\)$", r" \1", plain)
     if amount := _AMOUNT_AND_WORDS.fullmatch(plain):
         first = re.split("[^A-Za-z]", amount[2])[0]
         is_unit = first.lower() in UNITS and (len(first) > 1 or "/" in amount[2][:2])

@@ -19,6 +19,17 @@ def _of_angle(function: Any) -> Any:
     return lambda angle: function(angle.subs(DEGREE, sympy.pi / 180))
 
 
+def _of_integers(name: str, function: Any) -> Any:
+    """SymPy's own gcd would take variables for polynomials, and find that gcd(m, n) = 1."""
+
+    def apply(*values: Any) -> Any:
+        if all(value.is_Integer for value in values):
+            return function(*values)
+        return sympy.Function(name)(*sorted(values, key=sympy.default_sort_key))
+
+    return apply
+
+
 CIRCULAR = ("sin", "cos", "tan", "cot", "sec", "csc")
 _AS_IN_SYMPY = (
     "sinh cosh tanh coth asinh acosh atanh atan2 exp log ln sqrt floor ceiling factorial binomial "
@@ -38,9 +49,8 @@ FUNCTIONS: dict[str, Any] = (
         "cbrt": lambda x: _root(x, sympy.Integer(3)),
         "lg": lambda x: sympy.log(x, 10),
         "Rational": lambda numerator, denominator: numerator / denominator,
-        # SymPy's own would take these of the variables as polynomials: gcd(m, n) = 1.
-        "gcd": lambda *of: sympy.igcd(*of) if _are_integers(of) else sympy.Function("gcd")(*of),
-        "lcm": lambda *of: sympy.ilcm(*of) if _are_integers(of) else sympy.Function("lcm")(*of),
+        "gcd": _of_integers("gcd", sympy.igcd),
+        "lcm": _of_integers("lcm", sympy.ilcm),
     }
 )
 GREEK_FUNCTIONS = {"Γ": sympy.gamma, "γ": sympy.gamma, "ζ": sympy.zeta}
@@ -79,7 +89,3 @@ QUALIFIERS = re.compile(
     re.IGNORECASE,
 )
 """Words that change what a number beside them says."""
-
-
-def _are_integers(values: tuple[Any, ...]) -> bool:
-    return all(value.is_Integer for value in values)

@@ -131,11 +131,14 @@ CASES = [
     ("|AB| = 4", ["4"], ["-4"]),
     (r"\begin{pmatrix} 1/5 \\ -2 \end{pmatrix}", ["(0.2, -2)"], ["(-2, 0.2)"]),
     (r"\begin{bmatrix} 1 & 2 \\ 3 & 4 \end{bmatrix}", ["[[1, 2], [3, 4]]"], ["[[1, 3], [2, 4]]"]),
+    ("9 (apples)", ["9", "9 m", "9 cm^2"], ["9m", "2x = 9", "x + 9 = 9"]),
+    (r"12^{\mathrm{th}}\text{ grade}", ["12"], ["11"]),
+    (r"\pi \text{ cm}", ["pi cm"], ["pi km"]),
     ("3:4", ["3/4", "3 : 4"], ["4:3"]),
     (r"\emptyset", [r"\{\}", r"\varnothing"], ["0"]),
     (r"\text{east}", ["East", r"\boxed{\text{east}}"], ["seat", "west"]),
     (r"\text{(E)}", ["E", "(E)"], ["D", "D or E"]),
-    (r"\gcd(m, n)", ["gcd(m,n)"], ["1"]),
+    (r"\gcd(m, n)", ["gcd(n,m)"], ["1"]),
 ]
 
 
@@ -171,6 +174,7 @@ def test_a_tolerance_is_absolute_or_a_percentage(submission, tolerance, expected
         (r"1, 2, \ldots, n", r"\ldots is LaTeX that we don't read"),
         (r"\frac{1}{0}", "division by zero"),
         ("1/2a", "how much is under the /"),
+        (r"(\pm 3, \pm 2)", "go together"),
         ("0,074", "run into each other"),
         (r"-2 \\le x", "out of place"),
         ("(1, 2) + 3", "not a number"),

@@ -53,6 +53,7 @@ def test_every_format_gives_the_same_problems(saved, rows):
     assert read_problems(sheet) == problems
     assert read_problems(saved("a.yaml", yaml.safe_dump({"problems": entries}))) == problems
     assert read_problems(saved("a.json", json.dumps(entries))) == problems
+    assert read_problems(saved("a.jsonl", json.dumps(entries))) == problems
     assert read_problems(saved("a.jsonl", "\n".join(map(json.dumps, entries)))) == problems
 
 
@@ -210,6 +211,11 @@ def test_columns_can_be_named_or_ignored(saved, columns):
         ("p001", "Q", "1"),
         ("p002", "R", "2"),
     ]
+
+
+def test_parquet_is_refused_with_a_way_to_convert_it(saved):
+    with pytest.raises(Refusal, match="Convert it with pandas"):
+        read_problems(saved("a.parquet", "PAR1"))
 
 
 def test_a_named_column_must_exist(saved):
