@@ -1,6 +1,7 @@
 """`cairn placebo`: put arms through worlds in which coordination cannot help."""
 
 import argparse
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -33,6 +34,7 @@ def main(args: argparse.Namespace) -> int:
 
     flags = {name: getattr(args, name) for name in PlaceboSettings.model_fields}
     settings = PlaceboSettings.of({name: flags[name] for name in flags if flags[name] is not None})
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The experiments must end too.
     with tempfile.TemporaryDirectory(prefix="cairn-placebo-") as scratch:
         results = run_benchmark(settings, args.out or Path(scratch), on_result=show_progress)
     print(plain(markdown(results)))

@@ -9,8 +9,9 @@ from ...harness.errors import Refusal
 from ...harness.inputs.catalog import source_file
 from ...harness.inputs.settings import unknown
 from .checks import Finding, examine
+from .commands import THIS_CAIRN, Commands
 from .settings import BASELINE, PlaceboSettings
-from .trial import THIS_CAIRN, Trial, hold_trial
+from .trial import Trial, hold_trial
 from .worlds import WORLDS, World
 
 BUSY_WORLDS_AT_ONCE = 2
@@ -40,27 +41,27 @@ def run_benchmark(
     if folder.exists() and any(folder.iterdir()):
         raise Refusal(f"{folder} is not empty. Name a new folder.")
     comparisons = sum(world.by_chance for world in worlds) * (len(arms) - 1)
+    commands = Commands(command)
 
-    def result_in(world: World, base: Mapping[str, Any], *prefix: str) -> Result:
-        trial = hold_trial(world, base, folder.absolute() / world.name, [*prefix, *command])
+    def result_in(world: World, base: Mapping[str, Any]) -> Result:
+        trial = hold_trial(world, base, folder.absolute() / world.name, commands)
         return Result(trial, examine(trial, comparisons))
 
-    # The calm world goes first. It shows that the arms load, and what their settings are.
-    first = result_in(worlds[0], {"arms": arms})
-    if not first.trial.runs:
-        raise Refusal(first.trial.run_command.stderr.strip().removeprefix("cairn: "))
-    on_result(first)
     sleeping, busy = ThreadPoolExecutor(len(worlds)), ThreadPoolExecutor(BUSY_WORLDS_AT_ONCE)
     try:
+        # The calm world goes first. It shows that the arms load, and what their settings are.
+        first = busy.submit(result_in, worlds[0], {"arms": arms}).result()
+        if not first.trial.runs:
+            raise Refusal(first.trial.run_command.stderr.strip().removeprefix("cairn: "))
+        on_result(first)
         futures = [
-            sleeping.submit(result_in, world, first.trial.settings)
-            if world.sleeps  # These play against the clock, so the busy ones give way to them.
-            else busy.submit(result_in, world, first.trial.settings, "nice", "-n", "15")
+            (sleeping if world.sleeps else busy).submit(result_in, world, first.trial.settings)
             for world in worlds[1:]
         ]
         for future in as_completed(futures):
             on_result(future.result())
     finally:
+        commands.stop()
         busy.shutdown(cancel_futures=True)
         sleeping.shutdown()
     return [first, *(future.result() for future in futures)]

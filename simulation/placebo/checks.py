@@ -59,7 +59,7 @@ def _completeness(trial: Trial) -> Iterator[Finding]:
     if not trial.world.stops_the_experiment:
         if len(trial.runs) < max(planned, 1):
             yield Finding("ran", "", f"{len(trial.runs)} of {planned} runs ended: {last_words}")
-    elif len(trial.runs) == planned or not trial.run_command.returncode:
+    elif len(trial.runs) == planned or not trial.run_command.code:
         yield Finding("ran", "", "the experiment went on, though run after run was refused")
     elif "refus" not in said:
         yield Finding("ran", "", f"the experiment stopped without naming refusals: {last_words}")

@@ -1,11 +1,8 @@
 """Puts arms through one world, with the real `cairn run` and `cairn report`."""
 
 import json
-import os
 import shutil
-import subprocess
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,15 +13,12 @@ from ...graph.store import Store
 from ...harness.record.events import Message, read_events
 from ...harness.record.rows import Row, read_rows
 from ...tasks.smoke.families import generate
+from .commands import Commands, Exit
 from .ledger import Account, Ticket, find_ticket
 from .server import WorldServer
 from .worlds import World
 
 MODEL = "openai-api/sim/scripted"
-THIS_CAIRN = (
-    *(sys.executable, "-P", "-c"),
-    "from cairn_eval.cli.main import main; raise SystemExit(main())",
-)
 
 
 class Try(NamedTuple):
@@ -41,8 +35,8 @@ class Trial:
     """As the experiment recorded them, with every default and each arm's label."""
     runs: list[Try]
     voided: list[Try]
-    run_command: subprocess.CompletedProcess[str]
-    report_command: subprocess.CompletedProcess[str]
+    run_command: Exit
+    report_command: Exit
     summary: dict[str, Any] | None
     server_failures: list[str]
     unticketed_tokens: int = 0
@@ -53,18 +47,18 @@ class Trial:
         return [arm["label"] for arm in self.settings["arms"]]
 
 
-def hold_trial(
-    world: World, base: Mapping[str, Any], folder: Path, command: Sequence[str]
-) -> Trial:
+def hold_trial(world: World, base: Mapping[str, Any], folder: Path, commands: Commands) -> Trial:
     """Run the experiment in `folder`, on the arms of the settings `base`, against the first."""
     server, out = WorldServer(world), folder / "experiment"
     with server.serving() as url:
         settings = _write_settings(world, base, url, folder)
-        ran = _cairn([*command, "run", settings, "--out", out, "--no-report"], folder / "run.txt")
+        arguments = ["run", settings, "--out", out, "--no-report"]
+        # A world that plays against the clock must not lose time to the busy ones.
+        ran = commands.run(*arguments, log=folder / "run.txt", urgent=world.sleeps)
     recorded = out / "experiment.yaml"
     resolved = yaml.safe_load(recorded.read_text()) if recorded.exists() else {"arms": []}
     baseline = [f"--baseline={arm['label']}" for arm in resolved["arms"][:1]]
-    reported = _cairn([*command, "report", out, *baseline], folder / "report.txt")
+    reported = commands.run("report", out, *baseline, log=folder / "report.txt", urgent=False)
     summary = out / "report" / "summary.json"
     accounts: dict[Ticket | None, Account] = {**server.accounts}
     runs, voided = (
@@ -115,22 +109,6 @@ def _with_scaled_budgets(arm: Mapping[str, Any], scale: float) -> dict[str, Any]
         for name, value in arm.get("settings", {}).items()
     }
     return {**arm, "settings": settings} if scale != 1 else dict(arm)
-
-
-def _cairn(arguments: Sequence[str | Path], log: Path) -> subprocess.CompletedProcess[str]:
-    """Its output goes to `log` as it comes, and its errors follow."""
-    environment = os.environ | {"SIM_API_KEY": "not-needed", "no_proxy": "127.0.0.1"}
-    with log.open("w") as output:
-        done = subprocess.run(
-            arguments,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
-        output.write(done.stderr)
-    return done
 
 
 def _ticket(row: Row, experiment: Path) -> Ticket | None:

@@ -1,7 +1,6 @@
 """Each check, on made-up trials."""
 
 from dataclasses import replace
-from subprocess import CompletedProcess
 
 import pytest
 from scipy.stats import binomtest
@@ -9,6 +8,7 @@ from scipy.stats import binomtest
 from cairn_eval.harness.record.rows import Row
 from cairn_eval.simulation.placebo.benchmark import Result
 from cairn_eval.simulation.placebo.checks import examine, sign_test
+from cairn_eval.simulation.placebo.commands import Exit
 from cairn_eval.simulation.placebo.ledger import Account
 from cairn_eval.simulation.placebo.table import markdown
 from cairn_eval.simulation.placebo.trial import Trial, Try
@@ -25,7 +25,7 @@ def trial_in(name, play, seed=0, **changes):
             account = Account(draw, len(runs), troubles=1)
             fields = {"status": "solved", "peak_workers": 1} | play(arm, account, world)
             runs.append(Try(Row(suite="s", task=task, arm=arm, seconds=1, **fields), account))
-    done = CompletedProcess([], 0, stderr="")
+    done = Exit(0, "")
     arms = {"arms": [{"label": "direct"}, {"label": "team"}]}
     return replace(Trial(world, arms, runs, [], done, done, {"comparisons": {}}, []), **changes)
 
@@ -119,7 +119,7 @@ def test_an_experiment_that_is_always_refused_must_stop_and_say_why():
     whole = trial_in("all-refused", refused)
 
     def stopped(why):
-        return replace(whole, runs=whole.runs[:6], run_command=CompletedProcess([], 2, stderr=why))
+        return replace(whole, runs=whole.runs[:6], run_command=Exit(2, why))
 
     assert failed(whole) == failed(stopped("Check the API key.")) == {("ran", "")}
     assert not failed(stopped("The provider refused run after run."))
