@@ -4,6 +4,7 @@ import argparse
 import signal
 import sys
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 from .terminal import plain
@@ -34,8 +35,10 @@ def main(args: argparse.Namespace) -> int:
 
     flags = {name: getattr(args, name) for name in PlaceboSettings.model_fields}
     settings = PlaceboSettings.of({name: flags[name] for name in flags if flags[name] is not None})
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # The experiments must end too.
-    with tempfile.TemporaryDirectory(prefix="cairn-placebo-") as scratch:
+    with ExitStack() as stack:
+        for ending in (signal.SIGTERM, signal.SIGHUP):  # Like Ctrl-C, they end the experiments too.
+            stack.callback(signal.signal, ending, signal.signal(ending, signal.default_int_handler))
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="cairn-placebo-"))
         results = run_benchmark(settings, args.out or Path(scratch), on_result=show_progress)
     print(plain(markdown(results)))
     return 1 if any(result.findings for result in results) else 0
