@@ -73,7 +73,8 @@ class Try:
         if not self._evaluation.cancelled() and not (failure := self._evaluation.exception()):
             log = self._evaluation.result()
         error = self._cannot_record or (self._run and self._run.error) or failure
-        cause = redact(str(error or "") or (log.error.message if log and log.error else ""))
+        logged = log.error.message if log and log.error and not self._run else ""
+        cause = redact(str(error or logged))
         fatal = bool(self._cannot_record) or isinstance(error, ProviderRefusal | StorageError)
         if self._run:
             row = read_run(self._spec.file)
