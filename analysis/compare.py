@@ -20,6 +20,7 @@ from .stats.pairs import TASK, far_apart, held_out_points, pair_up, score, task_
 from .stats.sample import Evidence, gather
 from .stats.verdicts import Standard, Verdict, judge
 from .traces.breakdown import Breakdown, break_down
+from .traces.queueing import Queueing, find_queueing
 
 MOST_ARMS = 30
 MOST_SUITES = 100
@@ -90,6 +91,7 @@ class Analysis:
     look: Look
     scale: Scale
     records: Records
+    queueing: dict[str, Queueing]
 
     @cached_property
     def scored(self) -> pd.DataFrame:
@@ -144,12 +146,15 @@ def analyse(
     runs = runs if is_checked else check_runs(runs)
     records = read_records(runs)
     runs = with_voided(_one_population(runs, model, records), records.voided)
+    timed = not runs["model"].str.startswith("local/").any()
+    queueing = find_queueing(runs) if timed else {}
+    queued = runs["arm"].map({arm: each.share for arm, each in queueing.items()}) * runs["seconds"]
+    runs = runs.assign(queued_seconds=queued.fillna(0))
     runs = score(runs, include_assisted=include_assisted)
     names = sorted(runs["arm"].unique())
     baseline = _choose_baseline(names, baseline, records.first_arm)
     others = [name for name in names if name != baseline]
     models = runs.groupby("arm")["model"].first()[[baseline, *others]].unique().tolist()
-    timed = not any(name.startswith("local/") for name in models)
     look = Look(looks) if looks else records.look or Look(_epochs(runs))
     standard = Standard(look, claims=max(len(others), 1), seed=seed)
     scale = score_range or _scale(runs, records)
@@ -169,6 +174,7 @@ def analyse(
         look=look,
         scale=scale,
         records=records,
+        queueing=queueing,
     )
 
 
@@ -223,7 +229,8 @@ def solves_for_trend(pairs: pd.DataFrame, evidence: Evidence, time: Verdict) -> 
 
 
 def _epochs(runs: pd.DataFrame) -> int:
-    return int(runs.groupby([*TASK, "arm"]).size().max())
+    """The most that any two arms have."""
+    return int(runs.groupby(["arm", *TASK]).size().groupby("arm").max().nlargest(2).min())
 
 
 def _scale(runs: pd.DataFrame, records: Records) -> Scale:

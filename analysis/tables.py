@@ -158,7 +158,7 @@ def arms(analysis: Analysis) -> Table:
         for arm, each in analysis.arms.items()
     ]
     note = "Means are over each arm's own scored tasks. A miss counts as the cutoff."
-    return new_table(analysis, "arms", "How the runs ended", columns, rows, note)
+    return new_table(analysis, "arms", "Each arm's runs", columns, rows, note)
 
 
 def by_suite(analysis: Analysis) -> Table:

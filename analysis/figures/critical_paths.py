@@ -48,7 +48,7 @@ def side_by_side(analysis: Analysis, traces: Sequence[Trace]) -> Picture:
         figure,
         [
             Patch(facecolor=to_rgba(GREY, _PALE), label="session"),
-            Patch(facecolor="white", edgecolor=GREY, hatch=_HATCH, lw=0, label="planner"),
+            Patch(facecolor="none", edgecolor=GREY, hatch=_HATCH, lw=0, label="planner"),
             Line2D([], [], color=CHARCOAL, linewidth=2, label="critical path"),
             Line2D([], [], label="accepted", **STAR),
         ],

@@ -19,6 +19,11 @@ def caveats(analysis: Analysis) -> list[str]:
     for arm, totals in analysis.arms.items():
         if troubles := list(_troubles(totals)):
             notes.append(f"{arm}: {'; '.join(troubles)}.")
+    for arm, queueing in analysis.queueing.items():
+        notes.append(
+            f"{arm}: its calls took {wording.times(queueing.slowdown)} as long beside each other "
+            "as alone, so the provider seems to keep them waiting for their turn."
+        )
     for comparison in analysis.comparisons.values():
         own = (*_verdicts(analysis, comparison), *_pairs(comparison))
         notes += [f"{comparison.arm}: {note}" for note in own]
@@ -93,7 +98,7 @@ def _verdicts(analysis: Analysis, comparison: Comparison) -> Iterator[str]:
     if time.is_difference and calls.is_difference and time.outcome != calls.outcome:
         yield (
             f"it {found['time'].outcome}, yet {found['critical_calls'].outcome}. Its calls or "
-            "tools differ in length, or the provider queues calls without saying so."
+            "tools differ in length from the baseline's."
         )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..compare import Analysis
 from ..stats.intervals import Interval
 from ..stats.measures import MEASURES, Measure
-from ..stats.verdicts import Verdict
+from ..stats.verdicts import IN_DOUBT, Verdict
 from . import wording
 
 _MEANS = {
@@ -65,6 +65,12 @@ class Finding:
         return "" if text == self.interval else text
 
     @property
+    def doubt(self) -> str:
+        """The bounds, where they are why there is no verdict."""
+        is_why = self.verdict.withheld_because == IN_DOUBT and self.bounds
+        return f"or as wide as {self.bounds}" if is_why else ""
+
+    @property
     def means(self) -> tuple[str, str]:
         """The baseline's, and the arm's."""
         show, verdict = _MEANS[self.key], self.verdict
@@ -89,7 +95,7 @@ class Finding:
     @property
     def sentence(self) -> str:
         """The verdict, after its evidence."""
-        bounds = f"; at the extremes {self.bounds}" if self.bounds else ""
+        bounds = f"; {self.doubt}" if self.doubt else ""
         evidence = f"{self.effect} ({self.interval}{bounds}) {self.basis}".strip()
         outcome = f"so it {self.outcome}" if self.verdict.is_difference else self.outcome
         remark = f": {self.remark}" if self.remark else ""

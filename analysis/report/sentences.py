@@ -6,6 +6,7 @@ from ..compare import Analysis, Comparison
 from ..stats.fit import FEWEST_FOR_AN_INTERVAL
 from ..stats.measures import MEASURES
 from ..stats.verdicts import Verdict
+from ..traces.breakdown import Breakdown
 from . import findings, wording
 from .findings import Finding
 from .wording import listed, percent, plural, times
@@ -137,14 +138,14 @@ def why(analysis: Analysis, arm: str) -> str | None:
     if (own := analysis.breakdowns.get(arm)) is None:
         return None
     theirs = analysis.breakdowns.get(analysis.baseline) if arm != analysis.baseline else None
-    beside = f", to {analysis.baseline}'s {theirs.critical_calls:,.1f}" if theirs else ""
+    beside = f", to {analysis.baseline}'s {_path(theirs, '')}" if theirs else ""
     clauses = [
-        f"A {'solve' if own.solved else 'miss'} takes {own.critical_calls:,.1f} model calls in a "
-        f"row{beside}"
+        f"A {'solve' if own.solved else 'miss'} takes {_path(own, ' model calls in a row')}{beside}"
     ]
-    if total := sum(own.critical_seconds.values()):
-        use, seconds = max(own.critical_seconds.items(), key=lambda item: item[1])
-        clauses[0] += f", and {percent(seconds / total)} of its time goes on {use}"
+    total = sum(own.critical_seconds.values())
+    longest = sorted(own.critical_seconds.items(), key=lambda item: -item[1])
+    if spent := [f"{percent(s / total)} {use}" for use, s in longest if s > 2 * _NOTABLE * total]:
+        clauses.append(f"that time is {listed(spent)}")
     uses = {"planning": own.planning_token_share, "work that led nowhere": own.unused_token_share}
     if spent := [f"{percent(s)} on {use}" for use, s in uses.items() if s and s >= _NOTABLE]:
         clauses.append(f"of its tokens it spends {listed(spent)}")
@@ -153,6 +154,11 @@ def why(analysis: Analysis, arm: str) -> str | None:
     if own.repeated_command_share and own.repeated_command_share >= _MUCH:
         clauses.append(f"{percent(own.repeated_command_share)} of its commands are repeats")
     return f"{'; '.join(clauses)}."
+
+
+def _path(breakdown: Breakdown, calls: str) -> str:
+    seconds = wording.duration(sum(breakdown.critical_seconds.values()))
+    return f"{seconds} and {wording.count(round(breakdown.critical_calls, 1))}{calls}"
 
 
 def best_of(analysis: Analysis, comparison: Comparison) -> str | None:

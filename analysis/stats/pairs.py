@@ -33,7 +33,7 @@ def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
     is_unscored = runs["status"].isin(UNSCORED)
     own = (wall - runs["lost_seconds"]).clip(lower=0)
     # Waits are summed over sessions, so all of them may have delayed the answer, or none.
-    waited = (runs["wait_seconds"] - runs["lost_seconds"]).clip(lower=0)
+    waited = (runs["wait_seconds"] - runs["lost_seconds"]).clip(lower=0) + runs["queued_seconds"]
     waited_out = (runs["status"] == "timeout") & (waited >= LONG_WAIT * runs["cutoff_seconds"])
     retried = runs["voided_seconds"] + runs["voided_tokens"] + runs["retries"] > 0
     has_times = wall.notna().groupby(runs["arm"]).transform("any")

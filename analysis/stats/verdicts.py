@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from . import intervals
 from .effects import Effect, NoEffect
 from .intervals import Interval
-from .looks import Look
+from .looks import FIRST_ALPHA, Look
 from .measures import MEASURES, Measure
 from .sample import Evidence, Sample
 
@@ -87,15 +88,22 @@ def judge(evidence: Evidence, standard: Standard, *, timed: bool = True) -> dict
 
 
 def _runs_differ(seen: Sample, standard: Standard) -> bool:
-    """Whether the arms plainly are not copies. If they were, every pair would count by itself."""
+    """Whether the arms plainly are not copies, by McNemar's test or by a paired t-test.
+
+    If they were, every pair would count by itself, so here epochs add to the evidence.
+    """
     baseline, arm = seen.baseline, seen.arm
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.log([arm.tokens / baseline.tokens, arm.seconds / baseline.seconds])
-    ends = (
-        intervals.mean_interval(each[np.isfinite(each)], standard.alpha, standard.seed)
-        for each in (arm.solved - baseline.solved, *ratios)
+    gained = arm.solved - baseline.solved
+    if abs(gained.sum()) > -ndtri(standard.alpha / 2) * math.sqrt(abs(gained).sum()):
+        return True
+    return any(
+        abs(logs.mean()) * math.sqrt(len(logs))
+        > -stdtrit(len(logs) - 1, standard.alpha / 2) * logs.std(ddof=1)
+        for logs in (each[np.isfinite(each)] for each in ratios)
+        if len(logs) >= intervals.fewest_tasks(FIRST_ALPHA)
     )
-    return any(_outcome(interval, 0) in ("lower", "higher") for interval in ends)
 
 
 def is_settled(verdicts: Mapping[str, Verdict], *, timed: bool) -> bool:

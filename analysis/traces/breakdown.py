@@ -1,16 +1,14 @@
 """Where an arm's time and tokens went, from its runs' events."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 import pandas as pd
 
 from ...harness.record.critical_path import Stretch
 from ...harness.record.events import Message, ModelCalled, ToolCalled
-from .trace import NoTrace, Trace, read_trace
+from .trace import Trace, some_traces
 
 PLANNER = "reasoner"
 USES_OF_TIME = ("thinking", "tools", "planning", "waiting")
@@ -39,12 +37,11 @@ class Breakdown:
 
 
 def break_down(runs: pd.DataFrame) -> Breakdown | None:
-    """The breakdown of one arm's scored runs. None if none of them has a file with sessions."""
-    runs = runs[runs["graph"] != ""]
+    """The breakdown of one arm's scored runs. None if none of them has a file with model calls."""
     solved = bool(runs["solved"].any())
     runs = runs[runs["solved"] > 0] if solved else runs
     total: Counter[str] = Counter()
-    for trace in _traces(runs[:: math.ceil(len(runs) / MOST_RUNS_READ) or 1]):
+    for trace in some_traces(runs, MOST_RUNS_READ, (Message, ToolCalled)):
         total.update(count(trace))
     if not total:
         return None
@@ -66,21 +63,15 @@ def break_down(runs: pd.DataFrame) -> Breakdown | None:
     )
 
 
-def _traces(runs: pd.DataFrame) -> Iterator[Trace]:
-    for run in runs.itertuples():
-        with suppress(NoTrace):
-            trace = read_trace(run, (Message, ToolCalled))
-            if trace.timeline.spans:
-                yield trace
-
-
 def count(trace: Trace) -> dict[str, float]:
     """One run's amounts, which add up over runs."""
     timeline, path = trace.timeline, trace.critical_path
     calls = [event for event in trace.events if isinstance(event, ModelCalled)]
     planners = {span.session for span in timeline.spans if span.role == PLANNER}
     used = planners | path.contributors
-    slot_seconds = timeline.slots * timeline.seconds
+    # A lone agent has no use for slots, so it leaves none idle.
+    is_team = bool(planners) or any(span.slot for span in timeline.spans)
+    slot_seconds = is_team * timeline.slots * timeline.seconds
     busy_seconds = sum(span.end - span.start for span in timeline.spans)
     commands = list(_is_repeat(trace))
     return {

@@ -1,16 +1,20 @@
 """Reads what one run left in its graph file."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ...graph.errors import GraphError
 from ...graph.records import Snapshot
 from ...graph.store import Store
 from ...harness.record.critical_path import CriticalPath, critical_path
-from ...harness.record.events import Event, read_events
+from ...harness.record.events import Event, ModelCalled, read_events
 from .timeline import TIMED, Timeline, timeline
 
 
@@ -48,3 +52,15 @@ def read_trace(run: Any, more: Collection[type[Event]] = ()) -> Trace:
     except GraphError as error:
         raise NoTrace("The graph file cannot be read") from error
     return Trace(run, snapshot, timeline(events), events)
+
+
+def some_traces(
+    runs: pd.DataFrame, most: int, more: Collection[type[Event]] = ()
+) -> Iterator[Trace]:
+    """Those of at most `most` runs, spread evenly over `runs`, in which a model was called."""
+    runs = runs[runs["graph"] != ""]
+    for run in runs[:: math.ceil(len(runs) / most) or 1].itertuples():
+        with suppress(NoTrace):
+            trace = read_trace(run, more)
+            if any(isinstance(event, ModelCalled) for event in trace.events):
+                yield trace

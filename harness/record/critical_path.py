@@ -6,6 +6,7 @@ A session follows from what it needed in order to start:
 - With a parent: that session, which in turn waits for it.
 - With neither: every fact and every ended session before it, since it is shown them. The
   exception is a peer that ran beside the session whose slot it takes over, as racers do.
+- If it has no intent and gives the answer: also the facts that came while it worked.
 - Every session that ended between its being ready and its start: it waited for a slot or a barrier.
 
 `calls` is the longest such chain in model calls, which does not depend on a provider's speed.
@@ -55,6 +56,7 @@ class _Session:
     moments: list[_Moment]
     end: float = math.inf
     is_finished: bool = False
+    call_starts: list[float] = field(default_factory=list)
     children: list[str] = field(default_factory=list)
     """In order of ending."""
 
@@ -65,7 +67,7 @@ class _Session:
 
 def critical_path(events: Sequence[Event], graph: Snapshot) -> CriticalPath:
     """The path to the accepted answer. A run without one has the path to where it got."""
-    chains, answer = _Chains(graph), None
+    chains = _Chains(graph)
     for event in events:
         if event.session is None:
             continue
@@ -74,14 +76,11 @@ def critical_path(events: Sequence[Event], graph: Snapshot) -> CriticalPath:
         elif event.session not in chains.sessions:
             continue
         elif isinstance(event, ModelCalled) and not event.cancelled:
-            chains.call(event.session, event.at)
+            chains.call(event.session, event)
         elif isinstance(event, SessionEnded):
             chains.end(event.session, event)
         elif isinstance(event, AnswerChecked) and event.accepted:
-            answer = chains.sessions[event.session].by(event.at)
-            break
-    if answer:
-        return CriticalPath(answer.calls, chains.back_from(answer), chains.cited_by(answer.session))
+            return chains.path_to_answer(event.session, event.at)
     ends = [session.by(events[-1].at) for session in chains.sessions.values()]
     if not ends:
         return CriticalPath(0, (), frozenset())
@@ -107,9 +106,25 @@ class _Chains:
         if not event.parent and not event.intent:
             self._planners.append(self.sessions[name])
 
-    def call(self, name: str, at: float) -> None:
-        moments = self.sessions[name].moments
-        moments.append(_Moment(at, moments[-1].calls + 1, name))
+    def call(self, name: str, event: ModelCalled) -> None:
+        session = self.sessions[name]
+        session.moments.append(_Moment(event.at, session.moments[-1].calls + 1, name))
+        session.call_starts.append(event.at - event.seconds)
+
+    def path_to_answer(self, name: str, at: float) -> CriticalPath:
+        session = self.sessions[name]
+        answer, starts = session.by(at), sorted(session.call_starts)
+        is_told = starts and not session.start.intent
+        news = [
+            moment
+            for moment in self._published(self._facts.values() if is_told else (), at)
+            if moment.session != name and session.start.at < moment.at <= starts[-1]
+        ]
+        calls = [each.calls + len(starts) - bisect_left(starts, each.at) for each in news]
+        stretches = self.back_from(max(news, default=answer))
+        if news:
+            stretches += (Stretch(name, max(news).at, at),)
+        return CriticalPath(max([answer.calls, *calls]), stretches, self._cited_by(name))
 
     def end(self, name: str, event: SessionEnded) -> None:
         session = self.sessions[name]
@@ -137,7 +152,7 @@ class _Chains:
             stretches.append(Stretch(name, start, at))
         return tuple(each for each in reversed(stretches) if each.end > each.start)
 
-    def cited_by(self, winner: str) -> frozenset[str]:
+    def _cited_by(self, winner: str) -> frozenset[str]:
         finishers: dict[str | None, list[str]] = {}
         for name, session in self.sessions.items():
             if session.is_finished and session.start.intent:

@@ -86,6 +86,8 @@ def write_graph(
             store.events.append("message", detail=said, **who)
             store.events.append("message", detail={"role": "tool", "text": text}, **who)
             now[0] = ZERO + end
+            call = {"seconds": end - start, "input": 90, "output": round(10 * (end - start))}
+            store.events.append("model_call", tokens=100, detail=call, **who)
             store.events.append("session_ended", tokens=100, detail={"reason": reason}, **who)
             return who
 

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cairn_eval.analysis.compare import analyse
 from cairn_eval.analysis.reading.runs import read_runs
@@ -16,6 +16,7 @@ from cairn_eval.analysis.report.write import write_report
 from cairn_eval.cli.main import main
 from tests.analysis.made_up import noisy_runs, run, write_experiment, write_table
 from tests.service.server import WITHOUT_GRAPHVIZ
+from tests.viewer.browser import chromium
 
 HOSTILE = "=</pre><img src=x onerror=alert(1)>$\\x{"
 
@@ -48,12 +49,10 @@ def test_every_table_and_figure_is_written_in_three_forms_and_says_simulated(out
 
 @pytest.mark.browser
 def test_alone_in_a_browser_the_page_leads_from_a_pair_to_its_graph_and_transcript(out, tmp_path):
-    chromium = shutil.which("chromium")
-    assert chromium, "This test needs Chromium: apt-get install chromium"
     copy = tmp_path / "report.html"
     shutil.copy(out / "report.html", copy)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(copy.as_uri())
@@ -159,3 +158,18 @@ def test_the_command_refuses_a_bad_table_and_writes_nothing(tmp_path, capsys):
 def test_a_report_never_imports_inspect():
     code = "import sys, cairn_eval.analysis.report.write; exit('inspect_ai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("width", [360, 1280])
+def test_the_first_screen_has_the_effects_and_nothing_spills_sideways(out, width):
+    with chromium() as browser:
+        size = {"width": width, "height": 800}
+        page = browser.new_context(viewport=size, color_scheme="dark").new_page()
+        page.goto((out / "report.html").as_uri())
+        time = page.locator(".tile", has_text="Time").first
+        expect(time.locator(".range")).to_be_in_viewport()
+        expect(page.locator("table:visible, img:visible")).to_have_count(0)
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 23, 28)"
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") == width

@@ -259,3 +259,9 @@ def test_a_team_stands_beside_the_best_of_the_runs_that_its_spending_would_buy()
     assert best.time_ratio == pytest.approx(20 / stats.gmean([10, 10, 10, 40, 40]))
     once = analyse(pd.DataFrame(rows).query("epoch == 1")).comparisons["cairn"].best_of
     assert (once.k, once.difference) == (2, None)
+
+
+def test_many_arms_and_epochs_still_leave_a_plain_difference_its_verdict():
+    arms = ["cairn", *"abcdef"]
+    runs = noisy_runs(np.random.default_rng(0), tasks=16, epochs=8, arms=arms, token_ratio=9)
+    assert verdicts(analyse(runs))["tokens"].outcome == "higher"

@@ -73,7 +73,7 @@ class World:
 
 def checked(**columns):
     """What the analysis has after reading a table, made without the cost of reading one."""
-    blank = as_frame([{"suite": "s"}]).iloc[0].to_dict() | {"started": np.nan}
+    blank = as_frame([{"suite": "s"}]).iloc[0].to_dict() | {"started": np.nan, "queued_seconds": 0}
     voided = dict.fromkeys(("voided_seconds", "voided_tokens", "voided_cost"), 0.0)
     return pd.DataFrame(blank | voided | columns)
 

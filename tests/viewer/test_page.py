@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from cairn_eval.analysis.compare import analyse
 from cairn_eval.analysis.reading.runs import read_runs
-from cairn_eval.harness.record.rows import read_rows
+from cairn_eval.harness.record.rows import Row, format_rows, read_rows
+from tests.analysis.made_up import write_graph
 from tests.viewer.browser import chromium, opened
 from tests.viewer.folders import ENDLESS, HOSTILE, experimenting, made_up, viewing
 
@@ -162,3 +163,18 @@ def test_any_of_a_thousand_nodes_can_be_found_read_and_moved_about(browser, tmp_
         assert found.bounding_box()["x"] == pytest.approx(before["x"] + 100, abs=2)
         page.get_by_role("button", name="Zoom in").click()
         assert found.bounding_box()["width"] > 1.3 * before["width"]
+
+
+def test_the_front_page_has_the_verdict_and_a_pair_its_critical_paths(browser, tmp_path):
+    write_graph(tmp_path / "graphs/team.sqlite", intents=1)
+    rows = [
+        Row(suite="s", task=str(n), arm=arm, status="solved", seconds=seconds, graph=graph)
+        for n in range(8)
+        for arm, seconds, graph in (("direct", 1800, ""), (HOSTILE, 900, "graphs/team.sqlite"))
+    ]
+    (tmp_path / "runs.csv").write_text(format_rows(rows))
+    with viewing(tmp_path) as viewer, opened(browser, viewer.url) as page:
+        verdict = f"{HOSTILE} against direct, on 8 tasks: it is faster when both solve (0.50"
+        expect(page.locator(".verdicts .card")).to_contain_text(verdict)
+        page.get_by_role("link", name="0", exact=True).click()
+        expect(page.locator(".critical")).to_have_count(2)

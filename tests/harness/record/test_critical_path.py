@@ -87,6 +87,16 @@ def test_cairn_leaves_a_review_at_the_call_that_made_the_intent(run):
     assert path.contributors == {"a", "b", "sum"}
 
 
+def test_a_review_that_answers_has_waited_for_the_facts_that_came_while_it_worked(run):
+    run.planner("review", 0, 1)
+    run.worker("quick", 1, 1, by="review", slot=1)
+    run.worker("slow", 1, 3, by="review", slot=2)
+    run.planner("last review", 2, 1, end=6)
+    run.events.append(ModelCalled(at=6, seconds=1, session="last review"))
+    path = run.path("last review", 6)
+    assert (path.calls, names(path)) == (1 + 3 + 1, ["review", "slow", "last review"])
+
+
 def test_with_one_slot_everything_is_in_a_row(run):
     run.planner("review", 0, 2)
     run.worker("a", 2, 3, by="review", made=1)
