@@ -1,4 +1,4 @@
-"""Whole runs under `sim` at 1 s a call: against their ideal schedule, and eight at once."""
+"""Whole runs under `sim` at 1 s a step: against their ideal schedule, and eight at once."""
 
 import subprocess
 import tempfile
@@ -8,9 +8,10 @@ from heapq import heappop, heappush
 from statistics import median
 
 from benchmarks.figure import Figure
+from cairn_eval.simulation.costs import Costs
 from tests.runs import run
 
-LATENCY = 1.0
+COSTS = Costs(latency=1)
 TASK_FOR_SLOTS = {1: "branches-2x3", 3: "branches-5x4", 6: "branches-9x5", 32: "branches-31x9"}
 
 
@@ -33,9 +34,9 @@ def ideal_seconds(result, slots, command_seconds):
 
     def worked(session, until=float("inf")):
         done = [e for e in events if e.session == session and e.at <= until]
-        calls = sum(e.kind == "model_call" and not e.detail["cancelled"] for e in done)
+        calls = [e.detail for e in done if e.kind == "model_call" and not e.detail["cancelled"]]
         commands = sum(e.kind == "tool_call" and e.detail["function"] == "bash" for e in done)
-        return calls * LATENCY + commands * command_seconds
+        return sum(COSTS.seconds(call["output"]) for call in calls) + commands * command_seconds
 
     starts, free, last_review = {}, [0.0] * slots, 0.0
     for event in (e for e in events if e.kind == "session_started"):
@@ -57,7 +58,7 @@ def ideal_seconds(result, slots, command_seconds):
 @contextmanager
 def timed(**settings):
     with tempfile.TemporaryDirectory() as folder:
-        result = run(folder, model_args={"latency": LATENCY}, cutoff=600, **settings)
+        result = run(folder, model_args={"latency": COSTS.latency}, cutoff=600, **settings)
         assert all(row["status"] == "solved" for row in result.rows)
         yield result
 

@@ -16,7 +16,7 @@ for name in "$@"; do
   source=$kept/runs.csv
   if grep -q '^suite: smoke$' "$kept/settings.yaml"; then source=$work; fi
   trace=()
-  if [ "$name" = simulated ]; then trace=(--trace branches-6x4); fi
+  if [ "$name" = simulated ]; then trace=(--trace branches-8x6); fi
   cairn report "$source" --out "$work/report" "${trace[@]}"
   cp "$work/report/summary.json" "$kept"
   # The simulated page is large, so its tables and figures are kept in its place.

@@ -1,9 +1,8 @@
-# Simulated: the scripted model, with a made-up price. It shows the cost of coordination and fills
+# Simulated: the scripted model, at its own price. It shows the cost of coordination and fills
 # every table and figure. It says nothing about any arm's skill.
 suite: smoke
 model: sim
 model_args: {latency: 0.1}
-price: {input: 1, output: 4}
 tasks:
   [count-lines, find-code, power, branches-1x4, branches-2x2, branches-3x4, branches-2x12,
    branches-6x4, branches-8x6, branches-10x10, branches-5x24, branches-16x10, branches-14x24,

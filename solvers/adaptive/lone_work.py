@@ -9,11 +9,13 @@ from ...graph.records import Change
 from ...harness.session import Budget, Conclusion, Session, current_session
 from ...harness.templates import Prompts
 from ..team import CONCLUSION_SECONDS, Team
-from ..team.reporting import REPORT, checked
+from ..team.reporting import checked, report
 
 WHOLE_TASK = "Solve the whole task."
 
 _prompts = Prompts(__file__)
+# It is listed from the first request, where a model must not take it for the way to answer.
+_LATER_REPORT = ToolDef(report, description="Only after split: end your part with its result.")
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class LoneWork:
                 self._team.notices.catch_up(session)
                 ending = await session.work(
                     tools=[self._split] if self._may_ask else [],
-                    later_tools=[self._split, REPORT],
+                    later_tools=[self._split, _LATER_REPORT],
                     budget=self._budget,
                 )
                 must_split = ending in ("budget", "finished")

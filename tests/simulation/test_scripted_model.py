@@ -99,9 +99,9 @@ def test_it_says_so_when_a_task_is_not_a_smoke_task():
 @pytest.mark.parametrize("arm", ["cairn", "adaptive", "dagent", "agao"])
 def test_every_planner_passes_on_how_far_a_stopped_worker_had_got(tmp_path, arm):
     settings = {"start_direct": False} if arm == "adaptive" else {}
-    arms = [{"name": arm, "worker_budget": 0.001, **settings}]
+    arms = [{"name": arm, "worker_budget": 0.0001, **settings}]
 
-    result = run(tmp_path, arms=arms, tasks="branches-1x13")
+    result = run(tmp_path, arms=arms, tasks="branches-1x3")
 
     assert any("no further" in event.detail["text"] for event in result.events("message"))
-    assert (result.row.status, len(result.results("bash"))) == ("solved", 13)
+    assert (result.row.status, len(result.results("bash"))) == ("solved", 3)
