@@ -133,16 +133,17 @@ def _problem(fields: dict[str, str], answer_types: Sequence[str]) -> Problem:
     answer, answer_type = fields["answer"], fields.get("answer_type", "").lower()
     if len(answer) > MAX_CHARACTERS:
         raise ValueError(f"the answer is over the limit of {MAX_CHARACTERS:,} characters")
-    if answer_type and answer_type not in answer_types:
-        raise ValueError(
-            f"set answer_type to {' or '.join(answer_types)}, not {answer_type!r}. "
-            "To ignore that column, give --columns answer_type="
-        )
     final = None if answer_type == "text" else final_of_solution(answer)
     answer = final or answer
-    if not answer_type and "math" not in answer_types:
-        answer_type = "integer" if canonical_integer(answer) else "sympy"
-    answer_type = answer_type or evident_type(answer)
+    if not answer_type:
+        answer_type = evident_type(answer)
+        if answer_type == "math" and "math" not in answer_types:
+            answer_type = "integer" if canonical_integer(answer) else "sympy"
+    if answer_type not in answer_types:
+        way_out = ". To ignore that column, give --columns answer_type=" * ("answer_type" in fields)
+        raise ValueError(
+            f"set answer_type to {' or '.join(answer_types)}, not {answer_type!r}{way_out}"
+        )
     if answer_type == "text" and "answer_type" not in fields and not final:
         is_long = len(answer) > MAX_TEXT or "\n" in answer
         if is_long or (fields["answer_column"] == "solution" and " " in answer):

@@ -14,12 +14,12 @@ import lark
 import sympy
 
 from .regions import as_region, combine, region_of
+from .solutions import PLUS_OR_MINUS, written_out
 from .spelling import as_words, first_word
 from .values import DEGREE, PERCENT, Listing, Measure, Named, Relation, Unreadable, Words
 from .vocabulary import CIRCULAR, CONSTANTS, FUNCTIONS, GREEK_FUNCTIONS, QUALIFIERS, SCALES, UNITS
 
-_PLUS_OR_MINUS = sympy.Symbol("±")
-_SIGNS = {"+": 1, "-": -1, "±": _PLUS_OR_MINUS, "∓": -_PLUS_OR_MINUS}
+_SIGNS = {"+": 1, "-": -1, "±": PLUS_OR_MINUS, "∓": -PLUS_OR_MINUS}
 _MARKS = {
     "!": sympy.factorial,
     "!!": sympy.factorial2,
@@ -47,7 +47,7 @@ def read(plain: str, *, is_reference: bool = False) -> Any:
     if is_reference and re.search(r"\([^()∓]*±[^()∓]*±", unquoted):
         raise Unreadable("it is unclear whether its ± signs go together")
     try:
-        return _finished(_PARSER.parse(_FUNCTION_OF_VARIABLES.sub(r"\1", plain)))
+        return written_out(_value(_PARSER.parse(_FUNCTION_OF_VARIABLES.sub(r"\1", plain))))
     except (Unreadable, MemoryError):
         raise
     except lark.UnexpectedInput as error:
@@ -277,46 +277,6 @@ def _is_name(value: Any) -> bool:
         # A length or a ratio of them, as in |AB| = 4.
         return bool(value.free_symbols) and all(str(name).isupper() for name in value.free_symbols)
     return isinstance(value, sympy.Symbol | Words) or value in (sympy.E, sympy.I)
-
-
-def _finished(part: Any) -> Any:
-    """The value, with each `1 ± x` of a list or set written as two items."""
-    value = _value(part)
-    is_set = isinstance(value, Listing) and value.brackets == "{}"
-    items = _as_solutions(value.items if is_set else _items(value))
-    spread = []
-    for item in items:
-        plus, minus = _with_sign(item, 1), _with_sign(item, -1)
-        spread += [plus] if plus == minus else [plus, minus]
-    if is_set or len(spread) > 1:
-        return Listing(tuple(spread), "{}" if is_set else "")
-    return spread[0]
-
-
-def _as_solutions(items: tuple[Any, ...]) -> tuple[Any, ...]:
-    """`x = 1, y = 2 or x = 3, y = 4` is two pairs, whose values must not change partners."""
-    names = [item.name for item in items if isinstance(item, Named)]
-    size = len(set(names))
-    if not 1 < size < len(items) == len(names) or names != names[:size] * (len(items) // size):
-        return items
-    return tuple(Listing(items[at : at + size], "()") for at in range(0, len(items), size))
-
-
-def _with_sign(value: Any, sign: int) -> Any:
-    match value:
-        case Listing(items, brackets):
-            return Listing(tuple(_with_sign(item, sign) for item in items), brackets)
-        case Relation(sides, signs):
-            return Relation(tuple(_with_sign(side, sign) for side in sides), signs)
-        case Named(name, inner):
-            return Named(name, _with_sign(inner, sign))
-        case Measure(inner, units):
-            return Measure(_with_sign(inner, sign), units)
-        case sympy.Basic():
-            if value.has(sympy.nan, sympy.zoo):
-                raise Unreadable("it has no value, as with a division by zero")
-            return value.xreplace({_PLUS_OR_MINUS: sympy.Integer(sign)})
-    return value
 
 
 _NAMES = "|".join(sorted(FUNCTIONS, key=len, reverse=True))

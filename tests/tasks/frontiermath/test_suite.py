@@ -93,6 +93,6 @@ def test_a_set_of_ones_own_validates_and_is_recorded(tmp_path):
 
 def test_an_answer_that_code_cannot_return_is_refused(tmp_path):
     path = tmp_path / "own.csv"
-    path.write_text("statement,answer\nWhat?,pi/2\n")
+    path.write_text("statement,answer\nWhere?,Lima\n")
     with pytest.raises(Refusal, match="set answer_type to integer or sympy"):
         frontiermath(problems=str(path), sandbox="bwrap")
