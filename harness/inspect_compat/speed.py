@@ -5,15 +5,17 @@ None of this changes a result, so each shortcut is skipped in a release that lac
 
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
+from copy import deepcopy
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any
+from typing import Any, Self
 
 from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessage, Model
+from inspect_ai.tool import ToolInfo, ToolParams
 
 from .patching import Patch, if_present
 
@@ -66,15 +68,38 @@ def skip_unlogged_requests() -> Iterator[None]:
         yield
 
 
-Converted = dict[int, tuple[ChatMessage, Any]]
-"""Messages by identity, each with its form on the wire."""
+class _QuicklyCopied(ToolInfo):
+    """Inspect copies every tool twice for each call, and `deepcopy` is slow on a schema."""
+
+    def __deepcopy__(self, memo: Any = None) -> Self:
+        parameters = ToolParams.model_validate(self.parameters.model_dump())
+        return self.model_copy(update={"parameters": parameters, "options": deepcopy(self.options)})
+
+
+class Converted:
+    """One conversation's messages and tools, in the forms that are kept from call to call."""
+
+    def __init__(self) -> None:
+        self.messages: dict[int, tuple[ChatMessage, Any]] = {}
+        """By identity, each with its form on the wire."""
+        self.tools_on_the_wire: Any = None
+        self._given: list[ToolInfo] = []
+        self._tools: list[ToolInfo] = []
+
+    def tools(self, given: Sequence[ToolInfo]) -> list[ToolInfo]:
+        """What to call the model with, in place of `given`."""
+        if list(given) != self._given:
+            self._given, self.tools_on_the_wire = list(given), None
+            self._tools = [_QuicklyCopied(**dict(tool)) for tool in given]
+        return self._tools
+
 
 _converted: ContextVar[Converted | None] = ContextVar("converted", default=None)
 
 
 @contextmanager
 def unedited_messages(converted: Converted) -> Iterator[None]:
-    """Promise that no message sent in this block is ever edited in place.
+    """Promise that no message or tool sent in this block is ever edited in place.
 
     Inspect then needn't hash each one, at every call, to see whether its logged copy is stale.
     `converted` carries one conversation's wire forms from call to call.
@@ -93,19 +118,25 @@ def _only_if_editable(snapshot: Any) -> Any:
 _SNAPSHOT = Patch(_model, "_snapshot_messages", _only_if_editable)
 
 
-def convert_messages_once(api: Any) -> None:
-    """Make `openai-api` reuse the wire forms of unedited messages. Its subclasses alter them."""
-    if type(api).__name__ != "OpenAICompatibleAPI" or not hasattr(api, "messages_to_openai"):
+def convert_once(api: Any) -> None:
+    """Make `openai-api` reuse the wire forms of what is unedited. Its subclasses alter them."""
+    convert_messages = getattr(api, "messages_to_openai", None)
+    convert_tools = getattr(api, "tools_to_openai", None)
+    if type(api).__name__ != "OpenAICompatibleAPI" or not (convert_messages and convert_tools):
         return
-    convert = api.messages_to_openai
 
-    async def convert_new(messages: list[ChatMessage]) -> list[Any]:
-        known = _converted.get()
-        if known is None:
-            return await convert(messages)
-        current = {id(m): known.get(id(m)) or (m, *await convert([m])) for m in messages}
-        known.clear()
-        known.update(current)
-        return [current[id(message)][1] for message in messages]
+    async def convert_new_messages(messages: list[ChatMessage]) -> list[Any]:
+        if (converted := _converted.get()) is None:
+            return await convert_messages(messages)
+        known = converted.messages
+        forms = [known.get(id(m)) or (m, *await convert_messages([m])) for m in messages]
+        converted.messages = dict(zip(map(id, messages), forms, strict=True))
+        return [form for _, form in forms]
 
-    api.messages_to_openai = convert_new
+    def convert_new_tools(tools: list[ToolInfo]) -> Any:
+        if (converted := _converted.get()) is None:
+            return convert_tools(tools)
+        converted.tools_on_the_wire = converted.tools_on_the_wire or convert_tools(tools)
+        return converted.tools_on_the_wire
+
+    api.messages_to_openai, api.tools_to_openai = convert_new_messages, convert_new_tools

@@ -52,7 +52,7 @@ class Conversation:
         self._context = get_model_input_tokens(model)
         self._limit = _token_limit(self._context, self._settings.max_tokens)
         self._last_cut: ModelUsage | None = None
-        self._converted: Converted = {}
+        self._converted = Converted()
         self._counted_messages = 0
         self._counted_tokens = 0
 
@@ -97,7 +97,7 @@ class Conversation:
     ) -> ModelOutput:
         with unedited_messages(self._converted):
             return await self._caller.generate(
-                partial(self._caller.model.generate, messages, tools),
+                partial(self._caller.model.generate, messages, self._converted.tools(tools)),
                 self._settings,
                 can_shorten=can_shorten,
             )

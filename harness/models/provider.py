@@ -21,7 +21,7 @@ from ..inspect_compat.models import (
     streaming_is_off,
     without_trial_request,
 )
-from ..inspect_compat.speed import convert_messages_once
+from ..inspect_compat.speed import convert_once
 from .attempt import Attempt, current_attempt
 from .diagnosis import diagnose
 from .faults import Fault, Kind
@@ -75,7 +75,7 @@ def adapt(model: Model) -> Provider:
     provider = _providers[api] = Provider(model)
     secrets(model)
     api.generate = _observed(api, provider, api.generate)
-    convert_messages_once(api)
+    convert_once(api)
     if counts_with_tiktoken(api):
         api.count_text_tokens = _estimate_tokens
     if hasattr(api, "strict_tools"):
@@ -175,7 +175,8 @@ def _completed(create: Generate, wire: Wire) -> Generate:
 
     @wraps(create)
     def create_completed(**request: Any) -> Any:
-        if (attempt := current_attempt()) and attempt.request:
+        attempt = current_attempt()
+        if attempt and attempt.request and (wire.signs_replies or wire.wants_reasoning_back):
             echo(request["messages"], attempt.request.messages, reasoning=wire.wants_reasoning_back)
         moved = {name: request[name] for name in ("messages", "tools") if request.get(name)}
         extra_body = moved | (request.get("extra_body") or {})

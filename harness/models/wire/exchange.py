@@ -5,6 +5,7 @@ Requests and responses here are those of whichever HTTP library the SDK uses.
 
 import json
 import math
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any
@@ -23,6 +24,8 @@ Send = Callable[..., Awaitable[Any]]
 
 # How long a stream may stay open after its last event. Reading to its end keeps the connection.
 LINGER_SECONDS = 0.1
+# Inside a JSON string the quotes would be escaped, so only a field can match.
+_ASKS_FOR_STREAM = re.compile(rb'"stream": ?true')
 _FRAMING = ("content-length", "content-encoding", "content-type", "transfer-encoding")
 
 
@@ -30,7 +33,7 @@ class Wire:
     """Stands between one provider's SDK and its HTTP client."""
 
     def __init__(self, *, may_stream: bool) -> None:
-        self.wants_reasoning_back = False
+        self.signs_replies = self.wants_reasoning_back = False
         self._streaming = Streaming(allowed=may_stream)
 
     def around(self, send: Send) -> Send:
@@ -54,17 +57,21 @@ class Wire:
                 if not options.get("stream"):
                     await response.aread()
                 return response
+            # Anthropic's SDK sets the option for whole replies too.
+            sdk_streams = bool(options.get("stream") and _ASKS_FOR_STREAM.search(request.content))
             try:
-                return await self._exchange(listen, request, dialect, attempt)
+                return await self._exchange(
+                    listen, request, dialect, attempt, sdk_streams=sdk_streams
+                )
             except Fault as fault:
                 attempt.fault = fault  # The SDK will take any exception for a lost connection.
                 raise
 
         return send_through_wire
 
-    async def _exchange(self, send: Send, request: Any, dialect: Dialect, attempt: Attempt) -> Any:
-        # Inside a JSON string the quotes would be escaped, so only a field can match.
-        sdk_streams = b'"stream":true' in request.content or b'"stream": true' in request.content
+    async def _exchange(
+        self, send: Send, request: Any, dialect: Dialect, attempt: Attempt, *, sdk_streams: bool
+    ) -> Any:
         streams = self._streaming.suits(attempt)
         if streams != sdk_streams:
             response = await send(_rewritten(request, dialect, stream=streams))
@@ -97,6 +104,7 @@ class Wire:
         attempt.finish_reason = choice["finish_reason"]
         if signatures := chat.to_echo(choice["message"]):
             attempt.metadata[chat.ECHOED] = signatures
+            self.signs_replies = True
         self.wants_reasoning_back |= choice["message"].get("reasoning_content") is not None
 
 
@@ -128,7 +136,7 @@ def _read(body: bytes, dialect: Dialect) -> Json:
 def _rewritten(request: Any, dialect: Dialect, *, stream: bool) -> Any:
     if stream:  # This happens at every turn, so the conversation is not parsed again.
         fields = json.dumps(dialect.stream_fields, separators=(",", ":")).encode()
-        content = request.content.rstrip()[:-1] + b"," + fields[1:]
+        content = b"%b,%b" % (memoryview(request.content)[:-1], fields[1:])
     else:
         body = json.loads(request.content)
         content = json.dumps({k: v for k, v in body.items() if k not in dialect.stream_fields})

@@ -6,10 +6,11 @@ from inspect_ai.dataset import Sample
 from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessageUser, ModelCall, _assistant_internal, get_model
 from inspect_ai.solver import solver
+from inspect_ai.tool import ToolDef, ToolInfo, bash, text_editor, think
 
 from cairn_eval.harness.inspect_compat import speed
 from cairn_eval.harness.inspect_compat.models import counts_with_tiktoken
-from tests.harness.models.talk import connect_to
+from tests.harness.models.talk import LOOK, Talk, connect_to
 from tests.ledger import KEY, MODEL, Ledger
 
 
@@ -20,13 +21,17 @@ def test_inspect_still_asks_whether_each_sdk_is_there():
 
 @pytest.mark.anyio
 async def test_unedited_messages_are_converted_once_and_logged_without_a_copy():
-    converted, first, second = {}, ChatMessageUser(content="A"), ChatMessageUser(content="B")
+    converted, first, second = (
+        speed.Converted(),
+        ChatMessageUser(content="A"),
+        ChatMessageUser(content="B"),
+    )
     with Ledger() as ledger, speed.unedited_messages(converted):
         model = connect_to(ledger)
         await model.generate([first])
-        [(_, form)] = converted.values()
+        [(_, form)] = converted.messages.values()
         await model.generate([first, second])
-    assert converted[id(first)][1] is form
+    assert converted.messages[id(first)][1] is form
     assert [message["content"] for message in ledger.entries[1].request["messages"]] == ["A", "B"]
     assert transcript().events[-1].input[0] is first
 
@@ -54,3 +59,21 @@ def test_a_request_that_will_not_be_logged_is_not_filtered(tmp_path):
     for logged in (True, False):
         eval(task, "mockllm/model", log_dir=str(tmp_path), display="none", log_model_api=logged)
     assert requests == [{"a": 2}, {"a": 1}]
+
+
+@pytest.mark.anyio
+async def test_a_changed_tool_is_converted_again_and_every_copy_is_its_own():
+    changed = LOOK.model_copy(update={"description": "Read two pages."})
+    with Ledger() as ledger:
+        talk = Talk(connect_to(ledger))
+        for tool in (LOOK, LOOK, changed):
+            await talk.reply([tool])
+    sent = [entry.request["tools"][0]["function"]["description"] for entry in ledger.entries]
+    assert sent == ["Read a page.", "Read a page.", "Read two pages."]
+
+    real = [ToolDef(tool) for tool in (bash(), text_editor(), think())]
+    given = [LOOK, *(ToolInfo(name="t", description="", parameters=d.parameters) for d in real)]
+    copies = [tool.model_copy(deep=True) for tool in speed.Converted().tools(given)]
+    assert [tool.model_dump() for tool in copies] == [tool.model_dump() for tool in given]
+    copies[0].parameters.properties["page"].description = "Edited."
+    assert LOOK.parameters.properties["page"].description == "Which."
