@@ -40,7 +40,7 @@ class Arm:
 
     async def __call__(self, state: TaskState, generate: Generate) -> TaskState:
         if is_setting_up():  # As a task's own solver, it gives way to the arms of `cairn run`.
-            return state
+            return await generate(state)
         require_isolation()
         await warm(get_model())
         with tempfile.TemporaryDirectory() as folder:

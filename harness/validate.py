@@ -18,7 +18,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import SandboxEnvironmentSpec, registry_create
 
 from .errors import Refusal
-from .inputs.own_task import set_up
+from .inputs.own_task import Suspended, suspended
 from .sandboxes.choose import isolate_sample, prepare
 from .sandboxes.quota import Quota
 from .scoring.grade import NO_MODEL, check
@@ -115,8 +115,8 @@ class _Checks:
             async def solve(state: TaskState, generate: Generate) -> TaskState:
                 if not outcomes.get(1):
                     examine = self._unearned if state.epoch == 1 else self._solved
-                    state = await set_up(self.task.solver, state, generate)
-                    outcomes[state.epoch] = await examine(sample, state, generate)
+                    async with suspended(self.task.solver, state, generate) as own:
+                        outcomes[state.epoch] = await examine(sample, own, generate)
                 return state
 
             return solve
@@ -141,17 +141,19 @@ class _Checks:
         cut_short = Finding(Soundness.ERROR, "One of the task's own limits ended it.")
         return outcomes.get(1, cut_short) or outcomes.get(2) or cut_short
 
-    async def _unearned(self, sample: Sample, state: TaskState, _: Generate) -> Finding | None:
+    async def _unearned(self, sample: Sample, own: Suspended, _: Generate) -> Finding | None:
+        state = own.state
         prompt = "\n".join(message.text for message in state.messages)
         if place := await self.leaks.find(sample, prompt):
             return Finding(Soundness.FAILED, f"The answer is in {place}.")
         state.output = ModelOutput.from_content(NO_MODEL, "")
-        if (grade := await check(self.task, state, self.threshold)).accepted:
+        if (grade := await check(self.task, await own.resume(state), self.threshold)).accepted:
             detail = f"An empty submission is accepted, with the score {grade.score}."
             return Finding(Soundness.FAILED, detail, grade.reason)
         return None
 
-    async def _solved(self, sample: Sample, state: TaskState, generate: Generate) -> Finding:
+    async def _solved(self, sample: Sample, own: Suspended, generate: Generate) -> Finding:
+        state = own.state
         state.output = ModelOutput.from_content(NO_MODEL, "")
         try:
             state = await (self.oracle or _registered_oracle(self.task))(state, generate)
@@ -159,7 +161,7 @@ class _Checks:
             return Finding(Soundness.NO_ORACLE, str(absence))
         except Refusal as failure:
             return Finding(Soundness.FAILED, str(failure))
-        grade = await check(self.task, state, self.threshold)
+        grade = await check(self.task, await own.resume(state), self.threshold)
         if not grade.accepted:
             detail = f"The oracle's answer is refused, with the score {grade.score}."
             if _NO_NETWORK.search(grade.reason):

@@ -15,7 +15,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from ...graph.errors import StorageError
 from ..arm import leave_result
-from ..inputs.own_task import set_up
+from ..inputs.own_task import suspended
 from ..inspect_compat.evals import current_log, init_display_type
 from ..inspect_compat.speed import tune_own_process
 from ..models.connect import redact, warm
@@ -90,13 +90,13 @@ class Try:
         sample = self._suite.samples[key.task]
 
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            state = await set_up(self._suite.task.solver, state, generate)
-            await warm(self._model)
-            try:
-                run = await self._execute(state, generate)
-            except (StorageError, OSError) as error:  # As on a full disk.
-                self._cannot_record = error
-                raise
+            async with suspended(self._suite.task.solver, state, generate) as own:
+                await warm(self._model)
+                try:
+                    run = await self._execute(own.state, generate)
+                except (StorageError, OSError) as error:  # As on a full disk.
+                    self._cannot_record = error
+                    raise
             return leave_result(run)
 
         return task_with(
