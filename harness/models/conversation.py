@@ -126,7 +126,12 @@ class Conversation:
     def _append(self, output: ModelOutput) -> ChatMessageAssistant:
         message = output.message
         if is_blank(message):  # Providers reject a conversation that holds an empty message.
-            message = message.model_copy(update={"content": "(no reply)"})
+            message = ChatMessageAssistant(
+                content="(no reply)",
+                model=output.model,
+                source="generate",
+                metadata=message.metadata,
+            )
         # The reply is left to the estimate, since its count includes reasoning that isn't resent.
         if usage := reported_usage(output):
             self._counted_messages, self._counted_tokens = len(self.messages), prompt_tokens(usage)

@@ -65,7 +65,6 @@ class ProviderHealth:
         self, patience: float = LEAST_PATIENCE_SECONDS, now: Callable[[], float] = time.monotonic
     ) -> None:
         self.patience = patience
-        self.has_answered = False
         self.outage = False
         """Whether every session's request has failed, with no answer since. For display."""
         self.last_fault: str | None = None
@@ -155,7 +154,7 @@ class ProviderHealth:
             self._waiters.pop()[1].set()
 
     def answered(self) -> None:
-        self.has_answered, self.outage = True, False
+        self.outage = False
         self._held_at_last_answer = self.held_seconds
 
     def failed(self, call: Call, fault: str) -> None:

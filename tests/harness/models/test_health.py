@@ -101,3 +101,10 @@ async def test_a_silent_call_is_waited_for_until_it_shows_life_or_fails(stalled)
 
 def test_patience_follows_the_cutoff_within_bounds():
     assert [patience_for(cutoff) for cutoff in (5, 270, 18_000)] == [120, 540, 10_800]
+
+
+@pytest.mark.anyio
+async def test_a_model_on_this_machine_is_not_waited_for():
+    health = ProviderHealth()
+    with health.call(can_stall=False), anyio.fail_after(30):
+        await health.settled()

@@ -5,13 +5,13 @@ import random
 import anyio
 import pytest
 
-from cairn_eval.harness.models import caller
 from cairn_eval.harness.models.connect import connect
 from cairn_eval.harness.models.wire.chunks import join_chunks
 from cairn_eval.harness.models.wire.messages import join_events
 from cairn_eval.harness.models.wire.sse import read_events
 from tests.harness.models.talk import BOTH_APIS, Talk, connect_to
 from tests.ledger import MODEL, Ledger, calls, says
+from tests.runs import until
 
 pytestmark = pytest.mark.anyio
 
@@ -23,54 +23,58 @@ def asked_for_streams(ledger):
     return [bool(entry.request.get("stream")) for entry in ledger.entries]
 
 
-@pytest.mark.parametrize("name", EVERY_API)
-async def test_a_reply_that_streams_for_longer_than_the_limit_on_silence_is_not_cut(
-    name, monkeypatch
-):
-    monkeypatch.setattr(caller, "SILENCE_SECONDS", 1)
-    text = "A steady thought. " * 60
-    with Ledger(lambda request: says(text), pace=0.02) as ledger:
-        talk = Talk(connect_to(ledger, name))
-        assert (await talk.turn()).text == text
-    assert (asked_for_streams(ledger), talk.health.held_seconds) == ([True], 0)
-    assert talk.account.usage.total_tokens == ledger.delivered_tokens
-
-
-async def test_a_model_that_thinks_in_silence_past_the_limit_is_cut_once_only(monkeypatch):
-    monkeypatch.setattr(caller, "SILENCE_SECONDS", 0.6)
-    with Ledger(latency=0.7) as ledger:
-        talk = Talk(connect_to(ledger))
-        await talk.turn()
-        await talk.turn()
-    assert [call.cancelled_calls for call in talk.account.calls][-2:] == [0, 0]
-    assert talk.account.calls[0].wait_seconds >= 0.6 <= talk.health.held_seconds
-
-
-async def test_a_silent_think_of_330_seconds_simply_succeeds(monkeypatch):
+@pytest.fixture
+async def skip(monkeypatch):
+    """Moves the event loop's clock on, from any thread."""
     loop, skipped = asyncio.get_running_loop(), []
     real_time = loop.time
     monkeypatch.setattr(loop, "time", lambda: real_time() + sum(skipped))
 
-    def think(request):
-        skipped.append(330)
+    def skip(seconds):
+        skipped.append(seconds)
         loop.call_soon_threadsafe(lambda: None)
-        return 0.2
+        return 0
 
-    with Ledger(latency=think) as ledger:
+    return skip
+
+
+@pytest.mark.parametrize("name", EVERY_API)
+async def test_a_reply_that_streams_steadily_for_an_hour_is_not_cut(name, skip):
+    text, started = "A steady thought. " * 60, anyio.current_time()
+    with Ledger(lambda request: says(text)) as ledger:
+        talk = Talk(connect_to(ledger, name))
+        talk.health.heard = lambda: skip(60)
+        assert (await talk.turn()).text == text
+    assert anyio.current_time() - started > 3600
+    assert (asked_for_streams(ledger), talk.health.held_seconds) == ([True], 0)
+    assert talk.account.usage.total_tokens == ledger.delivered_tokens
+
+
+async def test_a_silent_think_of_330_seconds_simply_succeeds(skip):
+    with Ledger(latency=lambda request: skip(330) + 0.05) as ledger:
         talk = Talk(connect_to(ledger))
         await talk.turn()
     assert (len(ledger.entries), talk.health.held_seconds) == (1, 0)
 
 
-async def test_at_a_cutoff_a_stall_is_waited_for_and_becomes_held_time(monkeypatch):
-    monkeypatch.setattr(caller, "SILENCE_SECONDS", 0.3)
+async def test_a_model_that_thinks_in_silence_past_the_limit_is_cut_once_only(skip):
+    with Ledger(script=["stall"], latency=lambda request: skip(700) + 0.05) as ledger:
+        talk = Talk(connect_to(ledger))
+        for _ in range(3):
+            await talk.turn()
+    assert [call.cancelled_calls for call in talk.account.calls] == [1, 0, 0, 0]
+
+
+async def test_at_a_cutoff_a_stall_is_waited_for_and_becomes_held_time(skip):
     with Ledger(script=["stall", "stall"]) as ledger:
         talk = Talk(connect_to(ledger))
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(talk.turn)
-            await anyio.sleep(0)
+            await until(lambda: ledger.entries)
+            assert talk.health.held_seconds == 0
+            asyncio.get_running_loop().call_soon(skip, 601)
             await talk.health.settled()
-            assert talk.health.held_seconds >= 0.3
+            assert talk.health.held_seconds > 0
             tasks.cancel_scope.cancel()
 
 
