@@ -184,4 +184,4 @@ def test_both_arms_solve_over_http_on_the_oldest_release_that_we_allow(tmp_path)
 
     with (tmp_path / "out/runs.csv").open() as file:
         assert [row["status"] for row in csv.DictReader(file)] == ["solved", "solved"]
-    assert oldest in (tmp_path / "out/experiment.yaml").read_text()
+    assert oldest in (tmp_path / "out/provenance.json").read_text()
