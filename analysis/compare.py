@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..harness.errors import Refusal
 from ..harness.record.columns import STATUSES, Scale
+from .reading.population import choose_baseline, one_population, score_scale, shared_epochs
 from .reading.records import Records, read_records, with_voided
 from .reading.runs import PAIR, check_runs
 from .stats.best_of import BestOf, best_of
@@ -21,9 +22,6 @@ from .stats.sample import Evidence, gather
 from .stats.verdicts import Standard, Verdict, judge
 from .traces.breakdown import Breakdown, break_down
 from .traces.queueing import Queueing, find_queueing
-
-MOST_ARMS = 30
-MOST_SUITES = 100
 
 
 @dataclass(frozen=True)
@@ -145,19 +143,19 @@ def analyse(
     is_checked = {"where", "folder", "started", "label"} <= set(runs.columns)
     runs = runs if is_checked else check_runs(runs)
     records = read_records(runs)
-    runs = with_voided(_one_population(runs, model, records), records.voided)
+    runs = with_voided(one_population(runs, model, records), records.voided)
     timed = not runs["model"].str.startswith("local/").any()
     queueing = find_queueing(runs) if timed else {}
     queued = runs["arm"].map({arm: each.share for arm, each in queueing.items()}) * runs["seconds"]
     runs = runs.assign(queued_seconds=queued.fillna(0))
     runs = score(runs, include_assisted=include_assisted)
     names = sorted(runs["arm"].unique())
-    baseline = _choose_baseline(names, baseline, records.first_arm)
+    baseline = choose_baseline(names, baseline, records.first_arm)
     others = [name for name in names if name != baseline]
     models = runs.groupby("arm")["model"].first()[[baseline, *others]].unique().tolist()
-    look = Look(looks) if looks else records.look or Look(_epochs(runs))
+    look = Look(looks) if looks else records.look or Look(shared_epochs(runs))
     standard = Standard(look, claims=max(len(others), 1), seed=seed)
-    scale = score_range or _scale(runs, records)
+    scale = score_range or score_scale(runs, records)
     return Analysis(
         runs=runs,
         baseline=baseline,
@@ -226,58 +224,6 @@ def solves_for_trend(pairs: pd.DataFrame, evidence: Evidence, time: Verdict) -> 
     baseline, arm, ratio = evidence.seen.baseline, evidence.seen.arm, time.estimate or 1
     in_time = (baseline.seconds * ratio <= arm.cutoff) & (arm.seconds / ratio <= baseline.cutoff)
     return held_out_points(pairs[in_time])
-
-
-def _epochs(runs: pd.DataFrame) -> int:
-    """The most that any two arms have."""
-    return int(runs.groupby(["arm", *TASK]).size().groupby("arm").max().nlargest(2).min())
-
-
-def _scale(runs: pd.DataFrame, records: Records) -> Scale:
-    if len(records.scales) > 1:
-        raise Refusal("These experiments have different score ranges. Report on each by itself.")
-    seen = runs["score"].dropna()
-    return next(iter(records.scales), (min([0.0, *seen]), max([1.0, *seen])))
-
-
-def _one_population(runs: pd.DataFrame, model: str | None, records: Records) -> pd.DataFrame:
-    if model is not None:
-        if model not in set(runs["model"]):
-            raise Refusal(f"No run has the model {model!r}. The table has {_list(runs['model'])}.")
-        runs = runs[runs["model"] == model]
-    # Arms have different models only where someone chose that: in an experiment, or log by log.
-    by_arm = records.arms_chose_models or runs["from_log"].all()
-    alike = [each for _, each in runs.groupby("arm")] if by_arm else [runs]
-    for column, group in [("source", runs), *(("model", each) for each in alike)]:
-        kinds = group.drop_duplicates(column)
-        if len(kinds) > 1:
-            one, other = (
-                f"{run[column] or 'empty'} ({run['where']})" for _, run in kinds[:2].iterrows()
-            )
-            raise Refusal(
-                f"Runs of a different {column} are never pooled, and these have both {one} and "
-                f"{other}. Report on each by itself; --model picks one model from a table."
-            )
-    for column, most in (("arm", MOST_ARMS), ("suite", MOST_SUITES)):
-        if (count := runs[column].nunique()) > most:
-            raise Refusal(f"The table has {count} {column}s. One report takes at most {most}.")
-    return runs
-
-
-def _choose_baseline(arms: Sequence[str], wanted: str, first: str | None) -> str:
-    """`wanted`, in any case. Failing `direct`: the only arm, or variant of Direct, or `first`."""
-    matches = [arm for arm in arms if arm.casefold() == wanted.casefold()]
-    if not matches and wanted == "direct":
-        matches = [arm for arm in arms if len(arms) == 1 or arm.casefold().startswith(wanted)]
-        if len(matches) != 1 and first in arms:
-            return str(first)
-    if len(matches) != 1:
-        raise Refusal(f"No arm is named {wanted!r}. Choose --baseline from {', '.join(arms)}.")
-    return matches[0]
-
-
-def _list(names: pd.Series) -> str:
-    return ", ".join(name or "none named" for name in names.unique()[:10])
 
 
 def _totals(runs: pd.DataFrame) -> ArmTotals:

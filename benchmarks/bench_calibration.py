@@ -16,12 +16,12 @@ from cairn_eval.analysis.compare import solves_for_trend
 from cairn_eval.analysis.stats.fit import fit_points
 from cairn_eval.analysis.stats.looks import Look, planned_looks
 from cairn_eval.analysis.stats.measures import MEASURES
-from cairn_eval.analysis.stats.pairs import task_points
+from cairn_eval.analysis.stats.pairs import held_out_points, task_points
 from cairn_eval.analysis.stats.sample import gather
 from cairn_eval.analysis.stats.verdicts import Standard, is_settled, judge, weigh
 from tests.analysis.worlds import World, cut_up, pairs_of, split_in_two
 
-EXPERIMENTS = int(os.environ.get("CAIRN_EXPERIMENTS", "100"))
+EXPERIMENTS = int(os.environ.get("CAIRN_EXPERIMENTS", "150"))
 SLACK = 2 * math.sqrt(0.05 * 0.95 / EXPERIMENTS)
 FAMILIES = ("solve_rate", "score", "time", "finish_first", "tokens")
 FIRST = Standard(Look())
@@ -52,10 +52,12 @@ def claims(each, key, standard=FIRST):
 
 
 def claims_by_family(each, standard=FIRST):
-    """For each experiment, as the report judges it, whether each family claims a difference."""
-    judged = [judge(evidence, standard) for evidence in each]
-    made = {key: np.array([one[key].is_difference for one in judged]) for key in FAMILIES}
-    return made | {"any verdict": np.any(list(made.values()), axis=0)}
+    """For each experiment, whether each family claims a difference, and whether the report does.
+
+    A family is judged at its full level, as it is between arms that differ in something else.
+    """
+    reported = [any(v.is_difference for v in judge(one, standard).values()) for one in each]
+    return {key: claims(each, key, standard) for key in FAMILIES} | {"any verdict": reported}
 
 
 def false_claims(work, made, *, bounded=True):
@@ -183,9 +185,25 @@ def until_decided(rng):
             yield Figure(f"{work}: found", 100 * found, "%", "sized for", 80)
 
 
+def slopes(rng):
+    def each_experiment(world, epochs):
+        pairs = pairs_of(world.runs(rng, 52 * EXPERIMENTS, epochs))
+        return pairs, [each for _, each in pairs.groupby(pairs["task"] // 52)]
+
+    _, each = each_experiment(World(misses=(0, 0)), 1)
+    made = [fit_points(task_points(pairs), rng).has_trend for pairs in each]
+    yield false_claims("identical arms, 52 tasks, 1 epoch: the paper's slope", made, bounded=False)
+
+    everything, each = each_experiment(World(slope=0.35, misses=(0, 0), cutoff=1e9), 2)
+    truth = fit_points(held_out_points(everything), rng).slope
+    intervals = [fit_points(held_out_points(pairs), rng, FIRST.alpha).slope_ci for pairs in each]
+    work = f"a planted slope of 0.35, {truth:.2f} on all tasks together: interval misses that"
+    yield false_claims(work, [not low <= truth <= high for low, high in intervals])
+
+
 STUDIES = (
     *(identical_arms, repeated_looks, suites, false_sameness, equal_on_average, trends),
-    *(steady_estimates, real_noise, until_decided),
+    *(steady_estimates, real_noise, until_decided, slopes),
 )
 
 

@@ -138,14 +138,13 @@ def why(analysis: Analysis, arm: str) -> str | None:
     if (own := analysis.breakdowns.get(arm)) is None:
         return None
     theirs = analysis.breakdowns.get(analysis.baseline) if arm != analysis.baseline else None
-    beside = f", to {analysis.baseline}'s {_path(theirs, '')}" if theirs else ""
-    clauses = [
-        f"A {'solve' if own.solved else 'miss'} takes {_path(own, ' model calls in a row')}{beside}"
-    ]
+    beside = f", to {analysis.baseline}'s {_path(analysis, theirs)}" if theirs else ""
+    path = f"{_path(analysis, own)} model calls in a row"
+    clauses = [f"A {'solve' if own.solved else 'miss'} takes {path}{beside}"]
     total = sum(own.critical_seconds.values())
     longest = sorted(own.critical_seconds.items(), key=lambda item: -item[1])
     if spent := [f"{percent(s / total)} {use}" for use, s in longest if s > 2 * _NOTABLE * total]:
-        clauses.append(f"that time is {listed(spent)}")
+        clauses.append(f"its time is {listed(spent)}")
     uses = {"planning": own.planning_token_share, "work that led nowhere": own.unused_token_share}
     if spent := [f"{percent(s)} on {use}" for use, s in uses.items() if s and s >= _NOTABLE]:
         clauses.append(f"of its tokens it spends {listed(spent)}")
@@ -156,9 +155,10 @@ def why(analysis: Analysis, arm: str) -> str | None:
     return f"{'; '.join(clauses)}."
 
 
-def _path(breakdown: Breakdown, calls: str) -> str:
+def _path(analysis: Analysis, breakdown: Breakdown) -> str:
+    calls = wording.count(round(breakdown.critical_calls, 1))
     seconds = wording.duration(sum(breakdown.critical_seconds.values()))
-    return f"{seconds} and {wording.count(round(breakdown.critical_calls, 1))}{calls}"
+    return f"{seconds} and {calls}" if analysis.timed else calls
 
 
 def best_of(analysis: Analysis, comparison: Comparison) -> str | None:

@@ -22,6 +22,8 @@ class World:
     """The log deviation from run to run. Tasks have one of 1.5."""
     heavy_tails: bool = False
     time_ratio: float = 1.0
+    slope: float = 0.0
+    """cairn's speed grows as a task's size to this power."""
     misses: tuple[float, float] = (0.2, 0.2)
     hopeless: tuple[float, float] = (0.0, 0.0)
     """The share of tasks that the arm never solves."""
@@ -46,7 +48,8 @@ class World:
         ).reset_index(drop=True)
 
     def _figures(self, rng, side, size, is_hopeless):
-        count, pace = len(size), (1, self.time_ratio)[side]
+        count = len(size)
+        pace = self.time_ratio * (size / self.median_seconds) ** -self.slope if side else 1
         seconds, voided = np.zeros(count), np.zeros(count)
         status = np.full(count, "error", dtype=object)
         for _ in range(3):

@@ -33,6 +33,9 @@ def test_it_solves_a_branching_task_within_its_slots(tmp_path, arm, slots):
 
     assert result.ending == SOLVED
     assert int(result.row["peak_workers"]) == slots
+    calls = sum(not event.detail["cancelled"] for event in result.events("model_call"))
+    assert 0 < result.row.critical_calls <= calls
+    assert (result.row.critical_calls == calls) == (slots == 1)
     if arm not in ("race", [EAGER_ADAPTIVE]):  # Their first session may do parts itself.
         assert set(re.findall(r"Part_(\d)=", ancestry(result.graph()))) == set("1234")
 

@@ -12,6 +12,8 @@ from tests.analysis.made_up import write_graph
 from tests.viewer.browser import chromium, opened
 from tests.viewer.folders import ENDLESS, HOSTILE, experimenting, made_up, viewing
 
+pytestmark = pytest.mark.browser
+
 
 @pytest.fixture(scope="module")
 def browser():
