@@ -10,7 +10,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 run: install
 	$(BIN)/cairn run $(ARGS)
 
-test: lint
+test: lint .venv/agents
 	scripts/get-test-tools.sh
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
@@ -23,7 +23,8 @@ lint: .venv/developing
 	$(BIN)/ruff format --check .
 	$(BIN)/basedpyright
 
-bench: .venv/developing
+bench: .venv/developing .venv/agents
+	$(INSTALL) --group bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 results: install
@@ -32,7 +33,7 @@ results: install
 install: .venv/installed
 
 constraints: $(UV)
-	$(UV) pip compile pyproject.toml --quiet --all-extras --group dev --universal --upgrade \
+	$(UV) pip compile pyproject.toml --quiet --all-extras --group dev --group bench --universal --upgrade \
 		--python-version 3.11 --no-header --no-annotate --output-file constraints.txt
 
 $(UV):
@@ -47,4 +48,8 @@ $(UV):
 
 .venv/developing: .venv/installed
 	$(INSTALL) --compile-bytecode --group dev
+	touch $@
+
+.venv/agents: .venv/installed
+	$(INSTALL) --requirements pyproject.toml --extra agents
 	touch $@

@@ -21,11 +21,23 @@ def main(args: argparse.Namespace) -> int:
         "bubblewrap (for smoke and problem files)": diagnose("bwrap"),
         "Docker (for frontiermath and cybench)": diagnose("docker"),
     }
-    optional = {"Graphviz (for drawings of graphs)": dag.diagnose()}
+    optional = {"Graphviz (for drawings of graphs)": dag.diagnose()} | {
+        f"--loop {name}": _diagnose_loop(name) for name in ("codex", "claude-code")
+    }
     for part, problem in (problems | optional).items():
         print(plain(f"FIX  {part}: {problem}" if problem else f"ok   {part}"))
     model, *sandboxes = problems.values()
     return 1 if model or all(sandboxes) else 0
+
+
+def _diagnose_loop(name: str) -> str | None:
+    from ..harness.loops.bridged.coding_agents import CODING_AGENTS
+
+    try:
+        CODING_AGENTS[name]()
+    except Refusal as refusal:
+        return str(refusal)
+    return None
 
 
 def _diagnose_model(name: str, base_url: str | None) -> str | None:

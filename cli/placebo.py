@@ -13,6 +13,7 @@ from .terminal import plain
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--arms", metavar="A,B", help="to compare with direct (default: all of ours)")
+    add("--loop", metavar="NAME", help="of every session, as in `cairn run` (default: native)")
     add("--worlds", metavar="A,B", help="only `calm` and these")
     add("--seed", metavar="N", help="chooses the tasks and their luck (default: 0)")
     add("--size", metavar="N", help="N times as many tasks, up to 100 (default: 1)")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 _SETTINGS = {
     "--model": ("NAME", "any Inspect model, `local` (default for smoke) or `sim`"),
     "--arms": ("A,B", "default: direct,cairn"),
+    "--loop": ("NAME", "native (default), codex, claude-code, mini-swe-agent, or your agent"),
     "--epochs": ("N", "runs of each arm on each task (default 1)"),
     "--slots": ("N", "sessions at once in one run (default 6)"),
     "--cutoff": ("TIME", "for each run (default 5h)"),
@@ -63,6 +64,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--until-decided",
         action=argparse.BooleanOptionalAction,
         help="take the tasks in random order, and stop at the first planned look that settles it",
+    )
+    parser.add_argument(
+        "--own-subagents",
+        action=argparse.BooleanOptionalAction,
+        help="let the loop's agent start subagents of its own (default: no)",
     )
     parser.add_argument("--dry-run", action="store_true", help="list the runs, and start none")
     parser.add_argument(

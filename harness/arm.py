@@ -3,7 +3,7 @@
 import inspect
 import tempfile
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -15,6 +15,7 @@ from pydantic import create_model
 
 from .inputs.own_task import is_setting_up
 from .limits import Limits
+from .loops.choice import LoopChoice
 from .models.connect import warm
 from .record.events import RunStarted
 from .run import Policy, Run
@@ -37,6 +38,7 @@ class Arm:
     limits: Limits
     foreign: bool = False
     """Whether it is an Inspect agent with a loop of its own."""
+    loop: LoopChoice = field(default_factory=LoopChoice)
 
     async def __call__(self, state: TaskState, generate: Generate) -> TaskState:
         if is_setting_up():  # As a task's own solver, it gives way to the arms of `cairn run`.

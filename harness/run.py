@@ -75,6 +75,7 @@ class Run(RunState):
         intent: str | None = None,
         folder: str | None = None,
         continues: Session | None = None,
+        loop: Loop | None = None,
     ) -> AsyncIterator[Session]:
         """Wait for a slot, and hold it for one session. If that is dropped the block ends early.
 
@@ -86,6 +87,7 @@ class Run(RunState):
             intent: The intent that it works on. Dropping the intent stops the session.
             folder: A working folder of its own, in place of the task's.
             continues: An ended session whose conversation this one takes up.
+            loop: In place of the run's.
         """
         parent = enclosing_session()
         life = Life(intent, continued=continues is not None, parent=parent and parent.life)
@@ -96,7 +98,7 @@ class Run(RunState):
                 name = f"s{self.sessions_started:03d}"
                 start = continues or self._opening(instructions)
                 session = Session(
-                    self, name, role, slot, life, self.model, self.loop, start, folder
+                    self, name, role, slot, life, self.model, loop or self.loop, start, folder
                 )
                 self.working[name] = self.latest_session = session
                 try:

@@ -23,6 +23,7 @@ from inspect_ai.tool import ToolCall, ToolChoice, ToolInfo
 
 from . import rivals, roles
 from .costs import PRICE, Costs, text_tokens
+from .other_agents import Translation
 from .prefix_cache import PrefixCache
 from .request import Call, Request
 from .skill import Skill
@@ -77,7 +78,8 @@ class ScriptedModel(ModelAPI):
     ) -> ModelOutput:
         asked, request = anyio.current_time(), Request(input, tools)
         cache = self._caches.setdefault(transcript(), PrefixCache(self._costs))
-        message = reply_to(request)
+        translation = Translation(request)
+        message = translation.back(reply_to(translation.request))
         output = self._costs.tokens(message)
         usage = cache.charge(request, asked) + ModelUsage(output_tokens=output, total_tokens=output)
         await anyio.sleep_until(asked + self._costs.seconds(output))

@@ -26,6 +26,7 @@ from ..record.tally import read_run
 from ..run import Run
 from ..sandboxes.choose import current_images
 from ..scoring.answers import checker_of
+from ..session import Loop
 from .folder import file_name
 from .messages import RunSpec, TryEnded
 from .plan import Plan
@@ -93,7 +94,8 @@ class Try:
             async with suspended(self._suite.task.solver, state, generate) as own:
                 await warm(self._model)
                 try:
-                    run = await self._execute(own.state, generate)
+                    async with self._arm.loop.ready() as loop:
+                        run = await self._execute(own.state, generate, loop)
                 except (StorageError, OSError) as error:  # As on a full disk.
                     self._cannot_record = error
                     raise
@@ -111,13 +113,13 @@ class Try:
             **_UNSET,
         )
 
-    async def _execute(self, state: TaskState, generate: Generate) -> Run:
+    async def _execute(self, state: TaskState, generate: Generate, loop: Loop) -> Run:
         found = {"images": await current_images(), "sent": await settings_sent(self._model)}
         provenance = self._start.provenance | found
         self._start = replace(self._start, log=self._relative(current_log()), provenance=provenance)
         checker = checker_of(self._suite.task)
         run = self._run = Run(state, generate, checker, self._arm.limits, self._spec.file)
-        run.on_spending = self._spend
+        run.loop, run.on_spending = loop, self._spend
         run.graph.subscribe(lambda change: self.changed.set())
         self.changed.set()
         await run.execute(self._arm.policy, self._start)

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from random import Random
 
 from inspect_ai import Task
@@ -12,11 +13,13 @@ from inspect_ai.dataset import Sample
 
 from ..arm import Arm
 from ..errors import Refusal
-from ..inputs.catalog import load_arm, load_suite, select, short_name
+from ..inputs.catalog import load_arm, load_loop, load_suite, select, short_name
 from ..inputs.settings import unknown
+from ..loops.bridged.command import CommandAgent
+from ..loops.choice import LoopChoice
 from ..models.connect import full_name
 from ..record.rows import RunKey
-from ..sandboxes.choose import isolate_sample
+from ..sandboxes.choose import isolate_sample, with_host_files
 from ..sandboxes.quota import Quota
 from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
 
@@ -63,11 +66,15 @@ def make_plan(experiment: Experiment) -> Plan:
     _refuse_repeats("suite", [short_name(entry.name) for entry in experiment.suites], "")
     if experiment.until_decided and (experiment.shard or len(arms) < 2):
         raise Refusal("--until-decided needs two or more arms, and all their runs, so no --shard.")
-    suites = _resolve_suites(experiment)
+    # Every arm gets the same sandbox, so each has the files of all the loops.
+    agents = [arm.loop.agent for _, arm in arms if arm.loop.agent]
+    suites = _resolve_suites(experiment, {k: v for each in agents for k, v in each.files.items()})
     experiment = experiment.model_copy(
         update={
             "suites": tuple(entry for entry, _ in suites),
             "arms": tuple(entry for entry, _ in arms),
+            "loop": None,
+            "own_subagents": None,
             "tasks": None,
             "problems": None,
             "columns": None,
@@ -146,11 +153,31 @@ def _resolve_arm(entry: ArmEntry, experiment: Experiment) -> tuple[ArmEntry, Arm
     # A run has a life for each slot, and so every arm has as many as the one with most slots.
     lives = max(experiment.lives, *(each.slots or experiment.slots for each in experiment.arms))
     limits = experiment.limits.model_copy(update={"slots": slots, "lives": lives})
-    arm = replace(loaded, limits=limits)
+    entry, loop = _resolve_loop(entry, loaded, experiment)
+    arm = replace(loaded, limits=limits, loop=loop)
     return entry.model_copy(update={"label": label, "settings": arm.settings}), arm
 
 
-def _resolve_suites(experiment: Experiment) -> list[tuple[SuiteEntry, Suite]]:
+def _resolve_loop(entry: ArmEntry, arm: Arm, experiment: Experiment) -> tuple[ArmEntry, LoopChoice]:
+    """An arm that is itself an agent keeps its loop. The entry comes back with the choice in it."""
+    is_agent = arm.foreign or arm.loop.agent is not None
+    if is_agent and entry.loop:
+        raise Refusal(f"The arm {entry.name} is an agent with its own loop. Give it no `loop`.")
+    name = None if is_agent else entry.loop or experiment.loop
+    loop = load_loop(name) if name else arm.loop
+    wanted = experiment.own_subagents if entry.own_subagents is None else entry.own_subagents
+    if wanted and not (isinstance(loop.agent, CommandAgent) and loop.agent.subagent):
+        raise Refusal(
+            f"The arm {entry.name} has no subagents of its own to turn on. "
+            "Set `own_subagents` only for arms whose loop is codex or claude-code."
+        )
+    entry = entry.model_copy(update={"loop": name, "own_subagents": wanted or None})
+    return entry, replace(loop, own_subagents=bool(wanted))
+
+
+def _resolve_suites(
+    experiment: Experiment, files: dict[str, Path]
+) -> list[tuple[SuiteEntry, Suite]]:
     quota = Quota.model_validate(
         {"cpus": experiment.cpus, "memory_mb": experiment.memory, "disk_mb": experiment.disk}
     )
@@ -169,6 +196,7 @@ def _resolve_suites(experiment: Experiment) -> list[tuple[SuiteEntry, Suite]]:
             listed = {id.lower() for id in experiment.tasks}
             chosen = [sample for sample in chosen if str(sample.id).lower() in listed]
         samples = {str(sample.id): isolate_sample(sample, task, kind, quota) for sample in chosen}
+        samples = {id: with_host_files(sample, files) for id, sample in samples.items()}
         if samples:
             changes = {"tasks": tuple(samples), "sandbox": kind, "args": args}
             resolved.append((entry.model_copy(update=changes), Suite(task, samples)))

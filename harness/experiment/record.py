@@ -18,6 +18,7 @@ from .settings import FORMAT, Experiment
 
 _FREE_TO_CHANGE = {
     *("suites", "tasks", "arms", "slots", "epochs", "sandbox"),  # compared one by one
+    *("loop", "own_subagents"),  # as part of each arm
     *("problems", "columns"),  # as arguments of each suite
     *("base_url", "parallel", "total_tokens", "total_dollars", "until_decided", "out"),
 }
@@ -38,7 +39,9 @@ def default_folder_name(plan: Plan) -> str:
     experiment = plan.experiment
     settings = _common_settings(experiment), experiment.slots
     suites = [entry.model_dump(exclude={"tasks"}) for entry in experiment.suites]
-    return f"{'-'.join(plan.suites)}-{plan.model.split('/')[-1]}-{_digest([settings, suites])[:6]}"
+    loops = sorted({arm.loop.in_words for arm in plan.arms.values()} - {""})
+    digest = _digest([settings, suites, *loops])
+    return f"{'-'.join(plan.suites)}-{plan.model.split('/')[-1]}-{digest[:6]}"
 
 
 def format_experiment(experiment: Experiment, record: Mapping[str, Any]) -> str:
@@ -104,7 +107,7 @@ def _fixed(plan: Plan) -> dict[str, str]:
     experiment = plan.experiment
     fixed: dict[str, object] = _common_settings(experiment)
     for entry, (label, arm) in zip(experiment.arms, plan.arms.items(), strict=True):
-        fixed[f"arm {label}"] = short_name(entry.name)
+        fixed[f"arm {label}"] = short_name(entry.name) + arm.loop.in_words
         fixed[f"arm {label}: slots"] = arm.limits.slots
         fixed |= {f"arm {label}: {key}": value for key, value in arm.settings.items()}
     for entry, (name, suite) in zip(experiment.suites, plan.suites.items(), strict=True):
@@ -116,6 +119,9 @@ def _fixed(plan: Plan) -> dict[str, str]:
             fixed[f"task {name}/{id}"] = _sample_digest(sample)
     for entry in (*experiment.arms, *experiment.suites):
         if file := source_file(entry.name):
+            fixed[f"the code in {file.name}"] = _digest(file.read_text(encoding="utf-8"))
+    for entry in experiment.arms:
+        if file := source_file(entry.loop or ""):
             fixed[f"the code in {file.name}"] = _digest(file.read_text(encoding="utf-8"))
     if experiment.shard:
         # Pairs are dealt to shards in turn, so another list of tasks would deal them anew.

@@ -51,6 +51,8 @@ class ArmEntry(Settings):
     """A registered arm, solver or agent, or `FILE.py@NAME`."""
     label: Annotated[str, Field(min_length=1, max_length=80)] | None = None
     slots: Slots | None = None
+    loop: str | None = None
+    own_subagents: bool | None = None
     settings: Arguments = Field(default_factory=dict)
 
     @model_validator(mode="before")
@@ -96,6 +98,8 @@ class Experiment(Limits):
         ArmEntry(name="direct"),
         ArmEntry(name="cairn"),
     )
+    loop: str | None = None
+    own_subagents: bool | None = None
     epochs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 1
     seed: int = 0
     until_decided: bool = False
@@ -194,8 +198,13 @@ def _anchored(experiment: Experiment, folder: Path) -> Experiment:
         file = folder / Path(name.partition("@")[0]).expanduser()
         return f"{file.resolve()}{name[len(name.partition('@')[0]) :]}" if file.is_file() else name
 
+    def anchor_loop(name: str) -> str:
+        return anchor(name) if ".py" in name else name
+
     def anchor_entry(entry: ArmEntry | SuiteEntry) -> ArmEntry | SuiteEntry:
         changes: dict[str, Any] = {"name": anchor(entry.name) if "." in entry.name else entry.name}
+        if isinstance(entry, ArmEntry) and entry.loop:
+            changes["loop"] = anchor_loop(entry.loop)
         if isinstance(entry, SuiteEntry) and "problems" in entry.args:
             changes["args"] = entry.args | {"problems": anchor(str(entry.args["problems"]))}
         return entry.model_copy(update=changes)
@@ -204,6 +213,8 @@ def _anchored(experiment: Experiment, folder: Path) -> Experiment:
         "suites": tuple(map(anchor_entry, experiment.suites)),
         "arms": tuple(map(anchor_entry, experiment.arms)),
     }
+    if experiment.loop:
+        changes["loop"] = anchor_loop(experiment.loop)
     if experiment.problems:
         changes["problems"] = anchor(experiment.problems)
     if experiment.out:

@@ -7,6 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,19 @@ from inspect_ai.util import registry_info
 from ..arm import ARM_NAMES, Arm
 from ..errors import Refusal
 from ..inspect_compat.evals import load_tasks, registry_lookup
+from ..loops.bridged.coding_agents import CODING_AGENTS
+from ..loops.bridged.command import CommandAgent
+from ..loops.bridged.inspect_agent import InspectAgent
+from ..loops.choice import NATIVE, LoopChoice
 from ..loops.foreign import foreign_arm
 from .settings import unknown
 
 SUITE_NAMES = ("smoke", "frontiermath", "cybench")
+_CODING_AGENTS_IN_INSPECT = {
+    "inspect_swe/codex_cli": "codex",
+    "inspect_swe/claude_code": "claude-code",
+    "inspect_swe/mini_swe_agent": "mini-swe-agent",
+}
 PROBLEM_FILES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".yaml", ".yml", ".parquet")
 
 
@@ -82,12 +92,38 @@ def select(task: Task, ids: Sequence[str] | None) -> list[Sample]:
 def load_arm(name: str, /, **settings: Any) -> Arm:
     """The arm `name`: ours, an installed solver or agent, or `FILE.py@NAME`."""
     with _blamed_on(f"arm {name}"):
+        # Direct on that loop is the same agent, with our feedback and its set-up off the clock.
+        is_coding_agent = name in (*CODING_AGENTS, *_CODING_AGENTS_IN_INSPECT)
+        if is_coding_agent and settings in ({}, {"version": "sandbox"}):
+            return replace(load_arm("direct"), settings=settings, loop=load_loop(name))
         file, within = _file_and_name(name)
         factory = _from_file(file, within) if file else _registered_arm(name)
         if factory is not None and not name.endswith("_oracle"):
             made = factory(**settings)
             return made if isinstance(made, Arm) else foreign_arm(factory, settings)
     raise Refusal(unknown("arm", name, ARM_NAMES))
+
+
+def load_loop(name: str) -> LoopChoice:
+    """The loop `name`: ours, a coding agent, an installed Inspect agent, or `FILE.py@NAME`."""
+    file, within = _file_and_name(name)
+    known = _CODING_AGENTS_IN_INSPECT.get(name, name.strip().lower().replace("_", "-"))
+    if known == NATIVE:
+        return LoopChoice()
+    if known in CODING_AGENTS:
+        return LoopChoice(known, CODING_AGENTS[known]())
+    with _blamed_on(f"loop {name}"):
+        found = _from_file(file, within, CommandAgent) if file else _registered("agent", name)
+        if isinstance(found, CommandAgent):
+            files = {
+                inside: Path(path).resolve(strict=True) for inside, path in found.files.items()
+            }
+            return LoopChoice(short_name(name), replace(found, files=files))
+        if found and registry_info(found).type != "agent":
+            raise Refusal("a loop is an @agent or a CommandAgent. A solver can be an arm.")
+        if found:
+            return LoopChoice(short_name(name), InspectAgent(found))
+    raise Refusal(unknown("loop", name, [NATIVE, *CODING_AGENTS]))
 
 
 def load_oracle(name: str) -> Solver:
@@ -140,7 +176,7 @@ def _own_task(name: str, args: dict[str, Any]) -> Task:
     return task
 
 
-def _from_file(file: Path, name: str) -> Callable[..., Any]:
+def _from_file(file: Path, name: str, *also: type) -> Any:
     sys.path.insert(0, str(_existing(file).resolve().parent))
     try:
         defined = runpy.run_path(str(file), run_name=file.stem)
@@ -149,7 +185,7 @@ def _from_file(file: Path, name: str) -> Callable[..., Any]:
     arms = {
         key: value
         for key, value in defined.items()
-        if _is_solver_or_agent(value) and value.__module__ == file.stem
+        if isinstance(value, also) or (_is_solver_or_agent(value) and value.__module__ == file.stem)
     }
     if not arms:
         raise Refusal("the file defines no @arm, @solver or @agent.")

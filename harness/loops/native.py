@@ -1,6 +1,7 @@
 """Our loop: ask the model, run the tools that it calls, and ask again."""
 
 import time
+from itertools import takewhile
 
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool, execute_tools
 from inspect_ai.tool import ToolCall, ToolCallError
@@ -23,14 +24,16 @@ async def native(session: Session) -> None:
     while not nudges.exhausted and await session.next_turn():
         reply = await conversation.reply(session.toolbox.listed)
         session.record(message_event(reply))
-        await _answer(session, reply)
+        await answer_calls(session, reply, reply.tool_calls or [])
         if nudge := nudges.after(reply):
             session.tell(nudge)
 
 
-async def _answer(session: Session, reply: ChatMessageAssistant) -> None:
-    """Run the calls in order. Each gets a result, so the conversation can always go on."""
-    earlier, waiting = session.messages[:-1], list(reply.tool_calls or ())
+async def answer_calls(
+    session: Session, reply: ChatMessageAssistant, calls: list[ToolCall]
+) -> None:
+    """Run these calls of `reply` in order. Each gets a result, so the conversation can go on."""
+    earlier, waiting = [*takewhile(lambda each: each is not reply, session.messages)], [*calls]
     follow_ups: list[ChatMessage] = []
     try:
         await session.files_written.wait()
@@ -50,22 +53,24 @@ async def _answer(session: Session, reply: ChatMessageAssistant) -> None:
         for call in waiting:
             # Acceptance stops every session, even the one that is waiting to hear of it.
             if session.run.answers.accepted_from is session and call is waiting[0]:
-                session.say(_result(call, "accepted"))
+                session.say(result_of(call, "accepted"))
             else:
                 stopped = ToolCallError("cancelled", "Stopped before this call had a result.")
-                session.say(_result(call, error=stopped))
+                session.say(result_of(call, error=stopped))
         for message in follow_ups:
             session.say(message)
 
 
 async def _run(session: Session, call: ToolCall, messages: list[ChatMessage]) -> list[ChatMessage]:
     if why := session.toolbox.why_declined(call.function):
-        return [_result(call, error=ToolCallError("permission", why))]
+        return [result_of(call, error=ToolCallError("permission", why))]
     session.run.answers.note_tool(call.function)
     with metered(on_call=session.spend, health=session.run.health):  # A tool may call models.
         results, _ = await execute_tools(messages, list(session.toolbox.in_turn.values()))
     return [bounded(result) for result in results]
 
 
-def _result(call: ToolCall, text: str = "", error: ToolCallError | None = None) -> ChatMessageTool:
+def result_of(
+    call: ToolCall, text: str = "", error: ToolCallError | None = None
+) -> ChatMessageTool:
     return ChatMessageTool(content=text, tool_call_id=call.id, function=call.function, error=error)

@@ -36,6 +36,7 @@ class Conversation:
         on_call: Hears the usage and seconds of every call: replies, summaries, failed and
             cancelled calls.
         health: The run's record of the provider.
+        compacts_early: If not, it compacts only what overflows, and leaves the rest to an agent.
     """
 
     def __init__(
@@ -45,12 +46,13 @@ class Conversation:
         *,
         on_call: OnCall,
         health: ProviderHealth,
+        compacts_early: bool = True,
     ) -> None:
         self.messages = messages
         self._caller = Caller(model, on_call=on_call, health=health)
         self._settings = resolved_config(model)
         self._context = get_model_input_tokens(model)
-        self._limit = _token_limit(self._context, self._settings.max_tokens)
+        self._limit = compacts_early and _token_limit(self._context, self._settings.max_tokens)
         self._last_cut: ModelUsage | None = None
         self._converted = Converted()
         self._counted_messages = 0

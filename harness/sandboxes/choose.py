@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 import anyio
@@ -51,6 +52,18 @@ def isolate_sample(sample: Sample, task: Task, kind: str | None, quota: Quota) -
     """`sample` with our sandbox. As in Inspect, its own wins only if it has a configuration."""
     own = sample.sandbox if sample.sandbox and sample.sandbox.config else None
     spec = isolate(own or task.sandbox or sample.sandbox, kind=kind, quota=quota)
+    return sample.model_copy(update={"sandbox": spec})
+
+
+def with_host_files(sample: Sample, files: dict[str, Path]) -> Sample:
+    """An isolated `sample`, whose sandbox also shows these of the host's files, read-only."""
+    assert sample.sandbox
+    if not files:
+        return sample
+    kind, config = sample.sandbox.type, sample.sandbox.config
+    if kind_of(sample.sandbox) == "k8s":
+        raise Refusal("A cluster can't be shown this host's agents. Use --sandbox docker.")
+    spec = SandboxEnvironmentSpec(kind, config.model_copy(update={"host_files": (*files.items(),)}))
     return sample.model_copy(update={"sandbox": spec})
 
 

@@ -13,6 +13,8 @@ class BwrapConfig(BaseModel, frozen=True, extra="forbid"):
     quota: Quota = Quota()
     python_packages: tuple[str, ...] = ()
     """Requirements for the sandbox's `python3`. They are installed once, and cached."""
+    host_files: tuple[tuple[str, Path], ...] = ()
+    """What a loop's agent needs of the host, read-only, each after its path in the sandbox."""
 
 
 class DockerConfig(BaseModel, frozen=True, extra="forbid"):
@@ -27,6 +29,7 @@ class DockerConfig(BaseModel, frozen=True, extra="forbid"):
     """Requirements to install on the base image."""
     base_image: str | None = None
     """In place of `$CAIRN_BASE_IMAGE`. A Dockerfile gets it as the argument `BASE_IMAGE`."""
+    host_files: tuple[tuple[str, Path], ...] = ()
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -41,7 +44,7 @@ class DockerConfig(BaseModel, frozen=True, extra="forbid"):
             case DockerConfig():
                 return config
             case BwrapConfig():
-                return cls(quota=config.quota, python_packages=config.python_packages)
+                return cls(**dict(config))
             case str() if Path(config).suffix not in (".yaml", ".yml"):
                 return cls(dockerfile=config)
         return cls(compose=config)

@@ -80,4 +80,9 @@ def _arms(settings: PlaceboSettings) -> list[dict[str, Any]]:
     others = [name for name in settings.arms if name.lower() != BASELINE]
     if not others:
         raise Refusal(f"Name an arm to compare with {BASELINE}, as in --arms relay.py@relay.")
-    return [{"name": str(Path(n).absolute()) if source_file(n) else n} for n in (BASELINE, *others)]
+    loop = {"loop": _anchored(settings.loop)} if settings.loop else {}
+    return [{"name": _anchored(name), **loop} for name in (BASELINE, *others)]
+
+
+def _anchored(name: str) -> str:
+    return str(Path(name).absolute()) if source_file(name) else name

@@ -19,6 +19,7 @@ from starlette.requests import Request as HttpRequest
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from ..other_agents import Translation
 from ..over_http import read_request, write_message
 from .ledger import Account, Ticket, find_ticket
 from .replies import Rejection, Reply
@@ -69,7 +70,8 @@ class WorldServer:
             body = json.loads(sent)
             account = self._account(sent.decode(), http.client)
             account.requests += 1
-            answer = self._world.answer(await read_request(body), account)
+            translation = Translation(await read_request(body))
+            answer = self._world.answer(translation.request, account)
         except ClientDisconnect:
             return Response()
         except Exception as error:
@@ -78,6 +80,7 @@ class WorldServer:
             return _rejected(Rejection(429, {"code": "insufficient_quota", "message": str(error)}))
         if isinstance(answer, Rejection):
             return _rejected(answer)
+        answer = replace(answer, message=translation.back(answer.message))
         completion = _completion(answer, body["model"], len(sent))
         if body.get("stream"):
             chunks = _stream(completion, answer.seconds, account)

@@ -13,6 +13,7 @@ BASELINE = "direct"
 
 class PlaceboSettings(Settings):
     arms: Names = ("race", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao")
+    loop: str | None = None
     worlds: Names | None = None
     seed: int = 0
     size: Annotated[float, Field(gt=0, le=100)] = 1

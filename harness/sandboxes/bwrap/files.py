@@ -42,7 +42,7 @@ async def python_environment(packages: tuple[str, ...], progress: Progress) -> P
     return folder
 
 
-def mounts(python: Path) -> list[str]:
+def mounts(python: Path, host_files: dict[str, Path]) -> list[str]:
     """bwrap's arguments for the read-only part of the file system."""
     base = Path(sys.base_prefix).resolve()
     shown = [Path(top, name) for top in ("/usr", "/") for name in _PROGRAMS]
@@ -52,9 +52,9 @@ def mounts(python: Path) -> list[str]:
         if not _within(part, shown):
             shown.append(part)
 
-    arguments = []
+    arguments, ours = [], {PYTHON_ENVIRONMENT: python} | host_files
     # Left to itself, bwrap makes the parents of a mount private to root.
-    for parent in sorted({p for path in [*shown, Path(PYTHON_ENVIRONMENT)] for p in path.parents}):
+    for parent in sorted({p for path in [*shown, *map(Path, ours)] for p in path.parents}):
         arguments += ["--dir", str(parent)]
     for path in shown:
         if path.is_symlink() and path.parent == Path("/"):
@@ -64,7 +64,9 @@ def mounts(python: Path) -> list[str]:
     for path in sorted(_private_folders(), reverse=True):
         if path.is_dir() and _within(path.parent, shown):
             arguments += ["--tmpfs", str(path), "--remount-ro", str(path)]
-    return [*arguments, "--ro-bind", str(python), PYTHON_ENVIRONMENT]
+    for inside, path in ours.items():
+        arguments += ["--ro-bind", str(path), inside]
+    return arguments
 
 
 def _private_folders() -> set[Path]:

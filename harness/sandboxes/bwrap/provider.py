@@ -50,10 +50,10 @@ _PATIENCE_SECONDS = 60
 
 @sandboxenv(name=NAME)
 class BwrapSandbox(ProcessSandbox):
-    def __init__(self, quota: Quota, python: Path) -> None:
-        super().__init__(quota, {}, Damage())
+    def __init__(self, config: BwrapConfig, python: Path) -> None:
+        super().__init__(config.quota, {}, Damage())
         self._reserved = ExitStack()
-        command = _command(quota, python, self._reserved)
+        command = _command(config, python, self._reserved)
         self._init, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._init.setblocking(False)
         with theirs:
@@ -70,7 +70,7 @@ class BwrapSandbox(ProcessSandbox):
 
     @classmethod
     async def open(cls, config: BwrapConfig, progress: Progress) -> Self:
-        sandbox = cls(config.quota, await python_environment(config.python_packages, progress))
+        sandbox = cls(config, await python_environment(config.python_packages, progress))
         ready = False
         try:
             with anyio.move_on_after(_PATIENCE_SECONDS):
@@ -172,7 +172,7 @@ def _checked(config: Any) -> BwrapConfig:
             "This task's sandbox is made from an image, which bubblewrap can't run. "
             "Use --sandbox docker."
         )
-    return BwrapConfig(quota=wanted.quota, python_packages=wanted.python_packages)
+    return BwrapConfig(**{name: getattr(wanted, name) for name in BwrapConfig.model_fields})
 
 
 def _bwrap() -> str:
@@ -200,8 +200,8 @@ def _limits(quota: Quota, overhead: Overhead) -> dict[str, int]:
     }
 
 
-def _command(quota: Quota, python: Path, reserved: ExitStack) -> list[str]:
-    bwrap, root = _bwrap(), os.getuid() == 0
+def _command(config: BwrapConfig, python: Path, reserved: ExitStack) -> list[str]:
+    quota, bwrap, root = config.quota, _bwrap(), os.getuid() == 0
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     settings = {
         "cores": reserve_cores(math.ceil(quota.cpus), reserved),
@@ -222,4 +222,4 @@ def _command(quota: Quota, python: Path, reserved: ExitStack) -> list[str]:
     """
     init = ["--ro-bind", str(Path(__file__).with_name("init.py")), _INIT]
     init += [f"{PYTHON_ENVIRONMENT}/bin/python", "-I", _INIT, json.dumps(settings)]
-    return [bwrap, *options.split(), *mounts(python), *init]
+    return [bwrap, *options.split(), *mounts(python, dict(config.host_files)), *init]

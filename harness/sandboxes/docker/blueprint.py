@@ -26,6 +26,7 @@ class Blueprint:
     quota: Quota
     images: dict[str, dict[str, Any]]
     """The engine's record of each service's image."""
+    host_files: tuple[tuple[str, Path], ...] = ()
 
     @classmethod
     def read(cls, config: DockerConfig, metadata: Mapping[str, Any]) -> Self:
@@ -34,7 +35,7 @@ class Blueprint:
             compose = read_compose(config.compose, metadata)
         else:
             compose = Compose(services={"default": _lone_service(config)})
-        return cls(compose, config.quota, {})
+        return cls(compose, config.quota, {}, config.host_files)
 
     @classmethod
     async def of(
@@ -115,6 +116,9 @@ class Blueprint:
         hostname = service.hostname or name
         hosts = [f"{host}:{address}" for host, address in service.extra_hosts.items()]
         network = next(iter(self.networks_of(name)), None)
+        mounts = [self._mount(name, mount, sandbox, labels) for mount in service.volumes]
+        for inside, path in self.host_files if is_agent else ():
+            mounts.append({"Type": "bind", "Target": inside, "Source": str(path), "ReadOnly": True})
         return {
             "Image": self.images[name]["Id"],
             "Entrypoint": [""] if service.entrypoint == [] else service.entrypoint,
@@ -144,7 +148,7 @@ class Blueprint:
                 "SecurityOpt": service.security_opt,
                 "ReadonlyRootfs": service.read_only,
                 "Tmpfs": {path: options for path, _, options in tmpfs},
-                "Mounts": [self._mount(name, mount, sandbox, labels) for mount in service.volumes],
+                "Mounts": mounts,
             },
         }
 

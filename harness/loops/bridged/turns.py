@@ -1,0 +1,195 @@
+"""Answers the model calls of someone else's agent, under a session's rules.
+
+The session's messages are what the model sees. They are the agent's own, and among them what the
+agent never hears of: the arm's prompts, and the calls of the arm's tools, which run here. So any
+agent can be given tools, be told something in mid-work, and take up an earlier conversation.
+"""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby, takewhile
+from uuid import uuid4
+
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageTool,
+    ModelOutput,
+    ModelUsage,
+)
+from inspect_ai.tool import ToolCall, ToolCallError, ToolInfo
+
+from ...models.conversation import Conversation
+from ...models.usage import Usage
+from ...record.events import ToolCalled
+from ...record.transcript import message_event
+from ...session import Session
+from ..native import answer_calls, result_of
+from ..nudges import Nudges
+
+WORK_TOOLS = ("bash", "read", "write", "edit")
+"""Ours, for which an agent has its own."""
+
+_AGENTS_OWN = {"from": "agent"}
+
+
+class SessionOver(Exception):
+    """The model may not be called again, so the agent must stop."""
+
+
+class Turns:
+    """One session's side of the agent's calls. `noise` is what varies in a repeated result."""
+
+    def __init__(self, session: Session, noise: str = "") -> None:
+        self._session, self._noise = session, noise
+        self._conversation = self._converse(session.messages)
+        self._nudges = Nudges(session)
+        self._usage = Usage()
+        self._replies_known: int | None = None
+        """How many replies the agent's next request should hold. None for a new agent."""
+        self._reply: ChatMessageAssistant | None = None
+        """The one that the agent is acting on."""
+        self._handed: dict[str, ToolCall] = {}
+        self._handed_at = 0.0
+        self._has_tools = False
+
+    async def answer(self, messages: list[ChatMessage], tools: list[ToolInfo]) -> ModelOutput:
+        """The model's next reply that concerns the agent. Raises SessionOver if there is none."""
+        session = self._session
+        await self._hear(messages)
+        own = {tool.name for tool in tools} | set(WORK_TOOLS)
+        added = [tool for tool in session.toolbox.listed if tool.name not in own]
+        if self._has_tools and not tools:  # It wants a summary.
+            added = []
+        self._has_tools |= bool(tools)
+        while not self._nudges.exhausted and await session.next_turn():
+            reply = await self._conversation.reply([*tools, *added])
+            session.record(message_event(reply))
+            calls = reply.tool_calls or []
+            theirs = [call for call in calls if all(call.function != t.name for t in added)]
+            declined = session.toolbox.why_declined("bash")
+            if not calls or (theirs and not declined):
+                return await self._hand_over(reply, theirs)
+            for call in theirs:
+                why = str(declined).replace("bash", call.function, 1)
+                session.say(result_of(call, error=ToolCallError("permission", why)))
+            ours = [call for call in calls if call not in theirs]
+            await answer_calls(session, reply, ours)
+            self._nudges.after(reply.model_copy(update={"tool_calls": ours}))
+        raise SessionOver
+
+    def is_aside(self, messages: list[ChatMessage], tools: list[ToolInfo]) -> bool:
+        return self._has_tools and not tools and all(m.role != "assistant" for m in messages)
+
+    async def answer_aside(self, messages: list[ChatMessage]) -> ModelOutput:
+        """A question of the agent's that is no part of the conversation, such as for a title."""
+        return self._output(await self._converse(messages).reply([]), [])
+
+    async def agent_ended(self) -> bool:
+        """The agent has stopped by itself. Say whether it is to be nudged, and started again."""
+        reply = self._reply or ChatMessageAssistant(content="")
+        await self._finish_reply([], "The agent stopped before it gave this call's result.")
+        self._replies_known = None
+        if nudge := self._nudges.after(reply.model_copy(update={"tool_calls": None})):
+            self._session.tell(nudge)
+        return not (self._nudges.exhausted or self._session.ending)
+
+    def close(self) -> None:
+        """Give each waiting call a result, so that the conversation can be taken up."""
+        stopped = ToolCallError("cancelled", "Stopped before this call had a result.")
+        for call in (self._reply and self._reply.tool_calls) or ():
+            self._session.say(result_of(call, error=stopped))
+        self._reply = None
+
+    async def _hear(self, messages: list[ChatMessage]) -> None:
+        session = self._session
+        replies = sum(role == "assistant" for role, _ in groupby(m.role for m in messages))
+        new = [*takewhile(lambda m: m.role != "assistant", reversed(messages))][::-1]
+        if self._reply and self._reply.tool_calls:
+            self._nudges.after(self._reply)
+        results = [message for message in new if isinstance(message, ChatMessageTool)]
+        await self._finish_reply(results, "The agent gave this call no result.")
+        if self._replies_known is None:
+            if not any(message.metadata == _AGENTS_OWN for message in session.messages):
+                self._adopt(messages, is_opening=True)
+        elif replies < self._replies_known:  # It has compacted its conversation.
+            self._adopt(messages, is_opening=False)
+        else:
+            for message in new:
+                if message.role != "tool":
+                    session.say(_marked(message))
+        self._replies_known = replies + 1
+
+    def _adopt(self, messages: list[ChatMessage], is_opening: bool) -> None:
+        """Go on from the agent's messages, keeping what the arm has said."""
+        session = self._session
+        ours = {m.text: m for m in session.messages if m.metadata != _AGENTS_OWN}.values()
+        system = [message for message in ours if message.role == "system"]
+        # The agent was given the task's text, but not its pictures.
+        told = [m for m in ours if m.role == "user" and (_has_media(m) or not is_opening)]
+        theirs = [_marked(message) for message in messages]
+        lead = len([*takewhile(lambda message: message.role == "system", theirs)])
+        session.messages[:] = [*theirs[:lead], *system, *theirs[lead:], *told]
+        self._conversation = self._converse(session.messages)
+        for message in theirs:
+            if message.role in ("system", "user"):
+                session.record(message_event(message))
+
+    async def _hand_over(self, reply: ChatMessageAssistant, calls: list[ToolCall]) -> ModelOutput:
+        # Some providers repeat their ids, and some agents refuse that.
+        self._reply, self._handed = reply, {f"call_{uuid4().hex[:24]}": call for call in calls}
+        await self._session.files_written.wait()
+        if calls:
+            self._session.run.answers.note_tool("bash")
+        self._handed_at = time.monotonic()
+        return self._output(reply, [replace(call, id=id) for id, call in self._handed.items()])
+
+    async def _finish_reply(self, results: Sequence[ChatMessageTool], if_missing: str) -> None:
+        """Take the agent's results, and then run the same reply's calls of the arm's tools."""
+        session, reply, self._reply = self._session, self._reply, None
+        if reply is None:
+            return
+        given = {result.tool_call_id: result for result in results}
+        seconds = (time.monotonic() - self._handed_at) / max(len(self._handed), 1)
+        for id, call in self._handed.items():
+            result = given.get(id) or result_of(call, error=ToolCallError("unknown", if_missing))
+            result = result.model_copy(update={"tool_call_id": call.id, "function": call.function})
+            session.record(ToolCalled(function=call.function, seconds=seconds))
+            session.say(result)
+            steady = result.model_copy(update={"content": re.sub(self._noise, "", result.text)})
+            session.note_result(replace(call, function="bash"), steady, seconds)
+        ours = [call for call in reply.tool_calls or () if call not in self._handed.values()]
+        await answer_calls(session, reply, ours)
+
+    def _converse(self, messages: list[ChatMessage]) -> Conversation:
+        def on_call(usage: Usage, seconds: float) -> None:
+            self._usage = usage
+            self._session.spend(usage, seconds)
+
+        model, health = self._session.model, self._session.run.health
+        return Conversation(model, messages, on_call=on_call, health=health, compacts_early=False)
+
+    def _output(self, reply: ChatMessageAssistant, calls: list[ToolCall]) -> ModelOutput:
+        """Its reasoning stays here. The agent needs the token count to know when to compact."""
+        message = ChatMessageAssistant(content=reply.text, tool_calls=calls or None)
+        output = ModelOutput.from_message(message, "tool_calls" if calls else "stop")
+        total, written = self._usage.total_tokens, self._usage.output_tokens
+        output.usage = ModelUsage(
+            input_tokens=total - written, output_tokens=written, total_tokens=total
+        )
+        return output
+
+
+def task_text(session: Session) -> str:
+    """What the agent is started with."""
+    return "\n\n".join(m.text for m in session.run.state.messages if m.role != "system")
+
+
+def _marked(message: ChatMessage) -> ChatMessage:
+    return message.model_copy(update={"metadata": _AGENTS_OWN})
+
+
+def _has_media(message: ChatMessage) -> bool:
+    return any(part.type != "text" for part in message.content_list)

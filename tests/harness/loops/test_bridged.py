@@ -1,0 +1,157 @@
+"""A session's rules hold when its loop is someone else's agent."""
+
+import pytest
+
+from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.loops.nudges import NUDGES
+from cairn_eval.simulation.request import call
+from tests.harness.loops.wrapped import wrapped  # noqa: F401
+from tests.runs import REFUSE, in_turn, run, turn
+
+ONCE = [{"name": "direct", "single_session": True}]
+
+
+@pytest.fixture(params=["wrapped", "react"])
+def loop(request, wrapped):
+    return wrapped if request.param == "wrapped" else request.param
+
+
+def command_loop(folder, command, more=""):
+    (folder / "loop.py").write_text(
+        "from cairn_eval.harness.loops.bridged.command import CommandAgent\n"
+        f"agent = CommandAgent(command={command!r}, {more})"
+    )
+    return str(folder / "loop.py")
+
+
+def test_a_team_solves_a_branching_task(tmp_path, loop):
+    result = run(tmp_path / "out", loop=loop, arms="cairn", tasks="branches-2x2")
+
+    assert result.ending == ("solved", "accepted")
+    assert int(result.row["peak_workers"]) == 2
+
+
+def test_the_model_sees_the_agents_prompt_our_feedback_and_what_it_is_told(tmp_path, wrapped):
+    seen = []
+
+    def script(request, session):
+        seen.append(request)
+        if turn(request) == 0:
+            session.tell("A hint.")
+            return [call("submit_answer", answer="1"), call("bash", command="echo $AGENT_HOME")]
+        return "I stop." if turn(request) == 1 else None
+
+    result = run(tmp_path / "out", script, loop=wrapped)
+
+    assert result.ending == ("solved", "accepted")
+    assert int(result.row["sessions"]) == 1
+    assert [tool.name for tool in seen[0].tools] == ["bash", "submit_answer"]
+    assert seen[0].messages[0].text == "You solve tasks in a shell."
+    assert "/tmp/cairn/agents/" in seen[1].results("bash")[0]
+    assert seen[1].results("submit_answer") == ["incorrect, 19 left"]
+    assert seen[1].briefs == ["A hint."]
+    for earlier, later in zip(seen, seen[1:], strict=False):  # noqa: RUF007
+        assert later.messages[: len(earlier.messages)] == earlier.messages
+
+
+def test_an_agent_that_only_talks_is_nudged_as_often_as_ours(tmp_path, loop):
+    result = run(tmp_path / "out", lambda request, session: "Hm.", loop=loop, arms=ONCE)
+
+    assert result.ending == ("unsolved", "gave_up")
+    assert len(result.events("model_call")) == NUDGES + 1
+
+
+def test_in_a_conclusion_the_agents_own_tools_are_declined(tmp_path, loop):
+    def script(request, session):
+        if session.role == "worker" and not any(result_is_error(m) for m in request.messages):
+            return call("bash", command=f"sleep 0.2; echo step {turn(request)}")
+        if session.role == "worker":
+            session.run.end("gave_up")
+
+    def result_is_error(message):
+        return message.role == "tool" and message.error
+
+    arms = [{"name": "cairn", "worker_budget": 0.1}]
+    result = run(tmp_path / "out", script, loop=loop, arms=arms, slots=1)
+
+    first, second = result.results("bash")
+    assert first.strip() == "step 0"
+    assert second.startswith("bash can't be used now")
+
+
+def test_a_refusal_ends_the_run_and_is_not_resent(tmp_path, loop):
+    result = run(tmp_path / "out", in_turn(REFUSE), loop=loop)
+
+    assert result.row["status"] == "refused"
+    assert len(result.events("model_call")) == 1
+
+
+def test_an_agent_that_kills_the_relay_loses_only_its_session(tmp_path, wrapped):
+    def script(request, session):
+        if session.id == "s001":
+            return call("bash", command="kill $(grep -l cairn-relay /proc/*/comm | cut -d/ -f3)")
+
+    result = run(tmp_path / "out", script, loop=wrapped)
+
+    assert result.ending == ("solved", "accepted")
+    assert int(result.row["sessions"]) == 2
+
+
+def test_an_agent_that_never_reaches_the_model_is_an_error(tmp_path):
+    result = run(tmp_path / "out", loop=command_loop(tmp_path, "echo No licence.; exit 3"))
+
+    assert result.row["status"] == "error"
+    assert "never called the model. It exited with 3: No licence." in result.causes[0]
+
+
+SUMMARISING = """python3 - <<'END'
+import json, os
+from urllib.request import urlopen
+def ask(*input):
+    tools = [{"type": "web_search"}, {"type": "code_interpreter", "container": {"type": "auto"}},
+             {"type": "mcp", "server_label": "far", "server_url": os.environ["MODEL_URL"]}]
+    input = [{"role": role, "content": text} for role, text in input]
+    body = json.dumps({"input": input, "tools": tools}).encode()
+    urlopen(os.environ["MODEL_URL"] + "/v1/responses", body).read()
+ask(("user", "The task."))
+ask(("user", "The task."), ("assistant", "Notes."), ("user", "Sum up."))
+ask(("user", "A summary."))
+END"""
+
+
+def test_the_agents_summary_keeps_our_words_and_no_tool_runs_at_the_provider(tmp_path):
+    seen = []
+
+    def script(request, session):
+        seen.append(request)
+        if len(seen) == 1:
+            session.tell("A hint.")
+        if len(seen) == 3:
+            session.run.end("gave_up")
+        return "Notes."
+
+    run(tmp_path / "out", script, loop=command_loop(tmp_path, SUMMARISING))
+
+    assert [tool.name for tool in seen[0].tools] == ["submit_answer"]
+    assert [message.text for message in seen[2].messages[1:]] == ["A summary.", "A hint."]
+    assert "submit_answer accepts" in seen[2].messages[0].text
+
+
+@pytest.mark.parametrize(
+    ("settings", "why"),
+    [
+        ({"loop": "codx"}, "codex"),
+        ({"own_subagents": True}, "no subagents of its own"),
+        ({"arms": [{"name": "react", "loop": "react"}]}, "its own loop"),
+    ],
+)
+def test_a_loop_that_cannot_work_is_refused(tmp_path, settings, why):
+    with pytest.raises(Refusal, match=why):
+        run(tmp_path, **settings)
+
+
+def test_a_folder_does_not_mix_loops(tmp_path):
+    run(tmp_path)
+
+    with pytest.raises(Refusal, match="was direct, now direct on react"):
+        run(tmp_path, loop="react", epochs=2)

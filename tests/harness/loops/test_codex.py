@@ -1,0 +1,102 @@
+"""The real Codex CLI, against scripted models."""
+
+import asyncio
+import threading
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from cairn_eval.simulation.other_agents import Translation
+from cairn_eval.simulation.over_http import read_request, write_message
+from cairn_eval.simulation.provider import reply_to
+from cairn_eval.simulation.request import call
+from tests.harness.sandboxes.base_image import base_image  # noqa: F401
+from tests.ledger import Ledger
+from tests.runs import run, sleeper, turn, until
+
+pytestmark = pytest.mark.download
+
+
+def agents_of_this_test():
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            found += [process] if process.name() == "codex" else []
+    return found
+
+
+@pytest.mark.parametrize("kind", ["bwrap", pytest.param("docker", marks=pytest.mark.docker)])
+def test_one_codex_and_six_solve_a_branching_task(tmp_path, monkeypatch, request, kind):
+    if kind == "docker":
+        request.getfixturevalue("base_image")
+    six_at_once, sleep, sleepers = threading.Barrier(6, timeout=120), *sleeper()
+
+    def reply(body):
+        translation = Translation(asyncio.run(read_request(body)))
+        asked = translation.request
+        message = reply_to(asked)
+        if turn(asked) == 0 and message.tool_calls[0].function == "bash":
+            message.tool_calls[0].arguments["command"] += f"; setsid {sleep} >/dev/null 2>&1 &"
+            if asked.offers("submit_fact"):
+                six_at_once.wait()
+        return write_message(translation.back(message))
+
+    with Ledger(reply, script=[None, "server_error"]) as ledger:
+        for name, value in ledger.env.items():
+            monkeypatch.setenv(name, value)
+        settings = {"arms": "direct,cairn", "tasks": "branches-6x2", "cutoff": 240}
+        result = run(tmp_path, model=ledger.model, loop="codex", sandbox=kind, **settings)
+
+    rows = {row["arm"]: row for row in result.rows}
+    assert [row["status"] for row in result.rows] == ["solved", "solved"]
+    assert (rows["direct"]["sessions"], rows["cairn"]["peak_workers"]) == ("1", "6")
+    assert sum(int(row["total_tokens"]) for row in result.rows) == ledger.delivered_tokens
+    offered = {t["function"]["name"] for e in ledger.entries for t in e.request.get("tools", ())}
+    assert "exec_command" in offered
+    assert not offered & {"bash", "web_search", "spawn_agent"}
+    assert (sleepers(), agents_of_this_test()) == (0, [])
+
+
+def test_a_dropped_intent_kills_its_codex(tmp_path):
+    sleep, sleepers = sleeper()
+    checked = []
+
+    async def drop(session):
+        await until(sleepers)
+        (codex,) = [each for each in agents_of_this_test() if each.children()]
+        session.run.graph.drop_intent(session.intent, "Not needed.")
+        await until(lambda: not sleepers() and not codex.is_running())
+        checked.append(session.id)
+        session.run.end("gave_up")
+
+    def script(request, session):
+        if session.role == "worker" and session.intent == "i001" and turn(request) == 0:
+            session.run.start_soon(drop, session)
+            return call("exec_command", cmd=sleep)
+        if session.id != "s001":
+            return asyncio.Event().wait()
+
+    result = run(tmp_path, script, loop="codex", arms="cairn", slots=1, cutoff=120)
+
+    endings = {event.session: event.detail["reason"] for event in result.events("session_ended")}
+    assert endings[checked[0]] == "dropped"
+
+
+@pytest.mark.parametrize(("slots", "sessions"), [(2, 2), (1, 1)])
+def test_its_own_subagent_is_a_session_in_a_slot(tmp_path, slots, sessions):
+    def script(request, session):
+        if session.role == "subagent":
+            return "Found it." if turn(request) else call("exec_command", cmd="echo below")
+        if turn(request) == 0:
+            return call("spawn_agent", message="Look around.")
+        if turn(request) == 1:
+            spawned = request.results("spawn_agent")[0]
+            return call("wait_agent", targets=[spawned.split('"')[3]], timeout_ms=100_000)
+
+    arms = [{"name": "codex", "own_subagents": True}]
+    result = run(tmp_path, script, arms=arms, slots=slots, cutoff=120)
+
+    assert result.ending == ("solved", "accepted")
+    assert int(result.row["sessions"]) == sessions
+    assert ("Found it." if slots == 2 else "No slot is free") in result.results("wait_agent")[0]
