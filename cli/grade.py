@@ -37,10 +37,10 @@ def _grade(args: argparse.Namespace, submission: str) -> int:
     from inspect_ai.scorer import INCORRECT
 
     from ..harness.scoring.grade import grade
-    from .named_suite import load_named_suite, threshold_of
+    from .named_suite import load_named_suite, scale_of
 
     task, [sample] = load_named_suite(args, [args.task])
-    result = anyio.run(grade, task, sample, submission, threshold_of(args))
+    result = anyio.run(grade, task, sample, submission, scale_of(args))
     if result.accepted:
         print("accepted")
         return 0

@@ -8,6 +8,7 @@ from inspect_ai.dataset import Sample
 from ..harness.experiment.settings import SuiteEntry
 from ..harness.inputs.catalog import load_suite, select
 from ..harness.limits import Limits
+from ..harness.scoring.scale import Scale
 
 
 def load_named_suite(
@@ -20,5 +21,6 @@ def load_named_suite(
     return task, select(task, entry.tasks)
 
 
-def threshold_of(args: argparse.Namespace) -> float:
-    return Limits.of({} if args.threshold is None else {"threshold": args.threshold}).threshold
+def scale_of(args: argparse.Namespace) -> Scale:
+    given = {key: getattr(args, key) for key in ("score", "score_range", "threshold")}
+    return Limits.of({key: value for key, value in given.items() if value is not None}).scale

@@ -26,8 +26,14 @@ def add_suite_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FIELD=COLUMN,...",
         help="where a file of problems keeps its statement, answer, id and so on",
     )
+    parser.add_argument("--score", metavar="KEY", help="which of a task's scores counts")
     parser.add_argument(
-        "--threshold", metavar="SCORE", help="from which an answer is accepted (default 1)"
+        "--score-range",
+        metavar="WORST,BEST",
+        help="its scale (default 0,1; 1,0 if lower is better)",
+    )
+    parser.add_argument(
+        "--threshold", metavar="SCORE", help="from which an answer is accepted (default: the best)"
     )
     parser.add_argument(
         "-T",

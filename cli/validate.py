@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     from ..harness.inputs.catalog import load_oracle
     from ..harness.validate import Soundness, validate
-    from .named_suite import load_named_suite, threshold_of
+    from .named_suite import load_named_suite, scale_of
 
     task, samples = load_named_suite(args, args.tasks)
     findings = validate(
@@ -36,7 +36,7 @@ def main(args: argparse.Namespace) -> int:
         samples,
         kind=args.sandbox,
         oracle=load_oracle(args.oracle) if args.oracle else None,
-        threshold=threshold_of(args),
+        scale=scale_of(args),
         progress=_show_progress,
     )
     width = max(len(str(sample.id)) for sample in samples)

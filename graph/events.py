@@ -48,6 +48,12 @@ class Events:
         )
         return Event(seq, *columns, detail)
 
+    def amend(self, seq: int, detail: dict[str, Any]) -> None:
+        """Replace the detail of an event, where that holds a verdict which has been corrected."""
+        self._database.append(
+            "UPDATE events SET detail = ? WHERE seq = ?", (json.dumps(detail), seq)
+        )
+
     def read(
         self,
         after: int = 0,

@@ -6,23 +6,30 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
-from inspect_ai.model import ModelOutput, get_model
-from inspect_ai.scorer import score
+from inspect_ai.model import get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from pydantic import create_model
 
+from .errors import Refusal
 from .inputs.own_task import is_setting_up
+from .inspect_compat.scoring import running_task
 from .limits import Limits
 from .loops.choice import LoopChoice
 from .models.connect import warm
 from .record.events import RunStarted
 from .run import Policy, Run
 from .sandboxes.choose import require_isolation
+from .scoring.checker import Checker, put_answer
+from .scoring.marking import require_checkable
+from .workplace import Workplace
+
+P = TypeVar("P")
 
 ARM_NAMES: list[str] = []
 """The arms registered so far, for messages."""
+_unshared: set[object] = set()
 
 
 @dataclass(eq=False)
@@ -39,18 +46,26 @@ class Arm:
     foreign: bool = False
     """Whether it is an Inspect agent with a loop of its own."""
     loop: LoopChoice = field(default_factory=LoopChoice)
+    unshared: bool = False
+    """Whether each slot has a workplace of its own, with an equal share of the run's quota."""
 
     async def __call__(self, state: TaskState, generate: Generate) -> TaskState:
         if is_setting_up():  # As a task's own solver, it gives way to the arms of `cairn run`.
             return await generate(state)
         require_isolation()
+        if self.unshared and self.limits.slots > 1:
+            raise Refusal("This arm needs a sandbox for each slot, which only `cairn run` gives.")
+        task, scorers = running_task()
+        limits = self.limits.model_copy(update={"scoring": self.limits.scoring_of(task)})
+        checker = Checker(scorers if limits.scoring == "checked" else ())
+        await require_checkable(checker, state, limits.scale)
         await warm(get_model())
         with tempfile.TemporaryDirectory() as folder:
-            run = Run(state, generate, score, self.limits, Path(folder) / "run.sqlite")
+            run = Run([Workplace(state)], generate, checker, limits, Path(folder) / "run.sqlite")
             await run.execute(
                 self.policy, RunStarted(task=str(state.sample_id), model=str(state.model))
             )
-        return leave_result(run)
+        return leave_result(run, state)
 
 
 def arm(policy: Callable[..., Awaitable[str | None]]) -> Callable[..., Solver]:
@@ -69,7 +84,7 @@ def arm(policy: Callable[..., Awaitable[str | None]]) -> Callable[..., Solver]:
     def create(**given: Any) -> Solver:
         limits = settings_and_limits.of(given)
         settings = {name: getattr(limits, name) for name in own}
-        return Arm(partial(policy, **settings), settings, limits)
+        return Arm(partial(policy, **settings), settings, limits, unshared=policy in _unshared)
 
     # Inspect names a solver after its function, and prefixes the package of its module.
     create.__name__, create.__module__ = policy.__name__, policy.__module__
@@ -78,13 +93,16 @@ def arm(policy: Callable[..., Awaitable[str | None]]) -> Callable[..., Solver]:
     return solver(create)
 
 
-def leave_result(run: Run) -> TaskState:
-    """Put an ended run's result in its sample, for Inspect to score and log."""
-    state = run.state
+def unshared(policy: P) -> P:
+    """Under `@arm`: give each slot its own sandbox, state and task tools, as `run.places`."""
+    _unshared.add(policy)
+    return policy
+
+
+def leave_result(run: Run, state: TaskState) -> TaskState:
+    """Put an ended run's result in the sample of `state`, for Inspect to score and log."""
     state.store.set("cairn", {"end_reason": run.end_reason, "seconds": run.clock.seconds})
-    if run.status == "error":
+    if run.status == "error" and run.end_reason != "unclear_score":
         raise run.error or RuntimeError(f"the run was cut short: {run.end_reason}")
-    if session := run.answers.accepted_from or run.latest_session:
-        state.messages = session.messages
-    state.output = ModelOutput.from_content(str(state.model), run.answers.last)
+    put_answer(state, (run.answers.author or state).messages, run.answers.last)
     return state

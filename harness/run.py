@@ -1,6 +1,6 @@
 """One arm on one task, once: its sessions in their slots, from activation to the end."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from contextvars import copy_context
 from dataclasses import replace
@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 from anyio.lowlevel import checkpoint
 from inspect_ai.model import ChatMessage, ChatMessageSystem, get_model
-from inspect_ai.solver import Generate, TaskState
+from inspect_ai.solver import Generate
 from inspect_ai.util import LimitExceededError, SandboxUnavailableError, span
 
 from ..graph.errors import StorageError
@@ -25,13 +25,15 @@ from .record.outcome import STATUS_OF
 from .run_state import RunState
 from .sandboxes.choose import enforced_quota
 from .sandboxes.shell import kill_all
-from .scoring.answers import Checker
+from .scoring.checker import Checker
 from .scoring.solution import record_solution
+from .scoring.verdicts import ended_for
 from .session import Loop, Session, enclosing_session
 from .slots import Slots
 from .templates import Prompts, compile_prompts
 from .tools import task_tools
 from .watchdog import watched
+from .workplace import Workplace
 
 Policy = Callable[["Run"], Awaitable[str | None]]
 """An arm: it starts sessions until the run ends, or returns the reason why it stopped trying."""
@@ -43,14 +45,18 @@ class Run(RunState):
     """What an arm works with. It offers sessions and a graph, and does all the measuring."""
 
     def __init__(
-        self, state: TaskState, generate: Generate, checker: Checker, limits: Limits, file: Path
+        self,
+        places: Sequence[Workplace],
+        generate: Generate,
+        checker: Checker,
+        limits: Limits,
+        file: Path,
     ) -> None:
-        super().__init__(state, checker, limits, file)
+        super().__init__(places, checker, limits, file)
         self.generate, self.model = generate, get_model()
         self.loop: Loop = native
         """The loop of the sessions that start from now on."""
         self.sessions_started = 0
-        self.latest_session: Session | None = None
         self.working: dict[str, Session] = {}
         """The sessions that hold a slot now, by id."""
         self.heeds = {"drop", "stop"}
@@ -63,6 +69,7 @@ class Run(RunState):
             quota=enforced_quota(),
             cutoff=format_duration(limits.cutoff),
             attempts=limits.attempts,
+            is_final=self.is_final,
         )
         self.graph.subscribe(self._on_change)
 
@@ -76,6 +83,8 @@ class Run(RunState):
         folder: str | None = None,
         continues: Session | None = None,
         loop: Loop | None = None,
+        decides: bool = True,
+        place: Workplace | None = None,
     ) -> AsyncIterator[Session]:
         """Wait for a slot, and hold it for one session. If that is dropped the block ends early.
 
@@ -88,29 +97,47 @@ class Run(RunState):
             folder: A working folder of its own, in place of the task's.
             continues: An ended session whose conversation this one takes up.
             loop: In place of the run's.
+            decides: Under `final`, whether its answer is the run's. If not, that only ends the
+                session, and the arm finds it in `session.answer`.
+            place: One of `places`, in an arm whose slots are `unshared`.
         """
         parent = enclosing_session()
         life = Life(intent, continued=continues is not None, parent=parent and parent.life)
-        with self.health.idle() if parent else nullcontext():
+        entered = place.entered() if place else nullcontext()
+        place = place or (parent.place if parent else self.places[0])
+        with entered, self.health.idle() if parent else nullcontext():
             async with self._slots.take() as slot:
                 await self.begin(life)
                 self.sessions_started += 1
                 name = f"s{self.sessions_started:03d}"
-                start = continues or self._opening(instructions)
+                start = continues or self._opening(instructions, place)
                 session = Session(
-                    self, name, role, slot, life, self.model, loop or self.loop, start, folder
+                    self,
+                    name,
+                    role,
+                    slot,
+                    life,
+                    self.model,
+                    loop or self.loop,
+                    start,
+                    folder,
+                    place,
                 )
-                self.working[name] = self.latest_session = session
+                session.decides = decides
+                self.working[name] = session
                 try:
                     async with span(f"{name} {role}", type="agent"), session.lifetime():
                         yield session
                 finally:
                     del self.working[name]
+                    self.answers.note_end(session)
 
     async def execute(self, policy: Policy, about: RunStarted) -> None:
         """Activate the run, and return when it has ended and all its work has stopped."""
         with self.store:
-            self.tools = await task_tools(self.state.tools)
+            for place in self.places:
+                with place.entered():
+                    place.tools = await task_tools(place.state.tools, is_final=self.is_final)
             compile_prompts()
             self.clock.start()
             write_event(self.store, replace(about, slots=self.limits.slots))
@@ -124,16 +151,26 @@ class Run(RunState):
                 )
             finally:
                 self.end("interrupted")
+                await self._conclude()
+
+    async def _conclude(self) -> None:
+        """Off the clock. Until the end is recorded, a death leaves the run to be made again."""
+        answers, stopped_for = self.answers, str(self.end_reason)
+        try:
+            await answers.conclude()
+        finally:
+            if answers.checker:  # Or Inspect has yet to score, and may need the agents' services.
                 await self._kill_processes()
-                if self.answers.accepted_from is not None:
-                    record_solution(self.graph, self.answers.last, self.answers.accepted_from)
-                ended = RunEnded(
-                    status=self.status,
-                    end_reason=str(self.end_reason),
-                    seconds=self.clock.seconds,
-                    lost_seconds=self.clock.lost,
-                )
-                write_event(self.store, ended)
+            if answers.answered_by is not None:
+                record_solution(self.graph, answers.last, answers.answered_by, self.is_final)
+            ended = RunEnded(
+                status=self.status,
+                seconds=self.clock.seconds,
+                lost_seconds=self.clock.lost,
+                stopped_for=stopped_for,
+            )
+            score = self.limits.scale.worst if answers.score is None else answers.score
+            write_event(self.store, ended_for(ended, str(self.end_reason), score))
 
     async def _work(self, policy: Policy) -> None:
         try:
@@ -149,9 +186,9 @@ class Run(RunState):
                 error = error.exceptions[0]
             self.end(_reason_for(error), error)
 
-    def _opening(self, instructions: str) -> list[ChatMessage]:
+    def _opening(self, instructions: str, place: Workplace) -> list[ChatMessage]:
         """What never changes comes first, so that a provider's prompt cache hits."""
-        task = self.state.messages
+        task = place.state.messages
         system = [self._system_prompt, *(m.text for m in task if m.role == "system"), instructions]
         return [
             ChatMessageSystem(content="\n\n".join(filter(None, system))),
@@ -164,13 +201,14 @@ class Run(RunState):
             await self.health.settled()
 
     async def _kill_processes(self) -> None:
-        with anyio.move_on_after(30, shield=True):
-            try:
-                await kill_all()
-            except SandboxUnavailableError as error:
-                # A miss in a sandbox that turns out to be lost says nothing about the arm.
-                if self.status in ("unsolved", "timeout"):
-                    self.end_reason, self.error = "sandbox", error
+        for place in self.places:
+            with place.entered(), anyio.move_on_after(30, shield=True):
+                try:
+                    await kill_all()
+                except SandboxUnavailableError as error:
+                    # A miss in a sandbox that turns out to be lost says nothing about the arm.
+                    if self.status in ("unsolved", "timeout"):
+                        self.end_reason, self.error = "sandbox", error
 
     def _on_change(self, change: Change) -> None:
         if change.kind == "drop":

@@ -1,7 +1,7 @@
 """What the sessions of a run share: its clock, its record, its answers, its spending, its end."""
 
 import math
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,29 +18,37 @@ from .lives import Life, Lives
 from .models.health import ProviderHealth, patience_for
 from .models.usage import Usage
 from .record.outcome import STATUS_OF, Status
-from .scoring.answers import Answers, Checker
+from .scoring.answers import Answers
+from .scoring.checked import CheckedAnswers
+from .scoring.checker import Checker
+from .scoring.final import FinalAnswer
+from .workplace import Workplace
 
-GOAL = "An answer to the task that submit_answer accepts."
+GOAL = "The right answer to the task, given with submit_answer."
 
 
 class RunState:
     """The part of a `Run` that a session and its tools need."""
 
-    def __init__(self, state: TaskState, checker: Checker, limits: Limits, file: Path) -> None:
-        self.state, self.limits = state, limits
+    def __init__(
+        self, places: Sequence[Workplace], checker: Checker, limits: Limits, file: Path
+    ) -> None:
+        state = places[0].state
+        self.places, self.state, self.limits = list(places), state, limits
+        self.is_final = limits.scoring == "final"
+        """Whether the run has one answer, on which no session hears a verdict."""
+        self._record_stands_at: float | None = None
         self.health = ProviderHealth(patience=patience_for(limits.cutoff))
         self.clock = Clock(held=lambda: self.health.held_seconds)
         # Waiting for the disk would be on the clock, and a power cut voids the run in any case.
         self.store = Store(
-            file, clock=self.clock.now, synced=False, on_subscriber_error=self._subscriber_failed
+            file, clock=self._now, synced=False, on_subscriber_error=self._subscriber_failed
         )
         self.graph = self.store.create_project(
             title=str(state.sample_id), origin=_origin(state), goal=GOAL
         )
-        self.answers = Answers(self, checker)
+        self.answers: Answers = (FinalAnswer if self.is_final else CheckedAnswers)(self, checker)
         self.lives = Lives(max(limits.lives, limits.slots))
-        self.tools: list[ToolDef] = []
-        """The task tools, which every session gets."""
         self.usage = Usage()
         self.on_spending: Callable[[Usage], None] = lambda usage: None
         self.winding_up = False
@@ -51,6 +59,11 @@ class RunState:
         """What the provider said when it first refused a call."""
         self._ended = anyio.Event()
         self._tasks = anyio.create_task_group()
+
+    @property
+    def tools(self) -> list[ToolDef]:
+        """The task tools. A session has those of its own workplace."""
+        return self.places[0].tools
 
     @property
     def status(self) -> Status:
@@ -82,6 +95,8 @@ class RunState:
         if self.end_reason is None:
             # To learn whether a silent provider had stalled can take until well past the cutoff.
             self.clock.stop(most_used=self.limits.cutoff if reason == "cutoff" else math.inf)
+            if self.is_final:  # Timelines end with the work, however long the scoring takes.
+                self._record_stands_at = self.clock.now()
             # Even an error: that would be run again, and so resend what was refused.
             refused = self.lives.refused and reason != "accepted"
             self.end_reason, self.error = (
@@ -103,6 +118,9 @@ class RunState:
         elif not self.winding_up and self.end_reason is None:
             self.start_soon(end_when_checked)
         self.winding_up = True
+
+    def _now(self) -> float:
+        return self._record_stands_at or self.clock.now()
 
     def _subscriber_failed(self, error: Exception) -> None:
         """The arm has missed a change to the graph, so whatever it does next is not its work."""

@@ -29,6 +29,7 @@ from .sandboxes.choose import current_wreck
 from .sandboxes.shell import Shell
 from .templates import Prompts
 from .toolbox import SUBMIT, Toolbox
+from .workplace import Workplace
 
 Ending = Literal[
     "finished", "budget", "gave_up", "stuck", "failed", "refused", "dropped", "run_ended"
@@ -79,9 +80,13 @@ class Session:
         loop: Loop,
         start: "list[ChatMessage] | Session",
         folder: str | None,
+        place: Workplace,
     ) -> None:
         self.run, self.id, self.slot, self.model = run, id, slot, model
         self.role, self.intent, self.life, self.folder = role, life.intent, life, folder
+        self.place, self.decides = place, True
+        self.answer: str | None = None
+        """What it submitted, under `final`."""
         earlier = start if isinstance(start, Session) else None
         self.messages: list[ChatMessage] = (
             [*start.messages] if isinstance(start, Session) else start
@@ -139,7 +144,7 @@ class Session:
         self.ending, self.files_written, self._repeats = None, anyio.Event(), Repeats()
         run.start_soon(_write_files, files or {}, self.files_written)
         self._news[:0] = filter(None, [self._story_so_far(), prompt])
-        self.toolbox.allow([*run.tools, *tools], later_tools)
+        self.toolbox.allow([*self.place.tools, *tools], later_tools)
         self._allowance = Allowance(run.clock, budget.seconds, budget.tokens, budget.new_tokens)
         submit = self.toolbox.in_turn[SUBMIT]
         self._conclusion = (conclusion, [submit, *tools]) if conclusion else None
@@ -217,7 +222,9 @@ class Session:
             if result.error is None:
                 self.run.lives.note_result(self.life, made, result.text)
         if current_wreck():
-            self.run.wind_up("wrecked")
+            self.place.wrecked, self.ending = True, self.ending or "failed"
+            if all(place.wrecked for place in self.run.places):
+                self.run.wind_up("wrecked")
         weight = ANSWER_WEIGHT if call.function == SUBMIT else 1
         self._repeats.note((made, result.text, repr(result.error)), seconds, weight)
         self._stop_if_stuck()

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from functools import cache
 
 import anyio
@@ -19,6 +20,8 @@ FILE_SECONDS = 60
 ANSWER_CHARACTERS = 1_000_000
 FILE_BYTES = 2**22
 PATH_CHARACTERS = 4096
+
+_ONE_ANSWER = "Submit your one answer to the whole task. That ends your work, with no feedback."
 
 
 async def bash(command: str, timeout: int = COMMAND_SECONDS) -> str:
@@ -101,9 +104,14 @@ async def submit_answer(answer: str) -> str:
     return await session.run.answers.submit(answer, session)
 
 
-async def task_tools(own: Sequence[Tool | ToolSource] = ()) -> list[ToolDef]:
+async def task_tools(
+    own: Sequence[Tool | ToolSource] = (), *, is_final: bool = False
+) -> list[ToolDef]:
     """Our tools and the task's `own`. One of its own replaces ours of the same name."""
     *replaceable, submit = _standard_tools()
+    if is_final:
+        submit = copy(submit)
+        submit.description = _ONE_ANSWER
     return list(
         {tool.name: tool for tool in (*replaceable, *await tool_defs(own), submit)}.values()
     )

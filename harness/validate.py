@@ -23,6 +23,7 @@ from .sandboxes.choose import isolate_sample, prepare
 from .sandboxes.quota import Quota
 from .scoring.grade import NO_MODEL, check
 from .scoring.leaks import LeakSearch, searchable_answers
+from .scoring.scale import Scale
 
 _NO_NETWORK = re.compile(
     r"temporary failure (in name resolution|resolving)|could not resolve|network is unreachable"
@@ -58,7 +59,7 @@ def validate(
     *,
     kind: str | None = None,
     oracle: Solver | None = None,
-    threshold: float = 1.0,
+    scale: Scale | None = None,
     progress: Callable[[str], None] = lambda message: None,
 ) -> Iterator[Finding]:
     """One finding for each sample, as it is reached. One that fails doesn't stop the rest.
@@ -68,7 +69,7 @@ def validate(
         samples: The tasks to prove.
         kind: The kind of sandbox, if not the suite's own.
         oracle: What solves them, if not the solver registered as `<suite>_oracle`.
-        threshold: The score from which an answer is accepted.
+        scale: Which score counts, and from where on an answer is accepted.
         progress: Hears about images and libraries being fetched or built.
     """
 
@@ -80,7 +81,7 @@ def validate(
         except Refusal as refusal:
             return refusal
 
-    checks = _Checks(task, oracle, threshold, LeakSearch(samples))
+    checks = _Checks(task, oracle, scale or Scale(), LeakSearch(samples))
     for sample in samples:
         started = monotonic()
         try:
@@ -99,7 +100,7 @@ class _Checks:
 
     task: Task
     oracle: Solver | None
-    threshold: float
+    scale: Scale
     leaks: LeakSearch
 
     def run(self, sample: Sample) -> Finding:
@@ -147,7 +148,7 @@ class _Checks:
         if place := await self.leaks.find(sample, prompt):
             return Finding(Soundness.FAILED, f"The answer is in {place}.")
         state.output = ModelOutput.from_content(NO_MODEL, "")
-        if (grade := await check(self.task, await own.resume(state), self.threshold)).accepted:
+        if (grade := await check(self.task, await own.resume(state), self.scale)).accepted:
             detail = f"An empty submission is accepted, with the score {grade.score}."
             return Finding(Soundness.FAILED, detail, grade.reason)
         return None
@@ -161,7 +162,7 @@ class _Checks:
             return Finding(Soundness.NO_ORACLE, str(absence))
         except Refusal as failure:
             return Finding(Soundness.FAILED, str(failure))
-        grade = await check(self.task, await own.resume(state), self.threshold)
+        grade = await check(self.task, await own.resume(state), self.scale)
         if not grade.accepted:
             detail = f"The oracle's answer is refused, with the score {grade.score}."
             if _NO_NETWORK.search(grade.reason):

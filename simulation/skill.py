@@ -80,6 +80,8 @@ class Skill:
         """The sum, if it has every result and has not submitted that already."""
         if self.missing or not self.request.allows("submit_answer"):
             return []
+        if "don't choose the team's answer" in self.request.messages[0].text:
+            return []  # Its report tells whoever chooses more than the bare sum would.
         answer = str(sum(self.results[part] for part in self.parts))
         tried = [arguments["answer"] for arguments, _ in self.request.exchanges("submit_answer")]
         return [] if answer in tried else [call("submit_answer", answer=answer)]

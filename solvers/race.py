@@ -1,44 +1,62 @@
 """The control that separates coordination from merely running several agents."""
 
+import re
+from collections import Counter
+
 import anyio
 
-from ..harness.arm import arm
+from ..harness.arm import arm, unshared
 from ..harness.run import Run
-from ..harness.sandboxes.shell import Shell
-from ..harness.templates import Prompts
+from ..harness.session import Session
+from ..harness.workplace import Workplace
 from .notices import Notices
 
-FOLDER = "/tmp/cairn/racer"
-COPY_MEGABYTES = 64
-"""Task files up to this size are copied for each racer. Larger ones would fill the run's quota."""
-
-_MAKE_FOLDERS = """shopt -s dotglob nullglob
-[ "$PWD" != / ] && [ "$(du -sxm . | cut -f1)" -le {megabytes} ] && small=1
-for folder in {folders}; do
-  mkdir -p $folder || exit 1
-  if [ "$small" ]; then cp -a . $folder; else ln -s "$PWD"/* $folder; fi
-done
-exit 0  # A file that it may not read is left out, as it is out of Direct's reach too."""
-
-_prompts = Prompts(__file__)
+_MARKED_ANSWER = re.compile(r"\\boxed\{(.+)\}|\banswer\**:(.+)", re.IGNORECASE)
 
 
 @arm
-async def race(run: Run) -> None:
-    """One Direct in each slot, each in a folder of its own. The first accepted answer wins."""
-    notices = Notices(run)
-    folders = [f"{FOLDER}-{number + 1}" for number in range(run.limits.slots)]
-    script = _MAKE_FOLDERS.format(megabytes=COPY_MEGABYTES, folders=" ".join(folders))
-    made = await Shell("race").run(script, timeout=run.limits.cutoff, max_bytes=1000)
-    if made.exit_code and not made.timed_out:
-        raise OSError(f"The racers' folders can't be made: {made.output.strip()}")
+@unshared
+async def race(run: Run) -> str:
+    """One Direct in each slot, each in a sandbox of its own.
 
-    async def racer(folder: str) -> None:
-        while True:
-            async with run.session("direct", folder=folder) as session:
+    Under `checked` the first accepted answer wins. Under `final` the racers' answers are votes.
+    """
+    notices = Notices(run)
+    voters: list[Session] = []
+    racing = len(run.places)
+
+    async def racer(place: Workplace) -> None:
+        nonlocal racing
+        while not place.wrecked:
+            async with run.session("direct", decides=False, place=place) as session:
                 notices.catch_up(session)
-                await session.work(_prompts.render("race", folder=folder))
+                await session.work()
+            if session.answer is not None:
+                voters.append(session)
+                break
+        racing -= 1
+        if voters:
+            leader, lead = count_votes([str(voter.answer) for voter in voters])
+            run.answers.choose(voters[leader])  # The cutoff may come before the other votes.
+            if lead > racing:
+                racers.cancel_scope.cancel()
 
     async with anyio.create_task_group() as racers:
-        for folder in folders:
-            racers.start_soon(racer, folder)
+        for place in run.places:
+            racers.start_soon(racer, place)
+    return "answered" if voters else "wrecked"
+
+
+def count_votes(answers: list[str]) -> tuple[int, int]:
+    """Where the commonest answer first occurs, and its lead in votes. A tie goes to the earlier."""
+    votes = list(map(_vote, answers))
+    (winner, most), *others = Counter(votes).most_common(2)
+    return votes.index(winner), most - (others[0][1] if others else 0)
+
+
+def _vote(answer: str) -> str:
+    """Answers agree if they end in the same marked result, but for case, spacing and dressing."""
+    marked = ["".join(groups) for groups in _MARKED_ANSWER.findall(answer)]
+    if marked:
+        return _vote(marked[-1])
+    return " ".join(answer.casefold().split()).strip("$*` ").rstrip(".")

@@ -30,7 +30,7 @@ from cairn_eval.harness.experiment.messages import Channel
 from cairn_eval.harness.experiment.plan import make_plan
 from cairn_eval.harness.experiment.processes import RunProcess
 from cairn_eval.harness.experiment.settings import Experiment
-from cairn_eval.harness.scoring.answers import checker_of
+from cairn_eval.harness.scoring.checker import Checker
 from cairn_eval.harness.session import current_session
 from cairn_eval.simulation.provider import ScriptedModel
 from cairn_eval.simulation.request import Request
@@ -185,11 +185,10 @@ def sleeper():
 def slow_checker(monkeypatch):
     """Makes every check take a second more, as FrontierMath's do."""
 
-    def slowed(task):
-        async def check(state):
-            await asyncio.sleep(1)
-            return await checker_of(task)(state)
+    scores = Checker.scores
 
-        return check
+    async def slowed(checker, state):
+        await asyncio.sleep(1)
+        return await scores(checker, state)
 
-    monkeypatch.setattr("cairn_eval.harness.experiment.one_try.checker_of", slowed)
+    monkeypatch.setattr(Checker, "scores", slowed)

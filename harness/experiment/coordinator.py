@@ -136,7 +136,10 @@ class Coordinator:
 
     def _record(self, key: RunKey, ended: TryEnded) -> None:
         del self.live[key]
-        if ended.fatal:
+        if ended.row and ended.row.end_reason == "unclear_score":  # Runs under way may finish.
+            kept = "Then run the command again: finished runs are kept, and judged on that scale."
+            self._failure = self._failure or Refusal(f"{ended.cause} {kept}")
+        elif ended.fatal:
             self._stop(Refusal(ended.cause))
         if row := ended.row:
             self.folder.add(row, ended.provenance)

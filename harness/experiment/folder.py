@@ -13,8 +13,10 @@ from filelock import FileLock, Timeout
 
 from ...graph.errors import GraphError
 from ..errors import Refusal
+from ..inputs.catalog import short_name
 from ..record.rows import Row, RunKey, format_rows, read_rows
 from ..record.tally import read_run
+from ..scoring.verdicts import judge_again
 from .designs import designs_with
 from .plan import Plan
 from .record import default_folder_name, describe, extend, format_experiment
@@ -44,9 +46,11 @@ class Folder:
         """One row a run."""
         self.voided = read_rows(path / "voided.csv")
         """The tries that were interrupted, or failed and were made again. Their spending counts."""
+        self._judged_under = plan.experiment
         file = path / "experiment.yaml"
         if file.exists():
             old, record = read_experiment(file)
+            self._judged_under = old
             if not record:
                 raise Refusal(
                     f"{file} is your own file, and would be replaced. Choose another --out."
@@ -84,8 +88,9 @@ class Folder:
             for name in ("runs.csv", "voided.csv"):
                 _drop_torn_row(path / name)
             folder = cls(path, plan)
-            folder._replace("experiment.yaml", format_experiment(folder.experiment, folder._record))
             folder._recover()
+            folder._judge_again(plan)
+            folder._replace("experiment.yaml", format_experiment(folder.experiment, folder._record))
             yield folder
         finally:
             lock.release()
@@ -153,6 +158,28 @@ class Folder:
             self._note_provenance(row.provenance, provenance)
             if row.graph not in recorded:
                 self.add(row, provenance)
+
+    def _judge_again(self, plan: Plan) -> None:
+        """A finished run that was scored `final` needs only its verdict for another scale."""
+        new, old = self.experiment, self._judged_under
+        before = {short_name(entry.name): old.scale_of(entry) for entry in old.suites}
+        scales = {short_name(e.name): new.scale_of(e) for e in new.suites if e.scoring == "final"}
+        planned = set(plan.runs)
+        rows = [
+            row
+            for row in self.rows.values()
+            if (row.suite in scales and (self.path / row.graph).is_file())
+            and (
+                (row.end_reason == "unclear_score" and row.key in planned)
+                or (row.status != "error" and scales[row.suite] != before.get(row.suite))
+            )
+        ]
+        for amend in (False, True):  # If the question is still open, it is asked before any change.
+            for row in rows:
+                judge_again(self.path / row.graph, scales[row.suite], amend=amend)
+        if rows:
+            self.rows |= {row.key: read_run(self.path / row.graph) or row for row in rows}
+            self._replace("runs.csv", format_rows(self.rows.values()))
 
     def _append(self, name: str, text: str) -> None:
         """So a run costs no more at the end of a long experiment than at its start."""

@@ -15,18 +15,22 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from ...graph.errors import StorageError
 from ..arm import leave_result
-from ..inputs.own_task import suspended
+from ..inputs.own_task import CannotStandIn, suspended
 from ..inspect_compat.evals import current_log, init_display_type
 from ..inspect_compat.speed import tune_own_process
 from ..models.connect import redact, warm
 from ..models.faults import ProviderRefusal
+from ..models.health import ProviderHealth
 from ..models.provider import settings_sent
 from ..models.usage import Usage
 from ..record.tally import read_run
 from ..run import Run
-from ..sandboxes.choose import current_images
-from ..scoring.answers import checker_of
-from ..session import Loop
+from ..sandboxes.choose import current_images, one_share
+from ..scoring.checker import Checker
+from ..scoring.marking import DoubtfulFailure, Marking, require_checkable
+from ..scoring.scale import ScoringRefusal
+from ..scoring.verdicts import record_breakage
+from ..workplace import Workplace
 from .folder import file_name
 from .messages import RunSpec, TryEnded
 from .plan import Plan
@@ -35,7 +39,7 @@ from .unfinished import row_without_a_run
 # A task's settings that the experiment replaces. Inspect's limits would bind each arm differently.
 _UNSET: dict[str, Any] = dict.fromkeys(
     [
-        *("epochs", "metrics", "headline_metric", "early_stopping", "fail_on_error"),
+        *("metrics", "headline_metric", "early_stopping", "fail_on_error"),
         *(f"{kind}_limit" for kind in ("message", "token", "turn", "time", "working", "cost")),
     ]
 )
@@ -46,10 +50,11 @@ class Try:
 
     def __init__(self, plan: Plan, model: Model, spec: RunSpec) -> None:
         self._suite, self._arm = plan.suites[spec.key.suite], plan.arms[spec.key.arm]
+        self._limits, self._checker = plan.limits(spec.key), Checker(self._suite.task.scorer)
         self._model, self._spec, self._start = model, spec, spec.start
         self._folder = spec.file.parents[1]
         self._run: Run | None = None
-        self._cannot_record: Exception | None = None
+        self._cannot_go_on: Exception | None = None
         self._evaluation = asyncio.create_task(
             _evaluate(self._task(), model, self._folder / "logs")
         )
@@ -73,10 +78,14 @@ class Try:
         log, failure = None, None
         if not self._evaluation.cancelled() and not (failure := self._evaluation.exception()):
             log = self._evaluation.result()
-        error = self._cannot_record or (self._run and self._run.error) or failure
+        error = self._cannot_go_on or (self._run and self._run.error) or failure
+        if isinstance(error, DoubtfulFailure) and self._run and self._run.end_reason == "checker":
+            await self._assign_blame(error)
         logged = log.error.message if log and log.error and not self._run else ""
         cause = redact(str(error or logged))
-        fatal = bool(self._cannot_record) or isinstance(error, ProviderRefusal | StorageError)
+        fatal = bool(self._cannot_go_on) or isinstance(
+            error, ProviderRefusal | StorageError | ScoringRefusal | CannotStandIn
+        )
         if self._run:
             row = read_run(self._spec.file)
         elif fatal or self._evaluation.cancelling():
@@ -87,43 +96,77 @@ class Try:
         return TryEnded(row, self._start.provenance, cause, fatal)
 
     def _task(self) -> Task:
-        key = self._spec.key
-        sample = self._suite.samples[key.task]
+        """Each workplace is an epoch of the sample. The first makes the run, once all are ready."""
+        count = self._limits.slots if self._arm.unshared else 1
+        places: dict[int, Workplace] = {}
+        all_ready, run_ended = asyncio.Barrier(count), asyncio.Event()
 
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             async with suspended(self._suite.task.solver, state, generate) as own:
-                await warm(self._model)
-                try:
-                    async with self._arm.loop.ready() as loop:
-                        run = await self._execute(own.state, generate, loop)
-                except (StorageError, OSError) as error:  # As on a full disk.
-                    self._cannot_record = error
-                    raise
-            return leave_result(run)
+                place = places[state.epoch] = Workplace(own.state, own.resume)
+                await all_ready.wait()
+                if state.epoch == 1:
+                    try:
+                        await self._execute([places[n] for n in sorted(places)], generate)
+                    except (StorageError, OSError, ScoringRefusal) as error:  # As on a full disk.
+                        self._cannot_go_on = error
+                        raise
+                    run_ended.set()
+                await run_ended.wait()
+            assert self._run
+            answers = self._run.answers
+            if place is not (answers.author.place if answers.author else places[1]):
+                return own.state
+            own.state.scores = dict(answers.marks.scores)
+            return leave_result(self._run, own.state)
 
+        return self._with_solver(solve, count)
+
+    def _with_solver(self, solve: Solver, workplaces: int) -> Task:
+        key = self._spec.key
+        sample = self._suite.samples[key.task]
+        assert sample.sandbox
+        sandbox = one_share(sample.sandbox, workplaces)
         return task_with(
             copy(self._suite.task),
             name=file_name(f"{key.suite}-{key.task}-{key.arm}"),
-            dataset=[sample],
-            sandbox=sample.sandbox,
+            dataset=[sample.model_copy(update={"sandbox": sandbox})],
+            sandbox=sandbox,
             solver=paired(solve),
             scorer=accepted(),
             metadata=key._asdict(),
             model=self._model,
+            epochs=workplaces if workplaces > 1 else None,
             **_UNSET,
         )
 
-    async def _execute(self, state: TaskState, generate: Generate, loop: Loop) -> Run:
+    async def _assign_blame(self, failure: DoubtfulFailure) -> None:
+        """If scoring works where no agent has been, the agents broke it, and that is a miss."""
+
+        async def control(state: TaskState, generate: Generate) -> TaskState:
+            async with suspended(self._suite.task.solver, state, generate) as own:
+                place, scale = Workplace(own.state, own.resume), self._limits.scale
+                marking = Marking(self._checker, place, scale, ProviderHealth())
+                if not await marking.fails_untouched(failure):
+                    record_breakage(self._spec.file, scale)
+            return state
+
+        with TemporaryDirectory() as logs:
+            await _evaluate(self._with_solver(control, 1), self._model, Path(logs))
+
+    async def _execute(self, places: list[Workplace], generate: Generate) -> None:
+        await warm(self._model)
+        if self._limits.scoring == "checked":
+            await require_checkable(self._checker, places[0].state, self._limits.scale)
         found = {"images": await current_images(), "sent": await settings_sent(self._model)}
         provenance = self._start.provenance | found
         self._start = replace(self._start, log=self._relative(current_log()), provenance=provenance)
-        checker = checker_of(self._suite.task)
-        run = self._run = Run(state, generate, checker, self._arm.limits, self._spec.file)
-        run.loop, run.on_spending = loop, self._spend
-        run.graph.subscribe(lambda change: self.changed.set())
-        self.changed.set()
-        await run.execute(self._arm.policy, self._start)
-        return run
+        async with self._arm.loop.ready() as loop:
+            run = self._run = Run(places, generate, self._checker, self._limits, self._spec.file)
+            run.loop, run.on_spending = loop, self._spend
+            run.graph.subscribe(lambda change: self.changed.set())
+            self.changed.set()
+            await run.execute(self._arm.policy, self._start)
 
     def _spend(self, call: Usage) -> None:
         assert self._run
@@ -155,6 +198,7 @@ async def _evaluate(task: Task, model: Model, logs: Path) -> EvalLog | None:
         task,
         model=model,
         log_dir=str(logs),
+        max_samples=task.epochs,
         log_realtime=False,
         log_model_api=False,
         log_header_only=True,
@@ -171,10 +215,12 @@ def paired(solve: Solver) -> Solver:
 
 @scorer(metrics=[accuracy()])
 def accepted() -> Scorer:
-    """Repeats the verdict that the suite's checker gave during the run."""
+    """Repeats the verdict that the suite's checker gave."""
 
-    async def repeat(state: TaskState, target: Target) -> Score:
-        reason = state.store.get("cairn")["end_reason"]
+    async def repeat(state: TaskState, target: Target) -> Score | None:
+        reason = state.store.get("cairn", {}).get("end_reason", "unclear_score")
+        if reason == "unclear_score":  # Or this is a workplace whose work is not the result.
+            return None
         value = CORRECT if reason == "accepted" else INCORRECT
         return Score(value=value, answer=state.output.completion, explanation=reason)
 

@@ -15,12 +15,15 @@ from ..arm import Arm
 from ..errors import Refusal
 from ..inputs.catalog import load_arm, load_loop, load_suite, select, short_name
 from ..inputs.settings import unknown
+from ..limits import Limits, Scoring
 from ..loops.bridged.command import CommandAgent
 from ..loops.choice import LoopChoice
 from ..models.connect import full_name
 from ..record.rows import RunKey
 from ..sandboxes.choose import isolate_sample, with_host_files
 from ..sandboxes.quota import Quota
+from ..scoring.checker import Checker
+from ..scoring.scale import Scale
 from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
 
 # What the embedded model can finish in a few minutes on two cores.
@@ -35,6 +38,8 @@ class Suite:
     task: Task
     samples: dict[str, Sample]
     """The chosen samples by id, each with an isolated sandbox of its own."""
+    scoring: Scoring
+    scale: Scale
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,12 @@ class Plan:
     arms: dict[str, Arm]
     runs: list[RunKey]
     """In order: a pair's runs are adjacent."""
+
+    def limits(self, key: RunKey) -> Limits:
+        """The arm's, with the suite's way of scoring."""
+        suite = self.suites[key.suite]
+        own = {"scoring": suite.scoring, "score": suite.scale.key}
+        return self.arms[key.arm].limits.model_copy(update=own)
 
     @property
     def model(self) -> str:
@@ -198,8 +209,13 @@ def _resolve_suites(
         samples = {str(sample.id): isolate_sample(sample, task, kind, quota) for sample in chosen}
         samples = {id: with_host_files(sample, files) for id, sample in samples.items()}
         if samples:
-            changes = {"tasks": tuple(samples), "sandbox": kind, "args": args}
-            resolved.append((entry.model_copy(update=changes), Suite(task, samples)))
+            scoring = experiment.scoring_of(entry.name, entry.scoring)
+            suite = Suite(task, samples, scoring, experiment.scale_of(entry))
+            Checker(task.scorer).require_one_score(suite.scale)
+            if scoring == "checked" and any(sample.choices for sample in chosen):
+                raise Refusal("Attempts would try every choice of this task. Use --scoring final.")
+            changes = {"tasks": tuple(samples), "sandbox": kind, "args": args, "scoring": scoring}
+            resolved.append((entry.model_copy(update=changes), suite))
     for id in experiment.tasks or ():
         if id.lower() not in known:
             raise Refusal(unknown("task", id, known))

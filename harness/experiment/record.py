@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from dataclasses import asdict
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ _FREE_TO_CHANGE = {
     *("suites", "tasks", "arms", "slots", "epochs", "sandbox"),  # compared one by one
     *("loop", "own_subagents"),  # as part of each arm
     *("problems", "columns"),  # as arguments of each suite
+    *("scoring", "score", "score_range", "threshold"),  # suite by suite
     *("base_url", "parallel", "total_tokens", "total_dollars", "until_decided", "out"),
 }
 _ABSENT = "not set"
@@ -38,7 +40,8 @@ def default_folder_name(plan: Plan) -> str:
     """The same for the same command, so that running it again goes on where it stopped."""
     experiment = plan.experiment
     settings = _common_settings(experiment), experiment.slots
-    suites = [entry.model_dump(exclude={"tasks"}) for entry in experiment.suites]
+    suites = [entry.model_dump(exclude={"tasks", "score"}) for entry in experiment.suites]
+    suites += [asdict(each.scale) for each in plan.suites.values() if each.scoring == "checked"]
     loops = sorted({arm.loop.in_words for arm in plan.arms.values()} - {""})
     digest = _digest([settings, suites, *loops])
     return f"{'-'.join(plan.suites)}-{plan.model.split('/')[-1]}-{digest[:6]}"
@@ -47,6 +50,8 @@ def default_folder_name(plan: Plan) -> str:
 def format_experiment(experiment: Experiment, record: Mapping[str, Any]) -> str:
     settings = experiment.model_dump(mode="json", exclude={"out"}, exclude_none=True)
     settings["attempts"] = experiment.attempts or "unlimited"
+    if experiment.scoring == "final":
+        del settings["attempts"]
     settings["memory"] = f"{experiment.memory}MB"
     settings["disk"] = f"{experiment.disk}MB"
     for written, entry in zip(settings["arms"], experiment.arms, strict=True):
@@ -65,10 +70,17 @@ def extend(
 ) -> tuple[Experiment, dict[str, Any]]:
     """The experiment with both the old and the new runs, unless those would be incomparable."""
     was, now = old_record.get("fixed", {}), record["fixed"]
+    was = {f"suite {name}: scoring": "checked" for name in old_record.get("suites", ())} | was
     if not adds_runs:  # A finished folder still gives its table after an upgrade.
         now = {key: value for key, value in now.items() if not key.startswith("prompt ")}
     differences = [
         f"{key} was {was[key]}, now {now[key]}" for key in now if was.get(key, now[key]) != now[key]
+    ]
+    # Runs scored `final` are judged again on a new scale, but never by leaving a flag out.
+    differences += [
+        f"{key} was {_text(getattr(old, key))}, now {_ABSENT}"
+        for key in ("score_range", "threshold")
+        if getattr(old, key) not in (None, 1) and getattr(new, key) is None
     ]
     if differences:
         more = f"; and {len(differences) - 5} more" if len(differences) > 5 else ""
@@ -113,6 +125,11 @@ def _fixed(plan: Plan) -> dict[str, str]:
     for entry, (name, suite) in zip(experiment.suites, plan.suites.items(), strict=True):
         # A problems file may move or grow. Each task's hash says whether that task changed.
         fixed[f"suite {name}: args"] = {k: v for k, v in entry.args.items() if k != "problems"}
+        fixed[f"suite {name}: scoring"] = suite.scoring
+        if suite.scoring == "checked":  # Its agents were told the verdicts.
+            fixed["threshold"] = suite.scale.pass_mark
+            fixed["score_range"] = [suite.scale.worst, suite.scale.best]
+            fixed |= {f"suite {name}: score": suite.scale.key} if suite.scale.key else {}
         for id, sample in suite.samples.items():
             assert sample.sandbox
             fixed[f"suite {name}: sandbox"] = sample.sandbox.type
@@ -150,7 +167,8 @@ def _content(value: str) -> str:
 
 
 def _common_settings(experiment: Experiment) -> dict[str, Any]:
-    return experiment.model_dump(mode="json", exclude=_FREE_TO_CHANGE)
+    unused = {"attempts"} if all(each.scoring == "final" for each in experiment.suites) else set()
+    return experiment.model_dump(mode="json", exclude=_FREE_TO_CHANGE | unused)
 
 
 def _text(value: object) -> str:

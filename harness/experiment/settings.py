@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -10,9 +11,10 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from ..errors import Refusal
 from ..inputs.documents import read_document
 from ..inputs.settings import Arguments, Settings, normal_keys
-from ..limits import Limits, Slots
+from ..limits import Limits, Scoring, Slots
 from ..models.usage import Price
 from ..quantities import Count, CountOrUnlimited, DollarsOrUnlimited, Megabytes
+from ..scoring.scale import Scale
 
 FORMAT = 2
 """The version of the experiment folder's layout."""
@@ -77,6 +79,8 @@ class SuiteEntry(Settings):
     """A registered suite or task, `FILE.py[@NAME]`, or a file of problems."""
     tasks: Names | None = None
     sandbox: SandboxKind | None = None
+    scoring: Scoring | None = None
+    score: str | None = None
     args: Arguments = Field(default_factory=dict)
 
     @model_validator(mode="before")
@@ -149,6 +153,9 @@ class Experiment(Limits):
         if url and not re.fullmatch(r"https?://[^@?\s]+", url):
             raise ValueError("write it as http(s)://HOST/PATH, with no password or query")
         return url
+
+    def scale_of(self, suite: SuiteEntry) -> Scale:
+        return replace(self.scale, key=suite.score or self.score)
 
     @property
     def limits(self) -> Limits:

@@ -168,8 +168,6 @@ def _own_task(name: str, args: dict[str, Any]) -> Task:
             raise Refusal("the task has no scorer, so no answer could be accepted.")
         for number, sample in enumerate(task.dataset, 1):
             sample.id = number if sample.id is None else sample.id
-            if sample.choices:
-                raise Refusal("multiple choice can't be paired: attempts would try every choice.")
         for id, count in Counter(str(sample.id) for sample in task.dataset).items():
             if count > 1:
                 raise Refusal(f"{count} samples have the id {id!r}. Give each its own.")

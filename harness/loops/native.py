@@ -51,9 +51,9 @@ async def answer_calls(
             session.note_result(call, result, seconds)
     finally:
         for call in waiting:
-            # Acceptance stops every session, even the one that is waiting to hear of it.
-            if session.run.answers.accepted_from is session and call is waiting[0]:
-                session.say(result_of(call, "accepted"))
+            # The run's answer stops every session, even the one that is waiting to hear of it.
+            if session.run.answers.answered_by is session and call is waiting[0]:
+                session.say(result_of(call, session.run.answers.last_result))
             else:
                 stopped = ToolCallError("cancelled", "Stopped before this call had a result.")
                 session.say(result_of(call, error=stopped))

@@ -59,6 +59,9 @@ class RunEnded(Event):
     seconds: float
     lost_seconds: float | None = None
     """The part of `seconds` in which the provider or the machine held the whole run up."""
+    score: float | None = None
+    stopped_for: str = ""
+    """Why the clock stopped. It is the end reason too, unless scoring then gave another."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +132,11 @@ class AnswerChecked(Event):
     accepted: bool
     review: str = ""
     """Why a person should look at an answer that was not accepted."""
+    score: float | None = None
+    """The one that counts, on its own scale."""
+    scores: dict[str, Any] = field(default_factory=dict)
+    """Every value that the task's scorers gave, as they gave it."""
+    explanation: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,6 +165,11 @@ def write_event(store: Store, event: E) -> E:
         detail=_as_stored(event.kind, event.detail),
     )
     return replace(event, seq=written.seq, at=written.at)
+
+
+def amend_event(store: Store, event: Event) -> None:
+    """Store the new fields of an `event` that was read from the run's file."""
+    store.events.amend(event.seq, _as_stored(event.kind, event.detail))
 
 
 def read_events(

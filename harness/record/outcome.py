@@ -8,6 +8,8 @@ STATUS_OF: dict[str, Status] = {
     "accepted": "solved",
     "cutoff": "timeout",
     # The agent's own misses.
+    "answered": "unsolved",
+    "broke_checker": "unsolved",
     "no_attempts": "unsolved",
     "token_cap": "unsolved",
     "cost_cap": "unsolved",
@@ -21,6 +23,7 @@ STATUS_OF: dict[str, Status] = {
     # Our side failed, or cut the run short. None of these is scored as a miss.
     "sandbox": "error",
     "checker": "error",
+    "unclear_score": "error",
     "provider": "error",
     "harness": "error",
     "experiment_cap": "error",

@@ -82,6 +82,7 @@ def tally(events: Sequence[Event]) -> Row:
         assisted=any(isinstance(event, Intervened) for event in events),
         started_at=datetime.fromtimestamp(start.at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         log=start.log,
+        score=end.score and round(end.score, _DIGITS),
         refusals=sum(call.refused for call in calls),
         lost_seconds=end.lost_seconds and round(end.lost_seconds, _DIGITS),
         provenance=provenance_name(start.provenance),
@@ -96,13 +97,14 @@ def provenance_name(provenance: Mapping[str, Any]) -> str:
 
 def _end(events: Sequence[Event]) -> RunEnded:
     """The run's end, or what stands for it if the process died."""
-    reason, last = "interrupted", events[-1]
+    reason, last, score = "interrupted", events[-1], None
     for event in events:
         if isinstance(event, RunEnded):
             return event
         if isinstance(event, AnswerChecked) and event.accepted:
-            reason, last = "accepted", event
-    return RunEnded(status=STATUS_OF[reason], end_reason=reason, seconds=last.at - events[0].at)
+            reason, last, score = "accepted", event, event.score
+    seconds = last.at - events[0].at
+    return RunEnded(status=STATUS_OF[reason], end_reason=reason, seconds=seconds, score=score)
 
 
 def _peak_workers(events: Sequence[Event]) -> int:

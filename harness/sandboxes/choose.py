@@ -67,6 +67,12 @@ def with_host_files(sample: Sample, files: dict[str, Path]) -> Sample:
     return sample.model_copy(update={"sandbox": spec})
 
 
+def one_share(spec: SandboxEnvironmentSpec, sandboxes: int) -> SandboxEnvironmentSpec:
+    """Our sandbox `spec`, as one of so many that share its quota."""
+    share = spec.config.quota.share(sandboxes)
+    return SandboxEnvironmentSpec(spec.type, spec.config.model_copy(update={"quota": share}))
+
+
 def kind_of(spec: SandboxEnvironmentSpec) -> str:
     if spec.type == "local":
         return "bwrap" if sys.platform == "linux" else "docker"

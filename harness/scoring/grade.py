@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
-from inspect_ai.model import ChatMessageAssistant, ModelName, ModelOutput
+from inspect_ai.model import ModelName
 from inspect_ai.scorer import Target
 from inspect_ai.solver import TaskState
 
-from .answers import checker_of, reaches
-from .review import needs_review
+from ..inspect_compat.scoring import mark_choices
+from .checker import Checker, Marks, put_answer
+from .scale import Scale
 
 NO_MODEL = "none/none"
 
@@ -24,28 +25,30 @@ class Grade:
     needs_review: bool
 
 
-async def grade(task: Task, sample: Sample, submission: str, threshold: float = 1.0) -> Grade:
+async def grade(task: Task, sample: Sample, submission: str, scale: Scale | None = None) -> Grade:
     """The verdict on `submission`. A failure on our side is raised, never called incorrect."""
     state = TaskState(
         model=ModelName(NO_MODEL),
         sample_id=1 if sample.id is None else sample.id,
         epoch=1,
         input=sample.input,
-        messages=[ChatMessageAssistant(content=submission)],
+        messages=[],
         target=Target(sample.target),
-        output=ModelOutput.from_content(NO_MODEL, submission),
+        choices=sample.choices,
         metadata=sample.metadata,
     )
-    return await check(task, state, threshold)
+    put_answer(state, [], submission)
+    mark_choices(state)
+    return await check(task, state, scale or Scale())
 
 
-async def check(task: Task, state: TaskState, threshold: float) -> Grade:
+async def check(task: Task, state: TaskState, scale: Scale) -> Grade:
     """The verdict on the submission in `state.output`. A run would give the same."""
-    scores = await checker_of(task)(state)
-    reasons = [score.explanation for score in scores if score.explanation]
+    marks = Marks(await Checker(task.scorer).scores(state))
+    verdict = marks.event(state.output.completion, scale)
     return Grade(
-        accepted=reaches(scores, threshold),
-        score=", ".join(str(score.value) for score in scores),
-        reason="; ".join(reasons),
-        needs_review=any(map(needs_review, scores)),
+        accepted=verdict.accepted,
+        score=", ".join(str(score.value) for score in marks.scores.values()),
+        reason=marks.explanation,
+        needs_review=bool(verdict.review),
     )

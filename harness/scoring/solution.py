@@ -1,15 +1,15 @@
-"""Joins an accepted answer to the graph, so that the path to it is the ancestry of `goal`."""
+"""Joins a run's answer to the graph, so that the path to it is the ancestry of `goal`."""
 
 from ...graph.checks import MAX_SOURCES
 from ...graph.graph import Graph
 from .answers import Submitter
 
 
-def record_solution(graph: Graph, answer: str, session: Submitter) -> None:
+def record_solution(graph: Graph, answer: str, session: Submitter, is_final: bool) -> None:
     """Complete the project from the intent that submitted, or else from the newest evidence."""
     if graph.status != "active":
         return
-    description = f"Accepted answer: {answer[:2000]}"
+    description = f"{'Final' if is_final else 'Accepted'} answer: {answer[:2000]}"
     intent = graph.intent(session.intent) if session.intent else None
     if intent and intent.unfinished:
         intent = graph.conclude(intent.id, description, intent.worker or session.id)

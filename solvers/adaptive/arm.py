@@ -57,7 +57,12 @@ async def adaptive(
         worker_budget: How long one worker may work.
         planner_budget: How long one review may work.
     """
-    team = Team(run, Budget(worker_budget, new_tokens=intent_tokens or inf), planner_budget)
+    team = Team(
+        run,
+        Budget(worker_budget, new_tokens=intent_tokens or inf),
+        planner_budget,
+        has_decider=True,
+    )
     workers = Workers(team, focused=focused_workers)
     steps = split_steps if split_on_request else None
     lone_work = LoneWork(team, steps=steps, new_tokens=split_tokens)

@@ -49,6 +49,8 @@ class Workers:
 
         unsubscribe = team.graph.subscribe(pass_on)
         prompt = _prompts.render("go_on", intent=intent)
-        session = await team.attempt(intent, Job(prompt, budget=Budget()), continues=first)
+        session = await team.attempt(
+            intent, Job(prompt, budget=Budget(), decides=True), continues=first
+        )
         unsubscribe()
         return session.ending

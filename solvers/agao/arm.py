@@ -38,7 +38,7 @@ async def agao(
         worker_budget: How long one step may work.
         planner_budget: How long a planner may work.
     """
-    team = Team(run, Budget(worker_budget), planner_budget)
+    team = Team(run, Budget(worker_budget), planner_budget, has_decider=True)
     instructions = _prompts.render("planner", max_steps=max_steps)
     done: list[Step] = []
     async with running_errands(team):

@@ -83,7 +83,8 @@ class Plan:
         self._team.run.start_soon(self._run_step, step, intent, tokens)
 
     async def _run_step(self, step: Step, intent: Intent, tokens: int) -> None:
-        job = Job(budget=Budget(self._step_seconds, tokens))
+        is_last = step is next(reversed(self.steps.values()))
+        job = Job(budget=Budget(self._step_seconds, tokens), decides=is_last)
         await self._team.carry_out(intent, job)
         self._tokens_left += tokens - self._team.tokens_spent[intent.id]
         step.end(self._team.result(intent))

@@ -30,7 +30,7 @@ async def dagent(
         worker_budget: How long one node may work.
         planner_budget: How long the planner may work on one batch.
     """
-    team = Team(run, Budget(worker_budget), planner_budget)
+    team = Team(run, Budget(worker_budget), planner_budget, has_decider=True)
     async with running_errands(team):
         while True:  # A plan whose answer node fails is followed by a fresh planner's.
             await _follow(Planner(team, max_batch_size), team, max_batches)
@@ -41,6 +41,6 @@ async def _follow(planner: Planner, team: Team, max_batches: int) -> None:
         batch = await planner.next_batch(is_last=number == max_batches)
         async with anyio.create_task_group() as barrier:
             for node in batch:
-                barrier.start_soon(execute, team, node.intent)
+                barrier.start_soon(execute, team, node.intent, node.is_answer)
         if batch[0].is_answer:
             return

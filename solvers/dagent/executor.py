@@ -18,8 +18,9 @@ PASSAGES = 5
 _prompts = Prompts(__file__)
 
 
-async def execute(team: Team, intent: Intent) -> None:
-    await team.carry_out(intent, Job(instructions=_prompts.render("executor"), tools=_TOOLS))
+async def execute(team: Team, intent: Intent, is_answer: bool) -> None:
+    job = Job(instructions=_prompts.render("executor"), tools=_TOOLS, decides=is_answer)
+    await team.carry_out(intent, job)
 
 
 async def recall(fact_id: str, query: str) -> str:

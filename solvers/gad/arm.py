@@ -14,7 +14,7 @@ from ..team.errands import running_errands
 from .moves import Tree
 from .node import Node
 
-ROOT_GOAL = "Solve the whole task.\nAccepted when: submit_answer accepts your answer."
+ROOT_GOAL = "Solve the whole task.\nAccepted when: your answer is right, and submitted."
 
 
 @arm
@@ -39,7 +39,7 @@ async def gad(
         max_verifications: Reviews of one node's results. All but the last allow a repair.
         worker_budget: How long a subtask's session or a review may work.
     """
-    team = Team(run, Budget(worker_budget))
+    team = Team(run, Budget(worker_budget), has_decider=True)
     verified: list[tuple[str, Fact]] = []
     async with running_errands(team):
         while True:  # A root that is blocked or fails is followed by a fresh one.

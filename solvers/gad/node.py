@@ -6,6 +6,7 @@ import anyio
 from inspect_ai.tool import ToolDef
 
 from ...graph.records import Fact, Intent
+from ...graph.tools import MAX_TEXT_LENGTH
 from ...harness.session import Budget, Session, current_session
 from ...harness.templates import Prompts
 from ..team import Job, Team
@@ -30,7 +31,9 @@ class Node:
         intent, news = team.propose(self._goal, inputs), ""
         session: Session | None = None
         while session := await team.carry_out(intent, self._job(intent, news), session):
-            match move := self._moves.last:
+            # Under `final`, a subtask's answer is a result to review like any other.
+            answer = f"The answer to the whole task: {session.answer}"[:MAX_TEXT_LENGTH]
+            match move := self._moves.last if session.answer is None else Claimed(answer, {}):
                 case Blocked():
                     team.give_up(intent, move.reason)
                 case Route() if team.is_open(intent):
@@ -40,7 +43,9 @@ class Node:
                     news = _prompts.render("route_ended", subtasks=move.subtasks)
                 case Claimed():
                     accepted, feedback = await self._review(intent, move)
-                    news = _prompts.render("reviewed", accepted=accepted, feedback=feedback)
+                    news = _prompts.render(
+                        "reviewed", accepted=accepted, feedback=feedback, is_final=team.run.is_final
+                    )
                     if accepted and not self._is_root and team.is_open(intent):
                         result = team.conclude(intent, move.result, session)
                         self._tree.verified.append((self._goal, result))
@@ -61,6 +66,8 @@ class Node:
             instructions=_prompts.render("node", max_children=tree.max_children),
             tools=self._moves.tools(may_decompose=may_decompose, may_verify=self._may_verify),
             budget=Budget() if self._is_root else None,
+            decides=self._is_root,
+            is_reviewed=True,
         )
 
     async def _run_route(self, subtasks: list[Step], evidence: Fact) -> list[Fact]:
@@ -103,6 +110,12 @@ class Node:
             facts=self._team.cited(intent),
             activity=self._team.run.store.events.recent_activity(intent.id),
         )
-        job = Job(prompt, _prompts.render("verifier"), [ToolDef(verdict)], role="verifier")
+        job = Job(
+            prompt,
+            _prompts.render("verifier"),
+            [ToolDef(verdict)],
+            role="verifier",
+            is_reviewed=True,
+        )
         await self._team.attempt(intent, job)
         return given

@@ -32,7 +32,7 @@ async def reactnet(
         worker_budget: How long one agent may work in one stage.
         planner_budget: How long the controller may work.
     """
-    team = Team(run, Budget(worker_budget), planner_budget)
+    team = Team(run, Budget(worker_budget), planner_budget, has_decider=True)
     async with running_errands(team):
         while True:  # A workflow that fails is followed by a fresh controller's.
             await _follow(await compile_workflow(team, max_agents, max_stages), team)
@@ -46,4 +46,4 @@ async def _follow(workflow: Workflow, team: Team) -> None:
                 if workflow.is_active(agent, stage):
                     barrier.start_soon(agents.update, agent, stage)
     states = filter(None, map(agents.states.get, workflow.roles))
-    await team.carry_out(team.propose(AGGREGATE, states), Job(role="aggregator"))
+    await team.carry_out(team.propose(AGGREGATE, states), Job(role="aggregator", decides=True))

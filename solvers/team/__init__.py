@@ -16,7 +16,7 @@ from ...harness.run import Run
 from ...harness.session import Budget, Conclusion, Session
 from ...harness.templates import Prompts
 from ..notices import Notices
-from .claims import TRIES, claimed_session, drop_after_tries, is_open
+from .claims import TRIES, claimed_session, drop_after_tries, is_open, pass_on_answer
 from .reporting import REPORT
 
 GRAPH_FILE = f"{GRAPH_FILES}.yaml"
@@ -41,14 +41,27 @@ class Job:
     role: str = "worker"
     budget: Budget | None = None
     """By default, the workers'."""
+    decides: bool = False
+    """Under `final`, whether its answer is the run's. If not, it is its intent's result."""
+    is_reviewed: bool = False
+    """Whether the arm looks at such an answer first, so that the intent stays open."""
 
 
 class Team:
-    """Runs an arm's sessions under claims and within budgets, and retries those that fail."""
+    """Runs an arm's sessions under claims and within budgets, and retries those that fail.
+
+    Unless the team `has_decider`, a planner or a `Job` that decides, every worker does.
+    """
 
     def __init__(
-        self, run: Run, worker_budget: Budget, planner_seconds: float = PLANNER_SECONDS
+        self,
+        run: Run,
+        worker_budget: Budget,
+        planner_seconds: float = PLANNER_SECONDS,
+        *,
+        has_decider: bool = False,
     ) -> None:
+        self._has_decider = has_decider
         self.run, self.graph = run, run.graph
         self._planner_budget, self._worker_budget = Budget(planner_seconds), worker_budget
         self.notices = Notices(run)
@@ -91,10 +104,15 @@ class Team:
 
     async def attempt(self, intent: Intent, job: Job, continues: Session | None = None) -> Session:
         """Run one session on `intent`."""
-        opened = claimed_session(self.run, job.role, job.instructions, intent, continues)
+        decides = job.decides or not self._has_decider
+        opened = claimed_session(
+            self.run, job.role, job.instructions, intent, continues, decides=decides
+        )
         async with opened as session:
             prompt = job.prompt or self.brief(intent)
             await self._work(session, prompt, job.tools, job.budget or self._worker_budget)
+            if not (decides or job.is_reviewed):
+                pass_on_answer(session, intent)
         self.tokens_spent[intent.id] += session.usage.total_tokens
         return session
 

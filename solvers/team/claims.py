@@ -5,13 +5,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from ...graph.records import Intent
+from ...graph.tools import MAX_TEXT_LENGTH
 from ...harness.run import Run
 from ...harness.session import Session
+from ...harness.templates import Prompts
 
 TRIES = 3
 """Sessions that may fail at one intent before it is dropped, and its planner hears of that."""
 LEASE_SECONDS = math.inf
 """A lease frees the work of a holder that has died, and these holders die only with their run."""
+
+_prompts = Prompts(__file__)
 
 
 @asynccontextmanager
@@ -21,10 +25,19 @@ async def claimed_session(
     instructions: str,
     intent: Intent | None = None,
     continues: Session | None = None,
+    *,
+    decides: bool = True,
 ) -> AsyncIterator[Session]:
-    """A session that holds the claim on `intent`, or with no intent on the review."""
+    """A session that holds the claim on `intent`, or with no intent on the review.
+
+    Under `final`, one that doesn't decide is told that its answer is only a finding.
+    """
     graph = run.graph
-    opened = run.session(role, instructions, intent=intent and intent.id, continues=continues)
+    if run.is_final and not decides:
+        instructions = f"{instructions}\n{_prompts.render('finding')}".strip()
+    opened = run.session(
+        role, instructions, intent=intent and intent.id, continues=continues, decides=decides
+    )
     async with opened as session:
         if intent is None:
             session.claim = graph.claim_review(session.id, LEASE_SECONDS)
@@ -38,6 +51,13 @@ async def claimed_session(
             # When the run ends, the graph keeps showing who was working on what.
             if session.claim and run.end_reason is None:
                 graph.release(session.claim)
+
+
+def pass_on_answer(session: Session, intent: Intent) -> None:
+    """Within a worker's `claimed_session`: conclude its intent with the answer that it gave."""
+    if session.answer is not None and session.run.graph.intent(intent.id).unfinished:
+        finding = f"It proposes this answer to the whole task: {session.answer}"
+        session.run.graph.conclude(intent.id, finding[:MAX_TEXT_LENGTH], session.id)
 
 
 def is_open(run: Run, intent: Intent) -> bool:

@@ -14,7 +14,7 @@ from ...graph.records import Role
 from ...graph.tools import TOOLS, GraphTool, tools_of
 from ...harness.session import Session, current_session
 
-NOT_ACCEPTED = "The project was completed, but submit_answer has accepted no answer."
+NOT_ACCEPTED = "The project was completed, but only submit_answer can end the task."
 _ENDS_SESSION = {"finish_intent", "finish_reason", "complete_project"}
 
 

@@ -82,7 +82,7 @@ def test_an_oracle_proves_a_task_in_a_fresh_sandbox_and_the_scorers_reasons_show
 def test_the_threshold_is_that_of_a_run(with_oracle, capsys):
     assert main([*with_oracle, "--tasks=half", "--threshold=0.5"]) == 0
     assert main([*with_oracle, "--threshold=0"]) == 2
-    assert "threshold: Input should be greater than 0" in capsys.readouterr().err
+    assert "threshold: 0 must be better than the worst score" in capsys.readouterr().err
 
 
 def test_an_unknown_oracle_is_refused(capsys):

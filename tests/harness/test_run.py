@@ -3,11 +3,9 @@ import time
 
 import anyio
 import pytest
-from inspect_ai.scorer import Score
 
 from cairn_eval.harness import watchdog
 from cairn_eval.harness.arm import arm
-from cairn_eval.harness.scoring.answers import reaches
 from cairn_eval.simulation.request import call
 from cairn_eval.tasks.smoke.families import generate
 from tests.runs import in_turn, run, sleeper, slow_checker, turn, until  # noqa: F401
@@ -73,7 +71,7 @@ def test_no_process_outlives_the_run(tmp_path, monkeypatch, ending):
     counts = []
     # Counted before the sandbox is removed, which would hide a survivor.
     leave = one_try.leave_result
-    monkeypatch.setattr(one_try, "leave_result", lambda run: counts.append(count()) or leave(run))
+    monkeypatch.setattr(one_try, "leave_result", lambda *a: counts.append(count()) or leave(*a))
 
     async def script(request, session):
         if session.id != "s001":
@@ -146,29 +144,6 @@ def test_the_watchdog_ends_work_that_outlives_its_cutoff(tmp_path, monkeypatch, 
     monkeypatch.setattr(watchdog, "GRACE_SECONDS", 0.5)
 
     assert run(tmp_path, arms=stubborn, cutoff=0.5).ending == ("timeout", "cutoff")
-
-
-@pytest.mark.parametrize(
-    ("values", "threshold", "accepted"),
-    [
-        (["C"], 1, True),
-        (["P"], 1, False),
-        (["P"], 0.5, True),
-        ([0.99], 1, False),
-        ([True, "C"], 1, True),
-        (["C", "I"], 1, False),
-        ([{"a": 1, "b": 0}], 1, False),
-        ([[1, 1]], 1, True),
-    ],
-)
-def test_acceptance_needs_every_score_to_reach_the_threshold(values, threshold, accepted):
-    assert reaches([Score(value=value) for value in values], threshold) is accepted
-
-
-@pytest.mark.parametrize("scores", [[], [Score(value=float("nan"))], [Score(value={"a": None})]])
-def test_no_score_is_a_failure_of_the_checker_and_no_verdict(scores):
-    with pytest.raises(ValueError, match="no score"):
-        reaches(scores, 1)
 
 
 @arm

@@ -1,28 +1,110 @@
 import pytest
 
 from cairn_eval.simulation.request import call
-from cairn_eval.solvers import race
-from tests.runs import run, turn, until
+from cairn_eval.solvers.race import count_votes
+from tests.harness.scoring.tasks import run_task, submit
+from tests.runs import in_turn, run, turn, until
+
+STATEFUL_TOOL = """
+@solver
+def with_counter():
+    async def solve(state, generate):
+        calls = []
+
+        async def count():
+            'Count.'
+            calls.append(1)
+            store().set("n", store().get("n", 0) + 1)
+            await sandbox().exec(["sh", "-c", "echo >> /tmp/n"])
+            return f"{len(calls)} {store().get('n')} {len(await sandbox().read_file('/tmp/n'))}"
+
+        state.tools = [ToolDef(count)]
+        return await generate(state)
+    return solve
+"""
 
 
-@pytest.mark.parametrize(("megabytes", "kind"), [(64, "regular file"), (-1, "symbolic link")])
-def test_each_racer_has_the_tasks_files_and_its_own(tmp_path, monkeypatch, megabytes, kind):
-    monkeypatch.setattr(race, "COPY_MEGABYTES", megabytes)
+@pytest.mark.parametrize("scoring", ["checked", "final"])
+def test_racers_share_no_state_and_the_winners_is_scored(tmp_path, scoring):
     seen = {}
 
     async def script(request, session):
         if turn(request) == 0:
-            return call("write", path=f"{session.id}.txt", content="mine")
-        if turn(request) == 1:
-            await until(lambda: all(s.calls["write"] for s in session.run.working.values()))
-            return call("bash", command="stat -c %F app.log; echo *.txt")
-        seen[session.id] = request.results("bash")[0].strip()
-        await until(lambda: len(seen) == 3)
+            return call("count")
+        seen[session.id] = request.results("count")[0]
+        await until(lambda: len(seen) == 3 and (session.slot == 2 or session.run.answers.author))
+        if session.slot == 2 and turn(request) == 1:
+            return [call("count"), call("write", path="/tmp/result", content="right")]
+        return submit("done")
 
-    result = run(tmp_path, script, arms="race", tasks="count-lines", slots=3)
+    body = "return Score(value=state.store.get('n') == 2 and "
+    body += "await sandbox().read_file('/tmp/result') == 'right')"
+    settings = {"arms": "race", "slots": 3, "scoring": scoring}
+    result = run_task(tmp_path, body, script, STATEFUL_TOOL, solver="with_counter()", **settings)
 
-    assert seen == {id: f"{kind}\n{id}.txt" for id in ("s001", "s002", "s003")}
+    assert list(seen.values()) == ["1 1 1"] * 3
     assert result.ending == ("solved", "accepted")
+
+
+def test_racers_share_the_runs_quota(tmp_path):
+    seen = []
+
+    async def script(request, session):
+        if turn(request) == 0:
+            return call("bash", command="grep Cpus_allowed_list /proc/self/status")
+        seen.append((request.results("bash")[0], "300 MB of memory" in request.text))
+        await until(lambda: len(seen) >= 2)
+
+    run(tmp_path, script, arms="race", slots=2, cpus=1, memory="600MB")
+
+    assert len(set(seen)) == 1 and seen[0][1]
+
+
+@pytest.mark.parametrize(
+    ("answers", "winner", "lead"),
+    [
+        (["7"], 0, 1),
+        (["7", "8"], 0, 0),
+        (["7", "Paris", " paris."], 1, 1),
+        (["ANSWER: A", "As shown,\nANSWER: B", "**Answer:** b"], 1, 1),
+        (["x+1", "So $\\boxed{x-1}$.", "$x-1$"], 1, 1),
+    ],
+)
+def test_votes_are_counted_by_the_answer_and_not_its_dressing(answers, winner, lead):
+    assert count_votes(answers) == (winner, lead)
+
+
+def test_under_final_the_majority_beats_the_first_and_does_not_wait_for_the_rest(tmp_path):
+    async def script(request, session):
+        if session.slot:
+            await until(lambda: session.run.answers.answered_by and session.slot < 4)
+        return submit("right" if session.slot else "wrong")
+
+    result = run_task(tmp_path, script=script, arms="race", slots=5)
+
+    assert (*result.ending, result.row["cancelled_calls"]) == ("solved", "accepted", "1")
+
+
+def test_the_votes_so_far_stand_when_the_other_racers_run_out_of_lives(tmp_path):
+    def script(request, session):
+        return submit("right") if session.id == "s001" else "I give up."
+
+    result = run_task(tmp_path, script=script, arms="race", slots=2, lives=2)
+
+    assert result.ending == ("solved", "accepted")
+
+
+def test_a_racer_that_wrecks_its_sandbox_is_out_and_the_others_go_on(tmp_path):
+    wreck = call("bash", command="prlimit --pid 1 --nofile=0:0; sleep 70")
+
+    async def script(request, session):
+        if session.id == "s001":
+            return in_turn(wreck, call("bash", command="true"))(request, session)
+        await until(lambda: any(place.wrecked for place in session.run.places))
+
+    result = run(tmp_path, script, arms="race", slots=2)
+
+    assert (*result.ending, result.row["sessions"]) == ("solved", "accepted", "2")
 
 
 def test_the_first_accepted_answer_stops_the_others(tmp_path):
@@ -44,12 +126,3 @@ def test_racers_share_the_runs_attempts(tmp_path):
 
     assert result.ending == ("unsolved", "no_attempts")
     assert result.row["attempts"] == "4"
-
-
-def test_a_folder_that_cannot_be_made_is_our_error_and_not_a_miss(tmp_path, monkeypatch):
-    monkeypatch.setattr(race, "FOLDER", "/dev/null/racer")
-
-    result = run(tmp_path, arms="race", slots=1)
-
-    assert result.ending == ("error", "harness")
-    assert "/dev/null" in result.causes[0]

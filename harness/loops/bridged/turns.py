@@ -184,7 +184,7 @@ class Turns:
 
 def task_text(session: Session) -> str:
     """What the agent is started with."""
-    return "\n\n".join(m.text for m in session.run.state.messages if m.role != "system")
+    return "\n\n".join(m.text for m in session.place.state.messages if m.role != "system")
 
 
 def _marked(message: ChatMessage) -> ChatMessage:

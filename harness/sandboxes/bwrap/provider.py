@@ -34,7 +34,7 @@ from ..quota import Overhead, Quota
 from .files import PYTHON_ENVIRONMENT, mounts, python_environment
 from .init import WRECKED
 from .process import start_process, tell_init
-from .reservations import reserve_cores, reserve_user
+from .reservations import reserve_cores, reserve_user, shared_cores
 
 NAME = "cairn-bwrap"
 
@@ -204,7 +204,9 @@ def _command(config: BwrapConfig, python: Path, reserved: ExitStack) -> list[str
     quota, bwrap, root = config.quota, _bwrap(), os.getuid() == 0
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     settings = {
-        "cores": reserve_cores(math.ceil(quota.cpus), reserved),
+        "cores": shared_cores(quota.shared_cores, reserved)
+        if quota.shared_cores
+        else reserve_cores(math.ceil(quota.cpus), reserved),
         **_limits(quota, Overhead()),
         # In a user namespace root would still own the host's files and escape the process limit,
         # so under root the sandbox becomes a user of its own.

@@ -13,6 +13,20 @@ from contextlib import ExitStack
 _SPARE_USERS = range(60578, 61184)
 
 
+class _SharedCores:
+    def __init__(self) -> None:
+        self.cores: list[int] = []
+        self.holders, self.reserved = 0, ExitStack()
+
+    def release(self) -> None:
+        self.holders -= 1
+        if not self.holders:
+            self.reserved.close()
+
+
+_shared = _SharedCores()
+
+
 def reserve_cores(count: int, held: ExitStack) -> list[int]:
     """Idle cores first, then those with one sandbox, and so on."""
     allowed = sorted(os.sched_getaffinity(0))
@@ -23,6 +37,15 @@ def reserve_cores(count: int, held: ExitStack) -> list[int]:
         if len(cores) == min(count, len(allowed)):
             break
     return cores
+
+
+def shared_cores(count: int, held: ExitStack) -> list[int]:
+    """The same cores for all who ask in this process, which makes one run at a time."""
+    if not _shared.holders:
+        _shared.cores = reserve_cores(count, _shared.reserved)
+    _shared.holders += 1
+    held.callback(_shared.release)
+    return _shared.cores
 
 
 def reserve_user(held: ExitStack) -> int:

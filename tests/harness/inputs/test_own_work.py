@@ -87,7 +87,7 @@ def test_a_task_keeps_its_set_up_prompts_and_tools(tmp_path, solver):
         requests.append(request)
         return replies(request, session) if request.tools else "Noted."
 
-    result = run(tmp_path / "out", script, suites=own_task(tmp_path, solver))
+    result = run(tmp_path / "out", script, suites=own_task(tmp_path, solver), attempts=2)
 
     names = [tool.name for tool in requests[0].tools]
     assert names == ["bash", "read", "write", "edit", "oracle", "submit_answer"]

@@ -58,7 +58,9 @@ def mine():
 
 def run_task(tmp_path, source, script, **settings):
     (tmp_path / "mine.py").write_text(source)
-    return run(tmp_path / "out", script, suites=str(tmp_path / "mine.py"), **settings)
+    return run(
+        tmp_path / "out", script, suites=str(tmp_path / "mine.py"), scoring="checked", **settings
+    )
 
 
 def write(content):

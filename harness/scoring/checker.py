@@ -1,0 +1,94 @@
+"""A task's scorers as one checker, and what it says of one answer."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from inspect_ai.model import ChatMessage, ChatMessageAssistant, ModelOutput
+from inspect_ai.scorer import Score, Scorer
+from inspect_ai.solver import TaskState
+
+from ..inspect_compat.scoring import scorer_metrics, unique_scorer_name
+from ..record.events import AnswerChecked
+from .review import needs_review
+from .scale import Scale, named_values
+
+EXPLANATION_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What the scorers said of one answer. No agent is ever shown it."""
+
+    scores: Mapping[str, Score] = field(default_factory=dict)
+    breakage: str = ""
+    """How the agents' output broke the checker, if it did. That earns the worst score."""
+    saw_files: bool = False
+
+    @property
+    def values(self) -> dict[str, Any]:
+        """Under the names that `--score` takes. JSON has no NaN, so no score is None."""
+        return {
+            name: None if isinstance(value, float) and math.isnan(value) else value
+            for scorer, score in self.scores.items()
+            for name, value in named_values(scorer, score.value)
+        }
+
+    @property
+    def explanation(self) -> str:
+        reasons = [self.breakage, *(score.explanation for score in self.scores.values())]
+        return "; ".join(filter(None, reasons))
+
+    def event(self, answer: str, scale: Scale | None) -> AnswerChecked:
+        """The record of the check. With no `scale` it has the values, and no verdict yet."""
+        score = scale and (scale.worst if self.breakage else scale.score(self.values))
+        reviews = [each.explanation or "" for each in self.scores.values() if needs_review(each)]
+        return AnswerChecked(
+            answer=answer,
+            accepted=scale is not None and score is not None and scale.accepts(score),
+            review=" ".join(reviews),
+            score=score,
+            scores=self.values,
+            explanation=self.explanation[:EXPLANATION_CHARACTERS],
+        )
+
+
+class Checker:
+    def __init__(self, scorers: Sequence[Scorer] | None) -> None:
+        self._scorers: dict[str, Scorer] = {}
+        for scorer in scorers or ():
+            self._scorers[unique_scorer_name(scorer, list(self._scorers))] = scorer
+        self.is_ours = all(each.__module__.startswith("cairn_eval.") for each in scorers or ())
+        """Our suites' checkers keep apart from the agents, and bear any answer, by themselves."""
+
+    def __bool__(self) -> bool:
+        """False where there is nothing to run, as when Inspect itself will score the sample."""
+        return bool(self._scorers)
+
+    async def scores(self, state: TaskState) -> dict[str, Score]:
+        """As in Inspect, each scorer finds the scores of those before it in `state`."""
+        scores = state.scores = {}
+        for name, scorer in self._scorers.items():
+            if (score := await scorer(state, state.target)) is not None:
+                scores[name] = score
+        return scores
+
+    def require_one_score(self, scale: Scale) -> None:
+        """Ask which score counts, as far as the scorers' declarations show that there is doubt."""
+        names = []
+        for name, scorer in self._scorers.items():
+            metrics = scorer_metrics(scorer)
+            groups = metrics if isinstance(metrics, list) else [metrics]
+            keys = [key for group in groups if isinstance(group, dict) for key in group]
+            names += [f"{name}.{key}" for key in dict.fromkeys(keys)] or [name]
+        if scale.key is None:  # A scorer may give keys that it doesn't declare.
+            scale.choose(names)
+
+
+def put_answer(state: TaskState, messages: Sequence[ChatMessage], answer: str) -> None:
+    """Leave `state` as a solver would that had held this conversation, and ended with `answer`."""
+    state.output = ModelOutput.from_content(str(state.model), answer)
+    last = messages[-1] if messages else None
+    is_said = isinstance(last, ChatMessageAssistant) and last.text == answer
+    state.messages = [*messages] if is_said or not answer else [*messages, state.output.message]

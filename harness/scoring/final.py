@@ -1,0 +1,66 @@
+"""`final` scoring: a run has one answer, which is scored once the agents have stopped."""
+
+from inspect_ai.model import ChatMessageAssistant
+
+from ..models.health import ProviderHealth
+from ..record.events import write_event
+from ..record.outcome import STATUS_OF
+from .answers import Answers, Submitter
+from .marking import Marking
+from .scale import UnclearScore
+
+GRADER_PATIENCE_SECONDS = 600
+"""For how long a grader model may be down before the run is an `error`."""
+
+
+class FinalAnswer(Answers):
+    """A session's answer ends its work. If the session `decides`, it ends the run too."""
+
+    last_result = "Submitted."
+
+    async def submit(self, answer: str, session: Submitter) -> str:
+        if session.answer is None and self._run.end_reason is None:
+            session.answer = answer
+            session.finish()
+            if session.decides:
+                self.choose(session)
+                self._run.end("answered")
+        return self.last_result
+
+    async def conclude(self) -> None:
+        run, author = self._run, self.author
+        place = author.place if author else run.places[0]
+        self.last = _last_word(author) if author else ""
+        if STATUS_OF[str(run.end_reason)] == "error" or not self.checker:
+            return
+        stopped_for, run.end_reason = run.end_reason, "interrupted"  # Until there is a score.
+        health = ProviderHealth(min(run.health.patience, GRADER_PATIENCE_SECONDS))
+        scale = run.limits.scale
+        marking = Marking(self.checker, place, scale, health)
+        try:
+            with place.entered():
+                self.marks = await marking.after_work(self.last, (author or place.state).messages)
+            verdict = self.marks.event(self.last, scale)
+            run.end_reason = "accepted" if verdict.accepted else stopped_for
+        except UnclearScore as question:
+            verdict = self.marks.event(self.last, None)
+            run.end_reason, run.error = "unclear_score", question
+        except Exception as error:
+            if stopped_for == "refused":  # An error would be run again, and resend what was.
+                run.end_reason = stopped_for
+            else:
+                run.end_reason, run.error = "checker", error
+            return
+        self.score = verdict.score
+        if author:
+            author.record(verdict)
+        else:
+            write_event(run.store, verdict)
+
+
+def _last_word(session: Submitter) -> str:
+    """What it submitted. Failing that, Inspect would score the reply with which it stopped."""
+    if session.answer is not None:
+        return session.answer
+    replies = [each for each in session.messages if isinstance(each, ChatMessageAssistant)]
+    return "" if not replies or replies[-1].tool_calls else replies[-1].text

@@ -1,0 +1,186 @@
+"""Puts one answer to a checker, and decides whose fault it is if that fails.
+
+A grader's failure is an `error`, which is run again. Output that breaks a grader is a miss, or it
+would buy a free retry. A control tells them apart: the same checker, on a harmless answer.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
+
+import anyio
+import httpx
+from inspect_ai.model import ChatMessage, ModelOutput
+from inspect_ai.solver import TaskState
+from inspect_ai.util import SandboxUnavailableError
+
+from ..errors import Refusal
+from ..inspect_compat.interception import Generation, Interceptor, intercepting
+from ..inspect_compat.sandbox_use import SandboxUse, sandbox_use
+from ..inspect_compat.scoring import scratch_copy
+from ..models.faults import Fault
+from ..models.health import ProviderHealth
+from ..models.meter import metered
+from ..sandboxes.choose import current_wreck
+from ..workplace import Workplace
+from .checker import Checker, Marks, put_answer
+from .scale import NoScore, Scale, ScoringRefusal, UnclearScore
+
+CHECK_SECONDS = 1800
+"""A check that takes longer has hung."""
+PROBE_SECONDS = 10
+
+_OUTAGES = (Fault, Refusal, SandboxUnavailableError, ConnectionError, httpx.HTTPError, NoScore)
+_WOULD_LEAK = (
+    "This task's scorer runs commands or writes files in the agents' sandbox, where they could "
+    "see its tests while they work. So it can't be `checked`. Use --scoring final."
+)
+
+
+class DoubtfulFailure(Exception):
+    """Scoring failed in a sample that agents had changed. Only an untouched one can say why."""
+
+
+@dataclass(frozen=True)
+class Marking:
+    """The checking of answers in one workplace.
+
+    Args:
+        checker: The task's.
+        place: The one whose sandbox is current.
+        scale: Says which score must not be missing.
+        health: Where a grader model's faults are waited out. Its tokens are no arm's.
+    """
+
+    checker: Checker
+    place: Workplace
+    scale: Scale
+    health: ProviderHealth
+
+    async def during_work(self, answer: str, messages: Sequence[ChatMessage]) -> Marks:
+        """The checker may only read the sandbox, and writes to a copy of the state."""
+        with scratch_copy(self.place.state) as state:
+            put_answer(state, messages, answer)
+            return await self._mark(state, read_only=not self.checker.is_ours)
+
+    async def after_work(self, answer: str, messages: Sequence[ChatMessage]) -> Marks:
+        """The task's own solver takes the answer and ends, and then the checker has a free hand."""
+        try:
+            state = await self._resumed(answer, messages)
+        except Exception as failure:
+            if _is_outage(failure):
+                raise
+            raise DoubtfulFailure(_worded(failure)) from failure
+        return await self._mark(state, read_only=False)
+
+    async def control(self) -> None:
+        """Raise if the checker fails even on an answer that no agent wrote."""
+        with scratch_copy(self.place.state) as state:
+            put_answer(state, state.messages, _harmless(state))
+            await self._once(state, SandboxUse(), read_only=False)
+
+    async def fails_untouched(self, failure: DoubtfulFailure) -> bool:
+        """Where no agent has worked: whether scoring fails here too, and in the same way."""
+        try:
+            state = await self._resumed(_harmless(self.place.state), self.place.state.messages)
+            await self._once(state, SandboxUse(), read_only=False)
+        except Exception as error:
+            return _is_outage(error) or type(error) is type(failure.__cause__)
+        return False
+
+    async def _mark(self, state: TaskState, *, read_only: bool) -> Marks:
+        """What is raised is no fault of the agents', or is a `DoubtfulFailure`."""
+        use = SandboxUse()
+        try:
+            return await self._once(state, use, read_only=read_only)
+        except Exception as error:
+            failure = error
+        broken = Marks(breakage=f"It broke the checker: {_worded(failure)}", saw_files=True)
+        if current_wreck():
+            return broken
+        if self.checker.is_ours or _is_outage(failure):
+            raise failure
+        if failure in use.read_errors and not isinstance(failure, TimeoutError):
+            return broken  # The agents' file is missing, too large or not text.
+        if use.methods:
+            raise DoubtfulFailure(_worded(failure)) from failure
+        with sandbox_use(SandboxUse(), read_only=read_only):
+            await self.control()
+        try:  # The grader may just have come back.
+            return await self._once(state, use, read_only=read_only)
+        except Exception as error:
+            if _is_outage(error):
+                raise
+        return Marks(breakage=broken.breakage)
+
+    async def _resumed(self, answer: str, messages: Sequence[ChatMessage]) -> TaskState:
+        answered = copy(self.place.state)
+        put_answer(answered, messages, answer)
+        with anyio.fail_after(CHECK_SECONDS):
+            return await self.place.resume(answered)
+
+    async def _once(self, state: TaskState, use: SandboxUse, *, read_only: bool) -> Marks:
+        try:
+            with (
+                metered(on_call=lambda usage, seconds: None, health=self.health),
+                sandbox_use(use, read_only=read_only),
+                anyio.fail_after(CHECK_SECONDS),
+            ):
+                marks = Marks(await self.checker.scores(state), saw_files=bool(use.methods))
+        finally:
+            if read_only and use.more_than_reading:  # Whatever the scorer made of being stopped.
+                raise ScoringRefusal(_WOULD_LEAK)
+        with suppress(UnclearScore):  # That is asked once the values are on record.
+            self.scale.score(marks.values)
+        return marks
+
+
+async def require_checkable(checker: Checker, state: TaskState, scale: Scale) -> None:
+    """Refuse `checked` before anything is spent, if a harmless answer shows that it can't be had.
+
+    A scorer that takes another path on a real answer is stopped then, before it has written.
+    """
+    if checker.is_ours:
+        return
+    use, marks = SandboxUse(), Marks()
+    with (
+        scratch_copy(state) as twin,
+        sandbox_use(use, read_only=True),
+        anyio.move_on_after(PROBE_SECONDS) as scope,
+        intercepting(_NoGraderModel(scope)),
+        suppress(Exception),
+    ):
+        put_answer(twin, twin.messages, _harmless(twin))
+        marks = Marks(await checker.scores(twin))
+    if use.more_than_reading:
+        raise ScoringRefusal(_WOULD_LEAK)
+    with suppress(NoScore):
+        scale.score(marks.values)
+
+
+@dataclass
+class _NoGraderModel(Interceptor):
+    scope: anyio.CancelScope
+
+    async def generate(self, generation: Generation) -> ModelOutput:
+        self.scope.cancel()
+        while True:
+            await anyio.sleep_forever()
+
+
+def _is_outage(error: BaseException | None) -> bool:
+    """Whether `error`, or what led to it, is of a kind that no answer brings about."""
+    if isinstance(error, BaseExceptionGroup):
+        return any(map(_is_outage, error.exceptions))
+    return error is not None and (
+        isinstance(error, _OUTAGES) or _is_outage(error.__cause__ or error.__context__)
+    )
+
+
+def _harmless(state: TaskState) -> str:
+    return state.target.text or "0"
+
+
+def _worded(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
