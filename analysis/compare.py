@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..harness.errors import Refusal
-from ..harness.record.columns import STATUSES, Scale
+from ..harness.record.columns import STATUSES, ScoreRange
 from .reading.population import choose_baseline, one_population, score_scale, shared_epochs
 from .reading.records import Records, read_records, with_voided
 from .reading.runs import PAIR, check_runs
@@ -87,7 +87,7 @@ class Analysis:
     """The baseline comes first."""
     comparisons: dict[str, Comparison]
     look: Look
-    scale: Scale
+    scale: ScoreRange
     records: Records
     queueing: dict[str, Queueing]
 
@@ -119,7 +119,7 @@ def analyse(
     bounds: Sequence[int] = EFFORT_BOUNDS,
     seed: int = 0,
     looks: int | None = None,
-    score_range: Scale | None = None,
+    score_range: ScoreRange | None = None,
 ) -> Analysis:
     """Compare every arm with the baseline.
 
@@ -180,7 +180,7 @@ def _compare(
     arm: str,
     all_pairs: pd.DataFrame,
     standard: Standard,
-    scale: Scale,
+    scale: ScoreRange,
     bounds: Sequence[int],
     timed: bool,
 ) -> Comparison:

@@ -16,7 +16,7 @@ from inspect_ai.scorer import value_to_float
 
 from ...harness.errors import Refusal
 from ...harness.experiment.plan import SCRIPTED_MODELS
-from ...harness.record.columns import Scale, Values
+from ...harness.record.columns import ScoreRange, Values
 
 _END_REASONS = {"time": "cutoff", "working": "cutoff", "token": "token_cap", "cost": "cost_cap"}
 _WORDS = {"c", "i", "p", "n", "yes", "no", "true", "false"}
@@ -32,7 +32,7 @@ class _Log:
 
 
 def log_runs(
-    named: Sequence[tuple[str, Path]], score: str | None, scale: Scale | None
+    named: Sequence[tuple[str, Path]], score: str | None, scale: ScoreRange | None
 ) -> list[Values]:
     """A run for each sample of each arm's logs. It is solved if it has the best of `scale`."""
     logs = [_read(arm, file) for arm, path in named for file in _files(path)]
@@ -99,7 +99,7 @@ def _number(value: Any, where: str) -> float:
         raise Refusal(f"{where}: the score {str(value)[:40]!r} is not a number.") from None
 
 
-def _run(log: _Log, sample: EvalSampleSummary, key: str, scale: Scale | None) -> Values:
+def _run(log: _Log, sample: EvalSampleSummary, key: str, scale: ScoreRange | None) -> Values:
     spec, where = log.header.eval, f"{log.file}, sample {sample.id}"
     score = _number(dict(_scores(sample)).get(key), where)
     worst, best = scale or (0, 1)

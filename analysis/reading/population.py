@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ...harness.errors import Refusal
-from ...harness.record.columns import Scale
+from ...harness.record.columns import ScoreRange
 from .records import Records
 
 MOST_ARMS = 30
@@ -17,7 +17,7 @@ def shared_epochs(runs: pd.DataFrame) -> int:
     return int(runs.groupby(["arm", "suite", "task"]).size().groupby("arm").max().nlargest(2).min())
 
 
-def score_scale(runs: pd.DataFrame, records: Records) -> Scale:
+def score_scale(runs: pd.DataFrame, records: Records) -> ScoreRange:
     if len(records.scales) > 1:
         raise Refusal("These experiments have different score ranges. Report on each by itself.")
     seen = runs["score"].dropna()

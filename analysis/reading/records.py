@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...harness.errors import Refusal
 from ...harness.inputs.documents import read_document
-from ...harness.record.columns import Scale
+from ...harness.record.columns import ScoreRange
 from ..stats.looks import Look
 from .runs import PAIR, as_frame, table_runs
 
@@ -23,7 +23,7 @@ class Records:
     foreign_arms: frozenset[str] = frozenset()
     look: Look | None = None
     """None unless every run comes from a folder that records its looks."""
-    scales: frozenset[Scale] = frozenset()
+    scales: frozenset[ScoreRange] = frozenset()
     first_arm: str | None = None
     """Of the experiment's own list, which is its baseline where it has no Direct."""
     arms_chose_models: bool = False
@@ -82,7 +82,7 @@ class _ExperimentFile:
     foreign_arms: list[str]
     designs: list[tuple[int, bool]]
     """For each look, the pairs that were planned, and whether it could stop before them."""
-    scale: Scale | None
+    scale: ScoreRange | None
     arms_chose_models: bool
 
 

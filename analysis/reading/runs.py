@@ -11,7 +11,7 @@ import pandas as pd
 
 from ...harness.errors import Refusal
 from ...harness.inputs.sheets import column_name
-from ...harness.record.columns import Scale, Values, read_values, refuse_all
+from ...harness.record.columns import ScoreRange, Values, read_values, refuse_all
 from ...harness.record.rows import REQUIRED, SCHEMA, read_table
 
 UNSCORED = ("error", "refused")
@@ -32,7 +32,7 @@ _IF_BLANK: dict[str, Any] = {
 
 
 def read_runs(
-    paths: Sequence[Path | str], score: str | None = None, scale: Scale | None = None
+    paths: Sequence[Path | str], score: str | None = None, scale: ScoreRange | None = None
 ) -> pd.DataFrame:
     """One checked table, one row a run.
 

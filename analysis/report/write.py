@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...harness.record.columns import Scale
+from ...harness.record.columns import ScoreRange
 from .. import tables
 from ..compare import Analysis, analyse
 from ..figures import coordination, critical_paths, effort, overview, sessions, tradeoffs
@@ -54,7 +54,7 @@ def write_report(
     seed: int = 0,
     looks: int | None = None,
     score: str | None = None,
-    score_range: Scale | None = None,
+    score_range: ScoreRange | None = None,
     trace_task: str | None = None,
 ) -> Report:
     """Report on experiment folders, runs tables and Inspect logs together, in the folder `out`.

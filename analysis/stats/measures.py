@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...harness.record.columns import Scale
+from ...harness.record.columns import ScoreRange
 from .effects import (
     Effect,
     NoEffect,
@@ -18,7 +18,7 @@ from .effects import (
 )
 from .sample import Sample
 
-Estimator = Callable[[Sample, Scale, float, int], Effect]
+Estimator = Callable[[Sample, ScoreRange, float, int], Effect]
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,24 @@ class Measure:
         return self.kind in ("solves", "price")
 
 
-def _solve_rate(sample: Sample, scale: Scale, alpha: float, seed: int) -> Effect:
+def _solve_rate(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
     return share_difference(sample.baseline.solved, sample.arm.solved, sample.task, alpha, seed)
 
 
-def _score(sample: Sample, scale: Scale, alpha: float, seed: int) -> Effect:
+def _score(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
     effect = mean_difference(sample.baseline.score, sample.arm.score, sample.task, alpha, seed)
     if effect.interval and effect.interval[0] * effect.interval[1] > 0:
         return effect  # A small and steady gain is a finding, on a scale with many steps.
     return with_unseen_tasks(effect, alpha, abs(scale[1] - scale[0]))
 
 
-def _time(sample: Sample, scale: Scale, alpha: float, seed: int) -> Effect:
+def _time(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
     baseline, arm = sample.baseline, sample.arm
     cutoffs = baseline.cutoff, arm.cutoff
     return ratio_of_solves(baseline.seconds, arm.seconds, sample.task, alpha, seed, cutoffs)
 
 
-def _finish_first(sample: Sample, scale: Scale, alpha: float, seed: int) -> Effect:
+def _finish_first(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
     for side in (sample.baseline, sample.arm):
         if side.bought.any() and np.isnan(side.seconds).all():
             raise NoEffect("not recorded")
@@ -60,13 +60,13 @@ def _finish_first(sample: Sample, scale: Scale, alpha: float, seed: int) -> Effe
     return share_difference(1.0 * (theirs < ours), 1.0 * (ours < theirs), sample.task, alpha, seed)
 
 
-def _critical_calls(sample: Sample, scale: Scale, alpha: float, seed: int) -> Effect:
+def _critical_calls(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
     calls = sample.baseline.critical_calls, sample.arm.critical_calls
     return ratio_of_solves(*calls, sample.task, alpha, seed)
 
 
 def _price(name: str, figure: str, lower: str, higher: str) -> Measure:
-    def estimate(sample: Sample, scale: Scale, alpha: float, seed: int) -> Effect:
+    def estimate(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
         baseline, arm = sample.baseline, sample.arm
         spent = getattr(baseline, figure), getattr(arm, figure)
         return ratio_of_prices(spent, (baseline.bought, arm.bought), sample.task, alpha, seed)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from ...harness.record.columns import Scale
+from ...harness.record.columns import ScoreRange
 from ..reading.runs import UNSCORED
 
 Luck = Literal["as it was", "worst", "best"]
@@ -52,14 +52,14 @@ class Evidence:
     seen: Sample
     extremes: tuple[Sample, ...]
     """With every doubt settled against the arm, and then for it. Empty if there is no doubt."""
-    scale: Scale
+    scale: ScoreRange
 
     def of_tasks(self, tasks: np.ndarray) -> "Evidence":
         seen, *extremes = (each[np.isin(each.task, tasks)] for each in (self.seen, *self.extremes))
         return replace(self, seen=seen, extremes=tuple(extremes))
 
 
-def gather(pairs: pd.DataFrame, scale: Scale) -> Evidence:
+def gather(pairs: pd.DataFrame, scale: ScoreRange) -> Evidence:
     """The evidence in all of an arm's pairs, those with a run that cannot be scored included."""
     whole = pairs[pairs["reason"] == ""]
     left, right = pairs["baseline_excluded"], pairs["arm_excluded"]
@@ -76,7 +76,7 @@ def gather(pairs: pd.DataFrame, scale: Scale) -> Evidence:
     return Evidence(seen, () if is_certain else extremes, scale)
 
 
-def _sample(pairs: pd.DataFrame, baseline: Luck, arm: Luck, scale: Scale) -> Sample:
+def _sample(pairs: pd.DataFrame, baseline: Luck, arm: Luck, scale: ScoreRange) -> Sample:
     return Sample(
         pairs["task_number"].to_numpy(),
         _side(pairs, "baseline", "arm", baseline, scale),
@@ -84,7 +84,7 @@ def _sample(pairs: pd.DataFrame, baseline: Luck, arm: Luck, scale: Scale) -> Sam
     )
 
 
-def _side(pairs: pd.DataFrame, side: str, other: str, luck: Luck, scale: Scale) -> Side:
+def _side(pairs: pd.DataFrame, side: str, other: str, luck: Luck, scale: ScoreRange) -> Side:
     def column(name: str, of: str = side) -> np.ndarray:
         return pairs[f"{of}_{name}"].to_numpy(dtype=float)
 

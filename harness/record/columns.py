@@ -14,7 +14,7 @@ SOURCES = ("measured", "simulated", "reported")
 
 Values = dict[str, Any]
 """One row's known values, by column. A blank cell has no entry."""
-Scale = tuple[float, float]
+ScoreRange = tuple[float, float]
 """The worst score and the best."""
 
 _NAMES = ("suite", "task", "arm")
