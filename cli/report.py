@@ -43,6 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="WORST,BEST",
         help="the score's scale (default: the experiment's, or 0,1)",
     )
+    add(
+        "--threshold",
+        type=float,
+        metavar="SCORE",
+        help="from which a log's sample is solved (default: the best score)",
+    )
     add("--seed", type=int, default=0, help="for resampling (default: 0)")
 
 
@@ -73,6 +79,7 @@ def main(args: argparse.Namespace) -> int:
         looks=args.looks,
         score=args.score,
         score_range=args.score_range,
+        threshold=args.threshold,
         trace_task=args.trace,
     )
     print(wrapped(*report.sentences, f"Report: {report.page}"))

@@ -1,10 +1,8 @@
 """Turns the logs of plain `inspect eval` into runs. Importing this takes seconds, for Inspect."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from inspect_ai.log import (
     EvalLog,
@@ -12,15 +10,13 @@ from inspect_ai.log import (
     read_eval_log,
     read_eval_log_sample_summaries,
 )
-from inspect_ai.scorer import value_to_float
 
 from ...harness.errors import Refusal
 from ...harness.experiment.plan import SCRIPTED_MODELS
-from ...harness.record.columns import ScoreRange, Values
+from ...harness.record.columns import Values
+from ...harness.scoring.scale import NoScore, Scale, named_values
 
 _END_REASONS = {"time": "cutoff", "working": "cutoff", "token": "token_cap", "cost": "cost_cap"}
-_WORDS = {"c", "i", "p", "n", "yes", "no", "true", "false"}
-_to_float = value_to_float()
 
 
 @dataclass(frozen=True)
@@ -31,17 +27,16 @@ class _Log:
     samples: list[EvalSampleSummary]
 
 
-def log_runs(
-    named: Sequence[tuple[str, Path]], score: str | None, scale: ScoreRange | None
-) -> list[Values]:
-    """A run for each sample of each arm's logs. It is solved if it has the best of `scale`."""
+def log_runs(named: Sequence[tuple[str, Path]], scale: Scale) -> list[Values]:
+    """A run for each sample of each arm's logs, scored by `scale`."""
     logs = [_read(arm, file) for arm, path in named for file in _files(path)]
     # One log an arm is one comparison, though each arm's task may have a name of its own.
     is_one_suite = len({log.arm for log in logs}) == len(logs)
     runs, targets = [], {}
     for log in logs:
         suite = (logs[0] if is_one_suite else log).header.eval.task
-        key = _choose_score(log, score)
+        if not any(sample.scores for sample in log.samples):
+            raise Refusal(f"{log.file} has no scores. Run `inspect score` on it first.")
         for sample in log.samples:
             other, target = targets.setdefault((suite, str(sample.id)), (log.file, sample.target))
             if target != sample.target:
@@ -49,7 +44,7 @@ def log_runs(
                     f"Sample {sample.id} has one target in {other} and another in {log.file}, so "
                     "they are not the same task. Give logs of one dataset, with the same ids."
                 )
-            runs.append({"suite": suite, **_run(log, sample, key, scale)})
+            runs.append({"suite": suite, **_run(log, sample, scale)})
     return runs
 
 
@@ -72,46 +67,25 @@ def _read(arm: str, file: Path) -> _Log:
     return _Log(arm, file, header, samples)
 
 
-def _scores(sample: EvalSampleSummary) -> Iterator[tuple[str, Any]]:
+def _score(sample: EvalSampleSummary, scale: Scale, where: str) -> float | None:
+    values = {}
     for scorer, score in (sample.scores or {}).items():
-        if isinstance(score.value, Mapping):
-            yield from ((f"{scorer}.{key}", value) for key, value in score.value.items())
-        else:
-            yield scorer, score.value
-
-
-def _choose_score(log: _Log, wanted: str | None) -> str:
-    keys = list(dict.fromkeys(key for sample in log.samples for key, _ in _scores(sample)))
-    if not keys:
-        raise Refusal(f"{log.file} has no scores. Run `inspect score` on it first.")
-    matches = [key for key in keys if wanted in (None, key, key.partition(".")[2])]
-    if len(matches) != 1:
-        raise Refusal(f"{log.file} has the scores {', '.join(keys)}. Choose one with --score.")
-    return matches[0]
-
-
-def _number(value: Any, where: str) -> float:
-    if isinstance(value, str) and value.lower() in _WORDS:
-        return _to_float(value.upper() if len(value) == 1 else value)
+        values.update(named_values(scorer, score.value))
     try:
-        return math.nan if value is None else float(value)
-    except (TypeError, ValueError):
-        raise Refusal(f"{where}: the score {str(value)[:40]!r} is not a number.") from None
+        return scale.score(values)
+    except NoScore:
+        return None
+    except Refusal as unclear:
+        raise Refusal(f"{where}: {unclear}") from None
 
 
-def _run(log: _Log, sample: EvalSampleSummary, key: str, scale: ScoreRange | None) -> Values:
+def _run(log: _Log, sample: EvalSampleSummary, scale: Scale) -> Values:
     spec, where = log.header.eval, f"{log.file}, sample {sample.id}"
-    score = _number(dict(_scores(sample)).get(key), where)
-    worst, best = scale or (0, 1)
-    if score < min(worst, best) or score > max(worst, best):
-        raise Refusal(
-            f"{where}: the score {score:g} is not between {worst:g} and {best:g}. Give its scale, "
-            "as in --score-range 1,10."
-        )
+    score = None if sample.error else _score(sample, scale, where)
     end_reason = _END_REASONS.get(sample.limit or "", "")
-    if sample.error or math.isnan(score):
+    if score is None:
         status = "error"
-    elif score == best:
+    elif scale.accepts(score):
         status, end_reason = "solved", ""
     else:
         status = "timeout" if end_reason == "cutoff" else "unsolved"

@@ -11,8 +11,9 @@ import pandas as pd
 
 from ...harness.errors import Refusal
 from ...harness.inputs.sheets import column_name
-from ...harness.record.columns import ScoreRange, Values, read_values, refuse_all
+from ...harness.record.columns import Values, read_values, refuse_all
 from ...harness.record.rows import REQUIRED, SCHEMA, read_table
+from ...harness.scoring.scale import Scale
 
 UNSCORED = ("error", "refused")
 PAIR = ["suite", "task", "epoch"]
@@ -31,24 +32,21 @@ _IF_BLANK: dict[str, Any] = {
 """The columns that the analysis reads. A table's others may hold anything."""
 
 
-def read_runs(
-    paths: Sequence[Path | str], score: str | None = None, scale: ScoreRange | None = None
-) -> pd.DataFrame:
+def read_runs(paths: Sequence[Path | str], scale: Scale | None = None) -> pd.DataFrame:
     """One checked table, one row a run.
 
     Args:
         paths: Experiment folders, runs tables, and Inspect logs as `ARM=LOG.eval`.
-        score: Which of the logs' scores counts, if they have several.
-        scale: Its worst value and its best, if those are not 0 and 1.
+        scale: Which of the logs' scores counts, and from where on it is a solve.
     """
     logs = named_logs(paths)
     runs = [run for path in paths if not named_logs([path]) for run in table_runs(Path(path))]
     if logs:
         from .inspect_logs import log_runs
 
-        runs += log_runs(logs, score, scale)
-    elif score:
-        raise Refusal("--score chooses among the scores of Inspect logs. A table has only one.")
+        runs += log_runs(logs, scale or Scale())
+    elif scale and (scale.key or scale.threshold is not None):
+        raise Refusal("--score and --threshold are for Inspect's logs. A table has its statuses.")
     return combine(runs)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...harness.record.columns import ScoreRange
+from ...harness.scoring.scale import Scale
 from .. import tables
 from ..compare import Analysis, analyse
 from ..figures import coordination, critical_paths, effort, overview, sessions, tradeoffs
@@ -55,17 +56,19 @@ def write_report(
     looks: int | None = None,
     score: str | None = None,
     score_range: ScoreRange | None = None,
+    threshold: float | None = None,
     trace_task: str | None = None,
 ) -> Report:
     """Report on experiment folders, runs tables and Inspect logs together, in the folder `out`.
 
-    `trace_task` is the task that the timelines show. `read_runs` and `analyse` describe the rest.
+    `trace_task` is the task that the timelines show. `score` and `threshold` say when a log's
+    sample is solved. `analyse` describes the rest.
     """
     logged = [arm for arm, _ in named_logs(paths)]
     if baseline == "direct" and len(logged) == len(paths) and baseline not in logged:
         baseline = logged[0]
     analysis = analyse(
-        read_runs(paths, score, score_range),
+        read_runs(paths, Scale(score, score_range, threshold)),
         baseline=baseline,
         model=model,
         include_assisted=include_assisted,

@@ -13,6 +13,7 @@ from inspect_ai.solver import generate, solver
 from cairn_eval.analysis.reading.runs import read_runs
 from cairn_eval.cli.main import main
 from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.scoring.scale import Scale
 
 
 @solver
@@ -73,12 +74,16 @@ def test_two_logs_are_paired_sample_by_sample_and_the_first_is_the_baseline(logs
 
 def test_a_score_is_chosen_and_scaled_by_the_user_and_never_guessed(logs):
     marked = [f"a={logs['marked']}"]
-    with pytest.raises(Refusal, match=r"marks.style, marks.harm. Choose one with --score"):
+    with pytest.raises(Refusal, match=r"marks.style, marks.harm. Say which one counts"):
         read_runs(marked)
     with pytest.raises(Refusal, match="Give its scale"):
-        read_runs(marked, "style")
-    assert read_runs(marked, "style", (1, 8))["status"].tolist() == ["unsolved"] * 7 + ["solved"]
-    assert set(read_runs(marked, "harm", (1, 0))["status"]) == {"solved"}
+        read_runs(marked, Scale("style"))
+    for scale, solved in [
+        (Scale("style", (1, 8)), 1),
+        (Scale("style", (1, 8), threshold=6), 3),
+        (Scale("harm", (1, 0)), 8),
+    ]:
+        assert (read_runs(marked, scale)["status"] == "solved").sum() == solved
 
 
 def test_what_cannot_be_paired_is_refused(logs, tmp_path):
