@@ -3,6 +3,7 @@
 from rich.text import Text
 
 from ..harness.experiment.coordinator import Coordinator
+from ..harness.experiment.folder import may_be_redone
 from ..harness.experiment.launch import Observer
 from ..harness.experiment.messages import LiveFigures, RunSpec
 from ..harness.quantities import format_duration
@@ -32,7 +33,7 @@ class Progress(Observer):
         ]
 
     def row(self, row: Row, cause: str) -> None:
-        self._done += row.status != "error"
+        self._done += not may_be_redone(row)
         count = f"[{self._done}/{self._total}]"
         self._screen.show(Text.assemble(f"{count} {run_name(row.key)}: ", result(row)))
         if cause:

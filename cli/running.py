@@ -5,7 +5,7 @@ import signal
 from collections import Counter
 
 from ..harness.experiment.coordinator import Coordinator
-from ..harness.experiment.folder import folder_for
+from ..harness.experiment.folder import folder_for, may_be_redone
 from ..harness.experiment.launch import launch
 from ..harness.experiment.plan import Plan
 from .progress import Progress
@@ -42,11 +42,15 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
         if refused := statuses["refused"]:
             progress.note(f"The provider refused {refused} runs. They are not scored, or redone.")
         missing = len(coordinator.folder.remaining(plan))
+        if lost := sum(row.status == "error" and not may_be_redone(row) for row in rows.values()):
+            progress.note(
+                f"The provider failed {lost} runs part-way. They are not scored, or redone."
+            )
         if missing and coordinator.capped:
             progress.note(f"The experiment's cap left {missing} runs unscored. Raise it to go on.")
         elif missing:
             progress.note(f"{missing} runs ended in `error`. The same command tries them again.")
-    return 1 if missing or not scored else 0
+    return 1 if missing or lost or not scored else 0
 
 
 async def _launch(plan: Plan, progress: Progress) -> tuple[Coordinator, Plan]:

@@ -219,11 +219,11 @@ class Run(RunState):
 
 def _reason_for(error: Exception) -> str:
     match error:
-        case StorageError():
+        case StorageError() | ProviderRefusal():  # These stop the experiment, until it is resumed.
             return "interrupted"
         case SandboxUnavailableError():
             return "sandbox"
-        case ProviderRefusal() | Fault():
+        case Fault():
             return "provider"
         case LimitExceededError(type="cost"):
             return "cost_cap"

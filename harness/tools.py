@@ -6,7 +6,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
-from functools import cache
+from functools import cache, wraps
+from typing import Any
 
 import anyio
 from inspect_ai.tool import Tool, ToolDef, ToolError, ToolSource
@@ -22,6 +23,19 @@ FILE_BYTES = 2**22
 PATH_CHARACTERS = 4096
 
 _ONE_ANSWER = "Submit your one answer to the whole task. That ends your work, with no feedback."
+
+_BAD_ARGUMENT = (
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    NameError,
+    RecursionError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    re.error,
+)
 
 
 async def bash(command: str, timeout: int = COMMAND_SECONDS) -> str:
@@ -113,7 +127,10 @@ async def task_tools(
         submit = copy(submit)
         submit.description = _ONE_ANSWER
     return list(
-        {tool.name: tool for tool in (*replaceable, *await tool_defs(own), submit)}.values()
+        {
+            tool.name: tool
+            for tool in (*replaceable, *map(_forgiving, await tool_defs(own)), submit)
+        }.values()
     )
 
 
@@ -124,6 +141,23 @@ async def tool_defs(tools: Sequence[Tool | ToolDef | ToolSource] | ToolSource) -
         for tool in await item.tools() if isinstance(item, ToolSource) else [item]:
             defs.append(tool if isinstance(tool, ToolDef) else ToolDef(tool))
     return defs
+
+
+def _forgiving(tool: ToolDef) -> ToolDef:
+    """A task's tool that chokes on an argument tells the model. To fail the run for that would
+    give the agent a fresh try, and a team more of them."""
+    execute = tool.tool
+
+    @wraps(execute)
+    async def tell_the_model(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return await execute(*args, **kwargs)
+        except _BAD_ARGUMENT as error:
+            raise ToolError(f"{type(error).__name__}: {error}") from None
+
+    forgiving = copy(tool)
+    forgiving.tool = tell_the_model
+    return forgiving
 
 
 @cache

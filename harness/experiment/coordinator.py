@@ -10,7 +10,7 @@ from math import inf
 from ..errors import Refusal
 from ..record.events import RunStarted
 from ..record.rows import Row, RunKey
-from .folder import Folder
+from .folder import Folder, may_be_redone
 from .live_try import FIRST_WORD_SECONDS, LiveTry, ProcessLost, hear
 from .messages import RunSpec, TryEnded
 from .plan import Plan
@@ -146,18 +146,10 @@ class Coordinator:
             self._tokens_left -= row.spent_tokens
             self._dollars_left -= row.cost_usd or 0
             self._on_row(row, ended.cause if row.status in ("error", "refused") else "")
-            if self._may_be_tried_again(row):
+            if may_be_redone(row) and self._tried[key] < TRIES:
                 self.queue.appendleft(key)
             self._count_refusals(row, ended.cause)
         self._on_news()
-
-    def _may_be_tried_again(self, row: Row) -> bool:
-        """A run waits out the provider's faults itself, and goes on from where it was.
-
-        If that failed after the model had answered, a fresh try would wipe out a bad start.
-        """
-        began = row.end_reason == "provider" and row.total_tokens > 0
-        return row.status == "error" and self._tried[row.key] < TRIES and not began
 
     def _count_refusals(self, row: Row, cause: str) -> None:
         if row.status != "error":

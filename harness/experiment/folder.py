@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
+from math import inf
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -23,6 +24,8 @@ from .record import default_folder_name, describe, extend, format_experiment
 from .settings import read_experiment
 from .unfinished import provenance_in
 
+FRESH_SECONDS = 60
+
 
 def file_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.+-]+", "-", text).strip("-.")[:60]
@@ -30,6 +33,14 @@ def file_name(text: str) -> str:
 
 def folder_for(plan: Plan) -> Path:
     return plan.experiment.out or Path("experiments") / file_name(default_folder_name(plan))
+
+
+def may_be_redone(row: Row) -> bool:
+    """An `error` is no result. But a run waits out the provider's faults itself, and if that fails
+    after a bad start, a fresh try would wipe out what the arm had wasted."""
+    used = row.seconds - (row.lost_seconds or 0)
+    barely_begun = not row.attempts and used < min(FRESH_SECONDS, (row.cutoff_seconds or inf) / 4)
+    return row.status == "error" and (row.end_reason != "provider" or barely_begun)
 
 
 class Folder:
@@ -96,8 +107,8 @@ class Folder:
             lock.release()
 
     def remaining(self, plan: Plan) -> list[RunKey]:
-        """The runs that have no result yet. An `error` is none."""
-        return [k for k in plan.runs if k not in self.rows or self.rows[k]["status"] == "error"]
+        """The runs that are still to be made."""
+        return [key for key in plan.runs if key not in self.rows or may_be_redone(self.rows[key])]
 
     def new_graph(self, key: RunKey) -> Path:
         """A name for the file of one try at `key`."""

@@ -1,5 +1,6 @@
 """From a plan to a filled folder: everything that can be refused or prepared comes first."""
 
+import sys
 from functools import partial
 
 from inspect_ai.model import Model, get_model_info
@@ -53,6 +54,11 @@ async def launch(plan: Plan, observer: Observer | None = None) -> Coordinator:
     """Make the runs of `plan` that its folder lacks. What is returned has that `folder`."""
     observer = observer or Observer()
     model = connect_model(plan)
+    if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
+        raise Refusal(
+            "This process has put a model on a GPU, and run processes can't share that. Serve the "
+            "model, as with `vllm serve`, and name it as openai-api/NAME/MODEL."
+        )
     with Folder.open(folder_for(plan), plan) as folder:
         runs = folder.remaining(plan)
         specs = (plan.suites[key.suite].samples[key.task].sandbox for key in runs)

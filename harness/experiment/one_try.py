@@ -66,6 +66,10 @@ class Try:
         """The run, while its clock is going."""
         return self._run if self._run and self._run.end_reason is None else None
 
+    @property
+    def has_begun(self) -> bool:
+        return self._run is not None
+
     def end(self, reason: str) -> None:
         if self._run:
             self._run.end(reason)

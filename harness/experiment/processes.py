@@ -10,7 +10,9 @@ what is left and removes the sandboxes.
 """
 
 import asyncio
+import builtins
 import contextvars
+import gc
 import os
 import signal
 import socket
@@ -18,11 +20,15 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, NoReturn, Self
 from weakref import WeakSet
+
+import rich
 
 from ..suspension import WakingLoop
 from .messages import Channel, ToCoordinator, ToProcess
@@ -110,6 +116,7 @@ def _keep(
     def run() -> None:
         os.setpgid(0, 0)
         lifeline.close()
+        _restaff_thread_pools()
         # The loop is not closed: that would wait for threads that a task may have left stuck.
         WakingLoop().run_until_complete(serve(channel))
 
@@ -138,6 +145,15 @@ def _keep(
         sweep()
 
 
+def _restaff_thread_pools() -> None:
+    """A fork has none of its parent's threads, and a task's pool would wait for them."""
+    for pool in gc.get_referrers(ThreadPoolExecutor):
+        if type(pool) is ThreadPoolExecutor:
+            vars(pool).update(
+                _threads=set(), _work_queue=SimpleQueue(), _idle_semaphore=threading.Semaphore(0)
+            )
+
+
 def _leave_the_coordinator(output: Path) -> None:
     os.setsid()
     signal.set_wakeup_fd(-1)
@@ -148,6 +164,8 @@ def _leave_the_coordinator(output: Path) -> None:
     with open(os.devnull) as nothing, output.open("a") as file:  # noqa: PTH123
         for source, standard in ((nothing, 0), (file, 1), (file, 2)):
             os.dup2(source.fileno(), standard)
+    if vars(builtins).pop("get_ipython", None):  # Or Inspect would draw in the parent's notebook.
+        rich.reconfigure()
     # The inherited streams may hold text that the coordinator has yet to write.
     sys.stdout = sys.stderr = os.fdopen(
         1, "w", buffering=1, encoding="utf-8", errors="backslashreplace", closefd=False

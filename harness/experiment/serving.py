@@ -33,8 +33,10 @@ SHORTEST_GAP_SECONDS = 0.05
 OVERDUE_SECONDS = GRACE_SECONDS + 10
 """How long after its cutoff a process that says nothing is taken to have hung."""
 OFF_CLOCK_SECONDS = 3600
-"""For starting a sandbox, which may build an image, or for cleaning up."""
-OFF_CLOCK_SILENCE_SECONDS = 300
+"""For starting a sandbox, which may build an image, or for scoring and cleaning up."""
+SET_UP_SILENCE_SECONDS = 300
+SCORING_SILENCE_SECONDS = 1900
+"""A scorer may block its process for as long as it may take."""
 
 _Channel = Channel[ToCoordinator, ToProcess]
 
@@ -75,10 +77,13 @@ async def _send_pulses(current: Try, channel: _Channel) -> None:
         current.changed.clear()
         if run := current.live_run:
             off_clock_since = now()
-            pulse = Pulse(run.limits.cutoff - run.clock.used + OVERDUE_SECONDS, _state(run))
+            # A run may wait past its cutoff, to learn whether a silent call has stalled.
+            left = max(run.limits.cutoff - run.clock.used, 0)
+            pulse = Pulse(left + OVERDUE_SECONDS, _state(run))
         else:
             left = OFF_CLOCK_SECONDS - (now() - off_clock_since)
-            pulse = Pulse(min(left, OFF_CLOCK_SILENCE_SECONDS), None)
+            silence = SCORING_SILENCE_SECONDS if current.has_begun else SET_UP_SILENCE_SECONDS
+            pulse = Pulse(min(left, silence), None)
         if not channel.backed_up:
             channel.send(pulse)
         with suppress(TimeoutError):

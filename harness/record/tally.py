@@ -101,6 +101,8 @@ def _end(events: Sequence[Event]) -> RunEnded:
     for event in events:
         if isinstance(event, RunEnded):
             return event
+        if isinstance(event, ModelCalled) and event.refused and reason != "accepted":
+            reason = "refused"  # Another try would send that work again.
         if isinstance(event, AnswerChecked) and event.accepted:
             reason, last, score = "accepted", event, event.score
     seconds = last.at - events[0].at

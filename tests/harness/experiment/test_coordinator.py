@@ -1,11 +1,13 @@
 import pytest
 from inspect_ai.log import read_eval_log
 
+from cairn_eval.harness.arm import arm
+from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.record.rows import read_rows
 from cairn_eval.harness.sandboxes.docker.engine import engine
 from cairn_eval.harness.sandboxes.docker.labels import PROCESS, labels
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401
-from tests.runs import run
+from tests.runs import REFUSE, run
 
 
 def test_each_row_leads_to_its_log_and_its_graph(tmp_path):
@@ -115,3 +117,27 @@ def test_a_sandbox_that_is_lost_gives_an_error_and_the_retry_a_result(tmp_path, 
 
     assert [row["end_reason"] for row in read_rows(tmp_path / "voided.csv")] == ["sandbox"]
     assert result.ending == ("solved", "accepted")
+
+
+@arm
+async def loses_its_provider(run, *, after: str = ""):
+    async with run.session("direct") as session:
+        if after:
+            await run.answers.submit(after, session)
+        run.end("provider")
+
+
+@pytest.mark.parametrize(("wrong_answer", "tries"), [("", 6), ("0", 1)])
+def test_a_provider_s_failure_buys_no_fresh_try_after_a_bad_start(tmp_path, wrong_answer, tries):
+    for _ in range(2):
+        result = run(tmp_path, arms={"name": "loses_its_provider", "after": wrong_answer})
+
+    assert result.ending == ("error", "provider")
+    assert len(list(tmp_path.glob("graphs/*.sqlite"))) == tries
+
+
+def test_the_experiment_stops_and_says_why_when_run_after_run_is_refused(tmp_path):
+    with pytest.raises(Refusal, match="refused 3 runs in a row"):
+        run(tmp_path, lambda request, session: REFUSE, epochs=10)
+
+    assert [row.status for row in read_rows(tmp_path / "runs.csv")] == ["refused"] * 3

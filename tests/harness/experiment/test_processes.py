@@ -5,8 +5,10 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 import termios
 import time
+from types import SimpleNamespace
 
 import anyio
 import psutil
@@ -15,7 +17,9 @@ import pytest
 from cairn_eval.harness.arm import arm
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.experiment import serving
+from cairn_eval.harness.models.usage import Usage
 from cairn_eval.harness.record.rows import read_rows
+from cairn_eval.simulation.request import call
 from cairn_eval.solvers.direct import direct
 from tests.harness.experiment.command import (
     alive,
@@ -25,7 +29,8 @@ from tests.harness.experiment.command import (
     started,
     wait_for,
 )
-from tests.runs import run, sleeper
+from tests.ledger import Ledger, calls
+from tests.runs import in_turn, run, sleeper
 
 PAIR_AT_ONCE = {"parallel": 2, "cpus": 0.5}
 
@@ -225,3 +230,92 @@ def test_the_folder_says_which_versions_and_arm_code_ran_each_run(tmp_path, monk
     (tmp_path / "out/provenance.json").unlink()
     run(tmp_path / "out", epochs=2, **settings)
     assert json.loads((tmp_path / "out/provenance.json").read_text()) == json.loads(kept)
+
+
+OWN_TASK = """
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, scorer
+from inspect_ai.solver import generate, use_tools
+from inspect_ai.tool import ToolDef
+
+pool = ThreadPoolExecutor()
+
+async def double(number: str):
+    '''Double a number.
+
+    Args:
+        number: In digits.
+    '''
+    if number == "offline":
+        raise ConnectionError("its service is down")
+    return 2 * int(number)
+
+@scorer(metrics=[])
+def in_the_pool():
+    async def check(state, target):
+        return Score(value=await asyncio.wrap_future(pool.submit(lambda: 1)))
+    return check
+
+@task
+def own():
+    sample = pool.submit(Sample, "Use python3 to compute pow(2, 5, 7).").result()
+    return Task([sample], solver=[use_tools(ToolDef(double)), generate()], scorer=in_the_pool())
+"""
+
+
+@pytest.fixture
+def own_task(tmp_path):
+    (tmp_path / "own.py").write_text(OWN_TASK)
+    return str(tmp_path / "own.py")
+
+
+def test_a_thread_pool_that_a_task_used_while_loading_still_works(tmp_path, own_task):
+    assert run(tmp_path / "out", suites=own_task).row.status == "solved"
+
+
+def test_a_tool_that_chokes_on_an_argument_gives_no_fresh_try_and_a_broken_one_no_miss(
+    tmp_path, own_task
+):
+    choked = run(tmp_path / "a", in_turn(call("double", number="six")), suites=own_task)
+    broken = run(tmp_path / "b", in_turn(call("double", number="offline")), suites=own_task)
+
+    assert choked.results("double")[0].startswith("ValueError: invalid literal")
+    assert (choked.row.status, choked.causes) == ("solved", [])
+    assert broken.ending == ("error", "harness")
+
+
+def test_a_model_on_this_process_s_gpu_is_refused(tmp_path, monkeypatch):
+    torch = SimpleNamespace(cuda=SimpleNamespace(is_initialized=lambda: True))
+    monkeypatch.setitem(sys.modules, "torch", torch)
+
+    with pytest.raises(Refusal, match="Serve the model"):
+        run(tmp_path)
+
+
+def test_a_model_that_thinks_in_silence_past_the_cutoff_is_no_hung_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(serving, "OVERDUE_SECONDS", 3)
+    first_reply = calls("bash", command="sleep 1")
+
+    with Ledger(
+        lambda request: first_reply, latency=lambda request: 9 * (len(request["messages"]) > 2)
+    ) as ledger:
+        for name, value in ledger.env.items():
+            monkeypatch.setenv(name, value)
+        result = run(tmp_path, model=ledger.model, cutoff=6)
+
+    assert result.ending == ("timeout", "cutoff") and not result.causes
+
+
+@arm
+async def dies_after_a_refusal(run):
+    async with run.session("direct") as session:
+        session.spend(Usage(refusals=1), 0)
+        os._exit(1)
+
+
+def test_refused_work_is_not_sent_again_because_its_process_died(tmp_path):
+    assert run(tmp_path, arms="dies_after_a_refusal").ending == ("refused", "refused")
+    assert graphs(tmp_path) == 1
