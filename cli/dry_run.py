@@ -14,30 +14,42 @@ from ..harness.experiment.launch import connect_model
 from ..harness.experiment.plan import Plan
 from ..harness.quantities import format_duration
 from ..harness.record.rows import Row, RunKey, read_rows
+from .previews import describe_suites
 from .tables import heading
 from .terminal import wrapped
 
+MAX_PAIRS_LISTED = 20
+
 
 def show_plan(plan: Plan, pilot: Path | None) -> None:
+    """The summary, then what arms get of each suite, then the first runs in their order."""
     folder = Folder(folder_for(plan), plan)
     runs = folder.remaining(plan)
-    lines = heading(plan).splitlines()
-    for (suite, task, epoch), pair in groupby(runs, key=lambda key: key[:3]):
-        lines.append(f"  {suite}/{task}, epoch {epoch}: {', '.join(key.arm for key in pair)}")
     done = len(plan.runs) - len(runs)
-    lines.append(
-        f"{len(runs)} runs to make" + (f"; the folder has the other {done}." if done else ".")
-    )
-    lines.append(
-        f"Worst case, if all reach the cutoff: {format_duration(worst_case_seconds(plan, runs))}."
-    )
     rows = _pilot_rows(pilot) if pilot else []
-    lines += [_cost(plan, runs, rows), *_reach(plan, len(folder.designs), rows)]
+    lines = [
+        *heading(plan).splitlines(),
+        f"{len(runs)} runs to make" + (f"; the folder has the other {done}." if done else "."),
+        f"Worst case, if all reach the cutoff: {format_duration(worst_case_seconds(plan, runs))}.",
+        _cost(plan, runs, rows),
+        *_reach(plan, len(folder.designs), rows),
+    ]
     try:
         connect_model(plan)
     except Refusal as refusal:
         lines.append(f"Not ready to run: {refusal}")
-    print(wrapped(*lines))
+    warnings, details = describe_suites(plan)
+    print(wrapped(*lines, *warnings, *details, *_order(runs)))
+
+
+def _order(runs: Sequence[RunKey]) -> Iterator[str]:
+    pairs = [(pair, [key.arm for key in keys]) for pair, keys in groupby(runs, lambda key: key[:3])]
+    if pairs:
+        yield from ("", "The runs, in order:")
+    for (suite, task, epoch), arms in pairs[:MAX_PAIRS_LISTED]:
+        yield f"  {suite}/{task}, epoch {epoch}: {', '.join(arms)}"
+    if len(pairs) > MAX_PAIRS_LISTED:
+        yield f"  and {len(pairs) - MAX_PAIRS_LISTED:,} more pairs"
 
 
 def _pilot_rows(pilot: Path) -> list[Row]:

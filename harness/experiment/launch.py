@@ -13,6 +13,7 @@ from .control import control_socket
 from .coordinator import Coordinator
 from .folder import Folder, folder_for
 from .plan import Plan
+from .preview import preview
 from .processes import RunProcess
 from .serving import serve
 
@@ -59,6 +60,8 @@ async def launch(plan: Plan, observer: Observer | None = None) -> Coordinator:
             "This process has put a model on a GPU, and run processes can't share that. Serve the "
             "model, as with `vllm serve`, and name it as openai-api/NAME/MODEL."
         )
+    for name, suite in plan.suites.items():  # A suite that is refused must leave no folder behind.
+        await preview(name, suite, observer.note)
     with Folder.open(folder_for(plan), plan) as folder:
         runs = folder.remaining(plan)
         specs = (plan.suites[key.suite].samples[key.task].sandbox for key in runs)

@@ -37,7 +37,7 @@ from .plan import Plan
 from .unfinished import row_without_a_run
 
 # A task's settings that the experiment replaces. Inspect's limits would bind each arm differently.
-_UNSET: dict[str, Any] = dict.fromkeys(
+UNSET: dict[str, Any] = dict.fromkeys(
     [
         *("metrics", "headline_metric", "early_stopping", "fail_on_error"),
         *(f"{kind}_limit" for kind in ("message", "token", "turn", "time", "working", "cost")),
@@ -55,9 +55,7 @@ class Try:
         self._folder = spec.file.parents[1]
         self._run: Run | None = None
         self._cannot_go_on: Exception | None = None
-        self._evaluation = asyncio.create_task(
-            _evaluate(self._task(), model, self._folder / "logs")
-        )
+        self._evaluation = asyncio.create_task(evaluate(self._task(), model, self._folder / "logs"))
         self.changed = asyncio.Event()
         """Set when the run starts, spends or changes its graph."""
 
@@ -141,7 +139,7 @@ class Try:
             metadata=key._asdict(),
             model=self._model,
             epochs=workplaces if workplaces > 1 else None,
-            **_UNSET,
+            **UNSET,
         )
 
     async def _assign_blame(self, failure: DoubtfulFailure) -> None:
@@ -156,7 +154,7 @@ class Try:
             return state
 
         with TemporaryDirectory() as logs:
-            await _evaluate(self._with_solver(control, 1), self._model, Path(logs))
+            await evaluate(self._with_solver(control, 1), self._model, Path(logs))
 
     async def _execute(self, places: list[Workplace], generate: Generate) -> None:
         await warm(self._model)
@@ -194,10 +192,10 @@ async def rehearse(model: Model) -> None:
         return state
 
     with TemporaryDirectory() as logs:
-        await _evaluate(Task(solver=paired(do_nothing)), model, Path(logs))
+        await evaluate(Task(solver=paired(do_nothing)), model, Path(logs))
 
 
-async def _evaluate(task: Task, model: Model, logs: Path) -> EvalLog | None:
+async def evaluate(task: Task, model: Model, logs: Path) -> EvalLog | None:
     made = await eval_async(
         task,
         model=model,

@@ -46,6 +46,7 @@ async def answer_calls(
             session.say(result)
             follow_ups += more
             assert isinstance(result, ChatMessageTool)
+            session.place.note_call(one_call, result)
             if result.error and result.error.type == "sandbox_unavailable":
                 raise SandboxUnavailableError(result.error.message)
             session.note_result(call, result, seconds)

@@ -114,7 +114,7 @@ class CheckedAnswers(Answers):
         return Marking(self.checker, place, run.limits.scale, run.health)
 
     async def _check(self, answer: str, session: Submitter, check: _Check) -> None:
-        run, messages = self._run, list(session.messages)
+        run, messages = self._run, session.place.conversation(session.messages)
         try:
             async with self._turn:
                 marks = await self._marking(session.place).during_work(answer, messages)

@@ -39,7 +39,8 @@ class FinalAnswer(Answers):
         marking = Marking(self.checker, place, scale, health)
         try:
             with place.entered():
-                self.marks = await marking.after_work(self.last, (author or place.state).messages)
+                messages = place.conversation((author or place.state).messages)
+                self.marks = await marking.after_work(self.last, messages)
             verdict = self.marks.event(self.last, scale)
             run.end_reason = "accepted" if verdict.accepted else stopped_for
         except UnclearScore as question:
