@@ -163,7 +163,7 @@ class Try:
         found = {"images": await current_images(), "sent": await settings_sent(self._model)}
         provenance = self._start.provenance | found
         self._start = replace(self._start, log=self._relative(current_log()), provenance=provenance)
-        async with self._arm.loop.ready() as loop:
+        async with self._arm.loop.ready(places) as loop:
             run = self._run = Run(places, generate, self._checker, self._limits, self._spec.file)
             run.loop, run.on_spending = loop, self._spend
             run.graph.subscribe(lambda change: self.changed.set())

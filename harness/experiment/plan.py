@@ -18,6 +18,7 @@ from ..inputs.settings import unknown
 from ..limits import Limits, Scoring
 from ..loops.bridged.command import CommandAgent
 from ..loops.choice import LoopChoice
+from ..loops.terms import Terms
 from ..models.connect import full_name
 from ..record.rows import RunKey
 from ..sandboxes.choose import isolate_sample, with_host_files
@@ -183,7 +184,7 @@ def _resolve_loop(entry: ArmEntry, arm: Arm, experiment: Experiment) -> tuple[Ar
             "Set `own_subagents` only for arms whose loop is codex or claude-code."
         )
     entry = entry.model_copy(update={"loop": name, "own_subagents": wanted or None})
-    return entry, replace(loop, own_subagents=bool(wanted))
+    return entry, replace(loop, terms=Terms(own_subagents=bool(wanted), is_arm=is_agent))
 
 
 def _resolve_suites(

@@ -1,13 +1,15 @@
 """The loop that an arm's sessions use, as `--loop` chose it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from ..session import Loop
+from ..workplace import Workplace
 from .native import native
+from .terms import Terms
 
 NATIVE = "native"
 
@@ -18,21 +20,23 @@ class LoopAgent(Protocol):
         """What the sandbox needs of the host, by its path in the sandbox."""
         ...
 
-    def ready(self, subagents: bool) -> AbstractAsyncContextManager[Loop]: ...
+    def ready(
+        self, terms: Terms, places: Sequence[Workplace]
+    ) -> AbstractAsyncContextManager[Loop]: ...
 
 
 @dataclass(frozen=True)
 class LoopChoice:
     name: str = NATIVE
     agent: LoopAgent | None = None
-    own_subagents: bool = False
+    terms: Terms = field(default_factory=Terms)
 
     @property
     def in_words(self) -> str:
         """What follows an arm's name. Nothing, for our own loop."""
-        subagents = " with its own subagents" if self.own_subagents else ""
+        subagents = " with its own subagents" if self.terms.own_subagents else ""
         return f" on {self.name}{subagents}" if self.agent else ""
 
-    def ready(self) -> AbstractAsyncContextManager[Loop]:
-        """The loop for one run. Enter this in the run's sandbox, before its clock starts."""
-        return self.agent.ready(self.own_subagents) if self.agent else nullcontext(native)
+    def ready(self, places: Sequence[Workplace]) -> AbstractAsyncContextManager[Loop]:
+        """The loop for one run. Enter this before its clock starts."""
+        return self.agent.ready(self.terms, places) if self.agent else nullcontext(native)

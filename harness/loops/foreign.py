@@ -8,16 +8,17 @@ from typing import Any
 import anyio
 from inspect_ai.agent import AgentState, is_agent
 from inspect_ai.model import ChatMessageAssistant, ChatMessageTool
-from inspect_ai.solver import Generate, TaskState
+from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolCall
 
 from ..arm import Arm
+from ..inspect_compat.interception import intercepting
 from ..limits import Limits
-from ..models.meter import metered
 from ..models.usage import Usage
 from ..run import Run
 from ..session import Session
 from ..toolbox import SUBMIT
+from .members import Members
 from .nudges import Nudges
 
 
@@ -34,9 +35,15 @@ def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
             offered = {"tools": run.tools, "submit": False, "on_continue": _on_continue(session)}
             agent = factory(**{key: offered[key] for key in offered.keys() & accepted} | settings)
             await session.next_turn()
-            output = await _Play(session, agent, run.generate).to_the_end()
-            if output and not (session.ending or session.calls[SUBMIT]):
-                await run.answers.submit(output, session)
+            output = await _Play(run, session, agent).to_the_end()
+            if session.ending or session.calls[SUBMIT]:
+                return
+            if output or any(
+                each.role == "assistant" and each.tool_calls for each in session.messages
+            ):
+                await run.answers.submit(output, session)  # Its work may be in the files alone.
+            elif run.usage == Usage():
+                raise RuntimeError("The agent never called the model, and gave no answer.")
 
         run.loop = loop
         while True:
@@ -49,8 +56,8 @@ def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
 class _Play:
     """Runs an agent, and at each of its model calls reports what it has done to its session."""
 
-    def __init__(self, session: Session, agent: Any, generate: Generate) -> None:
-        self._session, self._agent, self._generate = session, agent, generate
+    def __init__(self, run: Run, session: Session, agent: Any) -> None:
+        self._run, self._session, self._agent = run, session, agent
         self._state: AgentState | TaskState
         if is_agent(agent):
             self._state = AgentState(messages=list(session.messages))
@@ -65,10 +72,12 @@ class _Play:
 
     async def to_the_end(self) -> str:
         """Returns its final output."""
-        more = () if isinstance(self._state, AgentState) else (self._generate,)
+        more = () if isinstance(self._state, AgentState) else (self._run.generate,)
         try:
-            with self._scope, metered(on_call=self._on_call, health=self._session.run.health):
-                self._state = await self._agent(self._state, *more)
+            async with anyio.create_task_group() as slots:
+                with self._scope, intercepting(Members(self._run, slots, self._on_call)):
+                    self._state = await self._agent(self._state, *more)
+                slots.cancel_scope.cancel()
         finally:
             self._report(tool_seconds=0)
             self._session.messages[:] = self._state.messages  # It may have put some in front.

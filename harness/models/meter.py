@@ -17,7 +17,7 @@ from .tokens import counted
 
 def metered(*, on_call: OnCall, health: ProviderHealth) -> AbstractContextManager[None]:
     """Report every call to any model made in this block, or in tasks that it starts."""
-    return intercepting(_Meter(on_call, health))
+    return intercepting(Meter(on_call, health))
 
 
 def unmetered() -> AbstractContextManager[None]:
@@ -26,7 +26,7 @@ def unmetered() -> AbstractContextManager[None]:
 
 
 @dataclass
-class _Meter(Interceptor):
+class Meter(Interceptor):
     on_call: OnCall
     health: ProviderHealth
     callers: dict[Model, Caller] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +19,8 @@ from ...inspect_compat.models import get_model_input_tokens
 from ...models.faults import SessionFailure
 from ...sandboxes.environment import ProcessSandbox
 from ...session import Loop, Session
+from ...workplace import Workplace
+from ..terms import Terms
 from .relay import Relay, Request
 from .streams import as_stream
 from .subagents import Subagents
@@ -49,22 +51,27 @@ class CommandAgent:
     subagent: Callable[[Mapping[str, str]], str | None] | None = None
 
     @asynccontextmanager
-    async def ready(self, subagents: bool) -> AsyncIterator[Loop]:
+    async def ready(self, terms: Terms, places: Sequence[Workplace]) -> AsyncIterator[Loop]:
         """The loop for one run, with all done that can be done before its clock starts."""
+        await _load_dialects()
+        async with AsyncExitStack() as relays:
+            loop = _CommandLoop(self, terms, relays)
+            for place in places:
+                with place.entered():
+                    await self._require_working()
+                    await loop.start_relay()
+            yield loop
+
+    async def _require_working(self) -> None:
         checked = await sandbox().exec(["bash", "-c", self.check], timeout=START_SECONDS)
         if not checked.success:
             why = (checked.stderr or checked.stdout).strip().rpartition("\n")[2]
             raise SandboxUnavailableError(f"The loop's agent can't run in this sandbox ({why}).")
-        await _load_dialects()
-        async with AsyncExitStack() as relays:
-            loop = _CommandLoop(self, subagents, relays)
-            await loop.start_relay()
-            yield loop
 
 
 class _CommandLoop:
-    def __init__(self, agent: CommandAgent, subagents: bool, closing: AsyncExitStack) -> None:
-        self._agent, self._subagents, self._closing = agent, subagents, closing
+    def __init__(self, agent: CommandAgent, terms: Terms, closing: AsyncExitStack) -> None:
+        self._agent, self._terms, self._closing = agent, terms, closing
         self._relays: dict[ProcessSandbox, Relay] = {}
         self._delivering: set[Relay] = set()
         self._starting = anyio.Lock()
@@ -82,8 +89,9 @@ class _CommandLoop:
     async def __call__(self, session: Session) -> None:
         turns = Turns(session, self._agent.noise)
         try:
-            while await self._run_agent(session, turns) and await turns.agent_ended():
-                pass
+            while await self._run_agent(session, turns):
+                if not await turns.agent_ended(is_answer=self._terms.is_arm):
+                    break
         finally:
             turns.close()
 
@@ -182,7 +190,7 @@ class _CommandLoop:
             "PROMPT": f"{home}/prompt",
             "MODEL_URL": url,
             "CONTEXT_TOKENS": get_model_input_tokens(session.model) or USUAL_CONTEXT,
-            "SUBAGENTS": json.dumps(self._subagents),
+            "SUBAGENTS": json.dumps(self._terms.own_subagents),
         }
         exports = " ".join(f"{name}={value}" for name, value in variables.items())
         prompt = shlex.quote(task_text(session).replace("\0", ""))

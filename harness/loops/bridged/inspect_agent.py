@@ -1,7 +1,7 @@
 """An Inspect agent as the loop of a run's sessions."""
 
 import inspect
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +17,9 @@ from ...models.meter import unmetered
 from ...session import Loop, Session
 from ...toolbox import Toolbox
 from ...tools import tool_defs
+from ...workplace import Workplace
+from ..members import Opening, opening_of
+from ..terms import Terms
 from .subagents import Subagents
 from .turns import WORK_TOOLS, SessionOver, Turns, task_text
 
@@ -31,7 +34,7 @@ class InspectAgent:
     files: Mapping[str, Path] = field(default_factory=dict)
 
     @asynccontextmanager
-    async def ready(self, subagents: bool) -> AsyncIterator[Loop]:
+    async def ready(self, terms: Terms, places: Sequence[Workplace]) -> AsyncIterator[Loop]:
         yield partial(_work, self.factory)
 
 
@@ -64,11 +67,11 @@ class _Calls(Interceptor):
     turns: Turns
     subagents: Subagents
     agent: anyio.CancelScope
-    main: tuple[str, ...] | None = None
+    main: Opening | None = None
 
     async def generate(self, generation: Generation) -> ModelOutput:
         messages, tools = generation.messages, await _described(generation)
-        opening = (messages[0].text, next((m.text for m in messages if m.role == "user"), ""))
+        opening = opening_of(messages)
         self.main = self.main or opening
         with unmetered():  # The session counts these calls itself.
             if opening != self.main and tools:

@@ -14,7 +14,8 @@ from inspect_ai.tool import ToolInfo
 
 from ...run import Run
 from ...session import Session
-from .turns import SessionOver, Turns
+from ...toolbox import SUBMIT
+from .turns import WORK_TOOLS, SessionOver, Turns
 
 NO_SLOT = "No slot is free for a subagent, so this work was not done. Do it yourself."
 STOPPED = "This subagent was stopped before it finished."
@@ -55,7 +56,9 @@ class Subagents:
     ) -> None:
         _questions.set((questions, self._noise))
         try:
-            async with self._run.session("subagent", loop=_answer_questions) as session:
+            async with self._run.session(
+                "subagent", loop=_answer_questions, decides=False
+            ) as session:
                 task_status.started()
                 await session.work()
         finally:
@@ -66,7 +69,7 @@ class Subagents:
 async def _answer_questions(session: Session) -> None:
     questions, noise = _questions.get()
     session.messages[:] = [message for message in session.messages if message.role == "system"]
-    turns = Turns(session, noise)
+    turns = Turns(session, noise, withheld=(*WORK_TOOLS, SUBMIT))
     try:
         with suppress(SessionOver):
             async for messages, tools, reply_to in questions:

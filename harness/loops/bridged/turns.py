@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby, takewhile
+from typing import NamedTuple
 from uuid import uuid4
 
 from inspect_ai.model import (
@@ -22,10 +23,13 @@ from inspect_ai.model import (
 from inspect_ai.tool import ToolCall, ToolCallError, ToolInfo
 
 from ...models.conversation import Conversation
+from ...models.replies import was_cut
 from ...models.usage import Usage
 from ...record.events import ToolCalled
 from ...record.transcript import message_event
 from ...session import Session
+from ...templates import Prompts
+from ...toolbox import SUBMIT
 from ..native import answer_calls, result_of
 from ..nudges import Nudges
 
@@ -33,6 +37,12 @@ WORK_TOOLS = ("bash", "read", "write", "edit")
 """Ours, for which an agent has its own."""
 
 _AGENTS_OWN = {"from": "agent"}
+_prompts = Prompts(__file__)
+
+
+class _Size(NamedTuple):
+    replies: int
+    messages: int
 
 
 class SessionOver(Exception):
@@ -40,15 +50,23 @@ class SessionOver(Exception):
 
 
 class Turns:
-    """One session's side of the agent's calls. `noise` is what varies in a repeated result."""
+    """One session's side of the agent's calls.
 
-    def __init__(self, session: Session, noise: str = "") -> None:
-        self._session, self._noise = session, noise
+    Args:
+        session: The session.
+        noise: What varies between two results of the same call.
+        withheld: Those of the session's tools that are not added to the agent's.
+    """
+
+    def __init__(
+        self, session: Session, noise: str = "", withheld: Sequence[str] = WORK_TOOLS
+    ) -> None:
+        self._session, self._noise, self._withheld = session, noise, withheld
         self._conversation = self._converse(session.messages)
         self._nudges = Nudges(session)
         self._usage = Usage()
-        self._replies_known: int | None = None
-        """How many replies the agent's next request should hold. None for a new agent."""
+        self._heard: _Size | None = None
+        """That of the agent's last request. None for an agent that has just been started."""
         self._reply: ChatMessageAssistant | None = None
         """The one that the agent is acting on."""
         self._handed: dict[str, ToolCall] = {}
@@ -59,7 +77,7 @@ class Turns:
         """The model's next reply that concerns the agent. Raises SessionOver if there is none."""
         session = self._session
         await self._hear(messages)
-        own = {tool.name for tool in tools} | set(WORK_TOOLS)
+        own = {tool.name for tool in tools} | set(self._withheld)
         added = [tool for tool in session.toolbox.listed if tool.name not in own]
         if self._has_tools and not tools:  # It wants a summary.
             added = []
@@ -87,14 +105,18 @@ class Turns:
         """A question of the agent's that is no part of the conversation, such as for a title."""
         return self._output(await self._converse(messages).reply([]), [])
 
-    async def agent_ended(self) -> bool:
+    async def agent_ended(self, is_answer: bool = False) -> bool:
         """The agent has stopped by itself. Say whether it is to be nudged, and started again."""
         reply = self._reply or ChatMessageAssistant(content="")
         await self._finish_reply([], "The agent stopped before it gave this call's result.")
-        self._replies_known = None
-        if nudge := self._nudges.after(reply.model_copy(update={"tool_calls": None})):
-            self._session.tell(nudge)
-        return not (self._nudges.exhausted or self._session.ending)
+        session, self._heard = self._session, None
+        nudge = self._nudges.after(reply.model_copy(update={"tool_calls": None}))
+        if is_answer and not (session.ending or session.calls[SUBMIT] or was_cut(reply)):
+            verdict = await session.run.answers.submit(reply.text, session)
+            nudge = _prompts.render("submitted", verdict=verdict)
+        if nudge:
+            session.tell(nudge)
+        return not (self._nudges.exhausted or session.ending)
 
     def close(self) -> None:
         """Give each waiting call a result, so that the conversation can be taken up."""
@@ -106,21 +128,23 @@ class Turns:
     async def _hear(self, messages: list[ChatMessage]) -> None:
         session = self._session
         replies = sum(role == "assistant" for role, _ in groupby(m.role for m in messages))
+        before, self._heard = self._heard, _Size(replies, len(messages))
         new = [*takewhile(lambda m: m.role != "assistant", reversed(messages))][::-1]
+        if before and replies == before.replies:  # It has kept no copy of the last reply.
+            new = messages[before.messages :]
         if self._reply and self._reply.tool_calls:
             self._nudges.after(self._reply)
         results = [message for message in new if isinstance(message, ChatMessageTool)]
         await self._finish_reply(results, "The agent gave this call no result.")
-        if self._replies_known is None:
+        if before is None:
             if not any(message.metadata == _AGENTS_OWN for message in session.messages):
                 self._adopt(messages, is_opening=True)
-        elif replies < self._replies_known:  # It has compacted its conversation.
+        elif self._heard < before:  # It has compacted its conversation.
             self._adopt(messages, is_opening=False)
         else:
             for message in new:
                 if message.role != "tool":
                     session.say(_marked(message))
-        self._replies_known = replies + 1
 
     def _adopt(self, messages: list[ChatMessage], is_opening: bool) -> None:
         """Go on from the agent's messages, keeping what the arm has said."""

@@ -155,3 +155,28 @@ def test_a_folder_does_not_mix_loops(tmp_path):
 
     with pytest.raises(Refusal, match="was direct, now direct on react"):
         run(tmp_path, loop="react", epochs=2)
+
+
+def test_an_agent_that_drops_a_reply_does_not_lose_our_tools_results(tmp_path):
+    asks = SUMMARISING.replace('("assistant", "Notes."), ', "")
+    seen = []
+
+    def script(request, session):
+        seen.append(request)
+        if len(seen) == 3:
+            session.run.end("gave_up")
+        return "Notes." if turn(request) else call("submit_answer", answer="1")
+
+    run(tmp_path / "out", script, loop=command_loop(tmp_path, asks))
+
+    assert [each.text for each in seen[2].messages[-3:]] == [
+        "incorrect, 19 left",
+        "Notes.",
+        "Sum up.",
+    ]
+
+
+def test_racers_with_sandboxes_of_their_own_are_scored_finally(tmp_path, wrapped):
+    result = run(tmp_path / "out", loop=wrapped, arms="race", slots=2, scoring="final")
+
+    assert result.ending == ("solved", "accepted")

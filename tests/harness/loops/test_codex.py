@@ -100,3 +100,15 @@ def test_its_own_subagent_is_a_session_in_a_slot(tmp_path, slots, sessions):
     assert result.ending == ("solved", "accepted")
     assert int(result.row["sessions"]) == sessions
     assert ("Found it." if slots == 2 else "No slot is free") in result.results("wait_agent")[0]
+
+
+def test_as_a_whole_arm_it_hears_the_verdict_on_its_last_words(tmp_path):
+    def script(request, session):
+        if not request.briefs:
+            return "1"
+        return "21150" if "incorrect, 19 left" in request.briefs[-1] else "I heard nothing."
+
+    result = run(tmp_path, script, arms="inspect_swe/codex_cli", cutoff=120)
+
+    assert result.ending == ("solved", "accepted")
+    assert (result.row["attempts"], result.row["sessions"]) == ("2", "1")

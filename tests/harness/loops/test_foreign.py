@@ -1,0 +1,91 @@
+"""Whole foreign arms get the feedback and accounting of ours."""
+
+import anyio
+
+from cairn_eval.simulation.request import call
+from tests.runs import run, turn
+
+AGENTS = """
+from inspect_ai.agent import agent, react, run
+from inspect_ai.model import ChatMessageUser, execute_tools, get_model
+from inspect_ai.util import collect
+
+@agent
+def pair(tools=()):
+    async def execute(state):
+        briefs = [ChatMessageUser(content=f"You are {name}.") for name in "AB"]
+        members = [run(react(tools=tools), [*state.messages, brief]) for brief in briefs]
+        return (await collect(*members))[0]
+    return execute
+
+@agent
+def one_step(tools=()):
+    async def execute(state):
+        state.output = await get_model().generate(state.messages, tools)
+        state.messages.append(state.output.message)
+        await execute_tools(state.messages, tools)
+        return state
+    return execute
+
+@agent
+def broken():
+    async def execute(state):
+        return state
+    return execute
+"""
+FILE_TASK = """
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.scorer import Score, accuracy, scorer
+from inspect_ai.util import sandbox
+
+@scorer(metrics=[accuracy()])
+def exists():
+    async def score(state, target):
+        return Score(value="fixed" in await sandbox().read_file("state"))
+    return score
+
+@task
+def fix():
+    return Task([Sample("Fix it.", files={"state": "It is broken."})], scorer=exists(), sandbox="local")
+"""
+
+
+def arm(folder, name):
+    (folder / "agents.py").write_text(AGENTS)
+    return f"{folder}/agents.py@{name}"
+
+
+def test_each_member_of_a_swarm_is_a_session_with_its_own_tokens(tmp_path):
+    async def script(request, session):
+        if turn(request) == 0:
+            return call("bash", command="true")
+        if "You are A." in request.briefs:
+            await anyio.sleep_forever()
+        return call("submit_answer", answer="21150")
+
+    result = run(tmp_path / "out", script, arms=arm(tmp_path, "pair"))
+
+    assert result.ending == ("solved", "accepted")
+    assert (result.row["sessions"], result.row["peak_workers"]) == ("2", "2")
+    assert {event.session for event in result.events("model_call")} == {"s001", "s002"}
+
+
+def test_an_agent_that_ends_on_a_tool_call_is_graded(tmp_path):
+    (tmp_path / "task.py").write_text(FILE_TASK)
+    result = run(
+        tmp_path / "out",
+        lambda request, session: call("bash", command="echo fixed >state"),
+        suites=str(tmp_path / "task.py"),
+        arms=arm(tmp_path, "one_step"),
+        scoring="checked",
+    )
+
+    assert result.ending == ("solved", "accepted")
+
+
+def test_an_agent_that_never_reaches_the_model_is_an_error(tmp_path):
+    result = run(tmp_path / "out", arms=arm(tmp_path, "broken"))
+
+    assert result.row["status"] == "error"
+    assert "never called the model" in result.causes[0]
