@@ -164,7 +164,7 @@ def _leave_the_coordinator(output: Path) -> None:
     with open(os.devnull) as nothing, output.open("a") as file:  # noqa: PTH123
         for source, standard in ((nothing, 0), (file, 1), (file, 2)):
             os.dup2(source.fileno(), standard)
-    if vars(builtins).pop("get_ipython", None):  # Or Inspect would draw in the parent's notebook.
+    if builtins.__dict__.pop("get_ipython", None):  # Or Inspect draws in the parent's notebook.
         rich.reconfigure()
     # The inherited streams may hold text that the coordinator has yet to write.
     sys.stdout = sys.stderr = os.fdopen(
