@@ -9,9 +9,10 @@ from typing import Any
 
 from inspect_ai import Task, eval_async, task_with
 from inspect_ai.log import EvalLog
-from inspect_ai.model import Model
+from inspect_ai.model import ChatMessageAssistant, Model, execute_tools
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.tool import ToolCall
 
 from ...graph.errors import StorageError
 from ..arm import leave_result
@@ -30,6 +31,7 @@ from ..scoring.checker import Checker
 from ..scoring.marking import DoubtfulFailure, Marking, require_checkable
 from ..scoring.scale import ScoringRefusal
 from ..scoring.verdicts import record_breakage
+from ..tools import task_tools
 from ..workplace import Workplace
 from .folder import file_name
 from .messages import RunSpec, TryEnded
@@ -188,11 +190,13 @@ async def rehearse(model: Model) -> None:
     await warm(model)
 
     # Inspect tags a solver with its arguments, and so would nest one that is used again.
-    async def do_nothing(state: TaskState, generate: Generate) -> TaskState:
+    async def call_a_tool(state: TaskState, generate: Generate) -> TaskState:
+        reply = ChatMessageAssistant(content="", tool_calls=[ToolCall("rehearsal", "bash", {})])
+        await execute_tools([reply], await task_tools())  # It lacks its argument, and is not run.
         return state
 
     with TemporaryDirectory() as logs:
-        await evaluate(Task(solver=paired(do_nothing)), model, Path(logs))
+        await evaluate(Task(solver=paired(call_a_tool)), model, Path(logs))
 
 
 async def evaluate(task: Task, model: Model, logs: Path) -> EvalLog | None:
