@@ -50,7 +50,7 @@ def requests_of(command, folder):
         subprocess.run(
             [BIN / program, *arguments, "--model", ledger.model],
             cwd=folder,
-            env=os.environ | ledger.env,
+            env={"CAIRN_BASE_IMAGE": "cairn-base"} | dict(os.environ) | ledger.env,
             stdout=subprocess.DEVNULL,
             check=True,
         )

@@ -47,7 +47,8 @@ def exists():
 
 @task
 def fix():
-    return Task([Sample("Fix it.", files={"state": "It is broken."})], scorer=exists(), sandbox="local")
+    sample = Sample("Fix it.", files={"state": "It is broken."})
+    return Task([sample], scorer=exists(), sandbox="local")
 """
 
 
