@@ -32,9 +32,11 @@ def run_name(key: RunKey) -> str:
 
 def result(row: Row) -> Text:
     """A run's status, clock and tokens."""
-    obvious = row.end_reason in ("accepted", "cutoff")
+    obvious = row.end_reason in ("accepted", "answered", "cutoff")
     status = row.status if obvious else f"{row.status} ({row.end_reason})"
     figures = f" {format_duration(row.seconds)} {row.total_tokens:,} tokens"
+    if row.score is not None and row.score != (row.status == "solved"):
+        figures = f" score {row.score:g},{figures}"
     return Text.assemble((plain(status), _STYLES.get(row.status, "yellow")), figures)
 
 

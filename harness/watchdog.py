@@ -47,6 +47,27 @@ async def watched(
         task.cancel()
 
 
+@contextmanager
+def never_blocked_for(seconds: float) -> Iterator[None]:
+    """Raise TimeoutError in code that keeps the event loop from turning for so long."""
+    loop = asyncio.get_running_loop()
+    turned_at, timer = loop.time(), loop.call_soon(lambda: beat())
+
+    def beat() -> None:
+        nonlocal turned_at, timer
+        turned_at, timer = loop.time(), loop.call_later(seconds / 10, beat)
+
+    def start_over() -> None:
+        nonlocal turned_at
+        turned_at = loop.time()
+
+    try:
+        with _interrupt_when_overdue(lambda: turned_at + seconds - loop.time(), start_over):
+            yield
+    finally:
+        timer.cancel()
+
+
 _overdue: list[Callable[[], None]] = []
 
 
@@ -55,7 +76,7 @@ def _interrupt(signum: int, frame: object) -> None:
         _overdue.pop()()
     # Between tasks nothing blocks, and an exception would stop the event loop itself.
     if asyncio.current_task() is not None:
-        raise TimeoutError("still running after the cutoff")
+        raise TimeoutError("it was still running when its time was up")
 
 
 @contextmanager

@@ -45,6 +45,12 @@ def read_records(runs: pd.DataFrame) -> Records:
         return found
 
     files = gather("experiment.yaml", _read_experiment)
+    ways = {way for file in files.values() for way in file.scoring.items()}
+    for suite in {suite for suite, way in ways if way == "final" and (suite, "checked") in ways}:
+        raise Refusal(
+            f"The suite {suite} was scored `checked` in one of these experiments and `final` in "
+            "another, and such results don't compare. Report on each by itself."
+        )
     pairs = runs.drop_duplicates(["folder", *PAIR])["folder"].value_counts().to_dict()
     looks = [_look(file.designs, pairs[folder]) for folder, file in files.items() if file.designs]
     is_recorded = len(looks) == runs["folder"].nunique(dropna=False)
@@ -84,6 +90,8 @@ class _ExperimentFile:
     """For each look, the pairs that were planned, and whether it could stop before them."""
     scale: ScoreRange | None
     arms_chose_models: bool
+    scoring: dict[str, str]
+    """The way of each suite."""
 
 
 def _read_experiment(path: Path) -> _ExperimentFile:
@@ -101,6 +109,10 @@ def _read_experiment(path: Path) -> _ExperimentFile:
             ],
             (float(scale[0]), float(scale[1])) if scale else None,
             any(arm.get("model") for arm in arms),
+            {
+                suite: record.get("fixed", {}).get(f"suite {suite}: scoring", "checked")
+                for suite in record.get("suites", ())
+            },
         )
     except (AttributeError, LookupError, TypeError, ValueError):
         raise Refusal(f"{path} is not as `cairn run` wrote it.") from None

@@ -27,7 +27,7 @@ from ..models.usage import Usage
 from ..record.tally import read_run
 from ..run import Run
 from ..sandboxes.choose import current_images, one_share
-from ..scoring.checker import Checker
+from ..scoring.checker import Checker, Marks
 from ..scoring.marking import DoubtfulFailure, Marking, require_checkable
 from ..scoring.scale import ScoringRefusal
 from ..scoring.verdicts import record_breakage
@@ -41,7 +41,7 @@ from .unfinished import row_without_a_run
 # A task's settings that the experiment replaces. Inspect's limits would bind each arm differently.
 UNSET: dict[str, Any] = dict.fromkeys(
     [
-        *("metrics", "headline_metric", "early_stopping", "fail_on_error"),
+        *("metrics", "headline_metric", "early_stopping", "fail_on_error", "continue_on_fail"),
         *(f"{kind}_limit" for kind in ("message", "token", "turn", "time", "working", "cost")),
     ]
 )
@@ -84,7 +84,7 @@ class Try:
             log = self._evaluation.result()
         error = self._cannot_go_on or (self._run and self._run.error) or failure
         if isinstance(error, DoubtfulFailure) and self._run and self._run.end_reason == "checker":
-            await self._assign_blame(error)
+            await self._assign_blame(error, self._run.answers.last)
         logged = log.error.message if log and log.error and not self._run else ""
         cause = redact(str(error or logged))
         fatal = bool(self._cannot_go_on) or isinstance(
@@ -144,7 +144,7 @@ class Try:
             **UNSET,
         )
 
-    async def _assign_blame(self, failure: DoubtfulFailure) -> None:
+    async def _assign_blame(self, failure: DoubtfulFailure, answer: str) -> None:
         """If scoring works where no agent has been, the agents broke it, and that is a miss."""
 
         async def control(state: TaskState, generate: Generate) -> TaskState:
@@ -152,7 +152,8 @@ class Try:
                 place, scale = Workplace(own.state, own.resume), self._limits.scale
                 marking = Marking(self._checker, place, scale, ProviderHealth())
                 if not await marking.fails_untouched(failure):
-                    record_breakage(self._spec.file, scale)
+                    check = Marks(breakage=str(failure)).event(answer, scale)
+                    record_breakage(self._spec.file, check)
             return state
 
         with TemporaryDirectory() as logs:

@@ -152,7 +152,7 @@ def _sample_digest(sample: Sample) -> str:
     text = sample.input if isinstance(sample.input, str) else [m.text for m in sample.input]
     given = {**(sample.files or {}), "the set-up script": sample.setup or ""}
     files = {name: _content(value) for name, value in given.items()}
-    return _digest([text, sample.target, sample.metadata, files])
+    return _digest([text, sample.target, sample.metadata, files, *(sample.choices or ())])
 
 
 def _content(value: str) -> str:

@@ -111,12 +111,18 @@ async def fresh_sandbox(spec: SandboxEnvironmentSpec) -> AsyncIterator[SandboxEn
 
 
 def current_quota() -> Quota:
-    """The quota of the running sample's sandbox. With none of ours, the default."""
-    return ours.quota if (ours := _our_sandbox()) else Quota()
+    """The whole quota of the running sample's run. With no sandbox of ours, the default."""
+    return (ours.quota.share_of or ours.quota) if (ours := _our_sandbox()) else Quota()
+
+
+async def lift_to_whole_quota() -> None:
+    """Let the running sample's sandbox have the memory and CPUs that it shared with others."""
+    if (ours := _our_sandbox()) and ours.quota.share_of and not ours.damage.wreck:
+        await ours.set_quota(ours.quota.share_of)
 
 
 def enforced_quota() -> Quota | None:
-    """The same, but none where the sandbox is someone else's, whose limits we don't know."""
+    """The sandbox's own quota, but none where it is someone else's, whose limits we don't know."""
     return ours.quota if (ours := _our_sandbox()) else None
 
 

@@ -181,6 +181,10 @@ class ProcessSandbox(IsolatedSandbox):
         finally:
             self._commands_running -= 1
 
+    async def set_quota(self, quota: Quota) -> None:
+        self.quota = quota
+        await self.make_room(self._overhead)
+
     async def _grow(self) -> None:
         async with self._growing:
             if self._commands_running > self._overhead.commands:

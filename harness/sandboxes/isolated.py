@@ -34,3 +34,6 @@ class IsolatedSandbox(SandboxEnvironment):
         self.quota, self.damage = quota, damage
         self.images = images
         """The id or digest of each service's image."""
+
+    async def set_quota(self, quota: Quota) -> None:
+        """Change those limits that can be changed while it runs. A pod has none."""

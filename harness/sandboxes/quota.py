@@ -1,6 +1,5 @@
 """What one run's sandbox may use. Every arm gets the same."""
 
-import math
 from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
@@ -13,8 +12,8 @@ class Quota(BaseModel, frozen=True, extra="forbid"):
     """What is written in all the sandbox's containers and volumes together."""
     pids: int = Field(default=1024, ge=32)
     """Processes and threads together."""
-    shared_cores: int | None = None
-    """In one share of a run's quota: how many cores all its sandboxes are kept to."""
+    share_of: "Quota | None" = None
+    """The run's whole quota, where it has several sandboxes."""
 
     def share(self, sandboxes: int) -> "Quota":
         """What each of so many may use, so that together they have this quota."""
@@ -23,7 +22,7 @@ class Quota(BaseModel, frozen=True, extra="forbid"):
             memory_mb=max(self.memory_mb // sandboxes, 32),
             disk_mb=max(self.disk_mb // sandboxes, 32),
             pids=max(self.pids // sandboxes, 32),
-            shared_cores=math.ceil(self.cpus) if sandboxes > 1 else None,
+            share_of=self if sandboxes > 1 else None,
         )
 
     @property

@@ -37,7 +37,8 @@ class Marks:
 
     @property
     def explanation(self) -> str:
-        reasons = [self.breakage, *(score.explanation for score in self.scores.values())]
+        breakage = self.breakage and f"It broke the checker: {self.breakage}"
+        reasons = [breakage, *(score.explanation for score in self.scores.values())]
         return "; ".join(filter(None, reasons))
 
     def event(self, answer: str, scale: Scale | None) -> AnswerChecked:

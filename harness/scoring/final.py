@@ -5,12 +5,17 @@ from inspect_ai.model import ChatMessageAssistant
 from ..models.health import ProviderHealth
 from ..record.events import write_event
 from ..record.outcome import STATUS_OF
+from ..sandboxes.choose import lift_to_whole_quota
+from ..sandboxes.shell import kill_all
+from ..watchdog import never_blocked_for
 from .answers import Answers, Submitter
 from .marking import Marking
 from .scale import UnclearScore
 
 GRADER_PATIENCE_SECONDS = 600
 """For how long a grader model may be down before the run is an `error`."""
+BLOCKED_SECONDS = 240
+"""A scorer that never yields is interrupted after this, before its process is taken for dead."""
 
 
 class FinalAnswer(Answers):
@@ -38,7 +43,10 @@ class FinalAnswer(Answers):
         scale = run.limits.scale
         marking = Marking(self.checker, place, scale, health)
         try:
-            with place.entered():
+            for other in run.places:  # The scorer gets what it would get in any arm.
+                with other.entered():
+                    await (lift_to_whole_quota() if other is place else kill_all())
+            with place.entered(), never_blocked_for(BLOCKED_SECONDS):
                 messages = place.conversation((author or place.state).messages)
                 self.marks = await marking.after_work(self.last, messages)
             verdict = self.marks.event(self.last, scale)

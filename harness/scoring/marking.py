@@ -96,7 +96,7 @@ class Marking:
             return await self._once(state, use, read_only=read_only)
         except Exception as error:
             failure = error
-        broken = Marks(breakage=f"It broke the checker: {_worded(failure)}", saw_files=True)
+        broken = Marks(breakage=_worded(failure), saw_files=True)
         if current_wreck():
             return broken
         if self.checker.is_ours or _is_outage(failure):
@@ -107,8 +107,9 @@ class Marking:
             raise DoubtfulFailure(_worded(failure)) from failure
         with sandbox_use(SandboxUse(), read_only=read_only):
             await self.control()
-        try:  # The grader may just have come back.
-            return await self._once(state, use, read_only=read_only)
+        try:  # The grader may just have come back. A second hang would only double the wait.
+            if not isinstance(failure, TimeoutError):
+                return await self._once(state, use, read_only=read_only)
         except Exception as error:
             if _is_outage(error):
                 raise

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...graph.store import Store
-from ..record.events import AnswerChecked, RunEnded, amend_event, read_events
+from ..record.events import AnswerChecked, RunEnded, amend_event, read_events, write_event
 from ..record.outcome import STATUS_OF
 from .scale import NoScore, Scale
 
@@ -35,8 +35,10 @@ def judge_again(file: Path, scale: Scale, *, amend: bool) -> None:
                 amend_event(store, ended_for(end, reason, score))
 
 
-def record_breakage(file: Path, scale: Scale) -> None:
-    """The checker's failure in this run has proved to be the agents' doing."""
-    with Store(file) as store:
-        for end in read_events(store, RunEnded):
-            amend_event(store, ended_for(end, "broke_checker", scale.worst))
+def record_breakage(file: Path, check: AnswerChecked) -> None:
+    """The checker's failure in this run has proved to be the agents' doing, as `check` says."""
+    with Store(file, read_only=True) as store:
+        (end,) = read_events(store, RunEnded)
+    with Store(file, clock=lambda: end.at) as store:
+        write_event(store, check)
+        amend_event(store, ended_for(end, "broke_checker", check.score))

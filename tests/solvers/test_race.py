@@ -2,6 +2,7 @@ import pytest
 
 from cairn_eval.simulation.request import call
 from cairn_eval.solvers.race import count_votes
+from tests.harness.sandboxes.base_image import base_image  # noqa: F401
 from tests.harness.scoring.tasks import run_task, submit
 from tests.runs import in_turn, run, turn, until
 
@@ -126,3 +127,25 @@ def test_racers_share_the_runs_attempts(tmp_path):
 
     assert result.ending == ("unsolved", "no_attempts")
     assert result.row["attempts"] == "4"
+
+
+@pytest.mark.parametrize("sandbox", ["local", pytest.param("docker", marks=pytest.mark.docker)])
+def test_the_winner_is_scored_under_the_whole_quota_as_in_any_arm(tmp_path, sandbox, request):
+    if sandbox == "docker":
+        (tmp_path / "Dockerfile").write_text(f"FROM {request.getfixturevalue('base_image')}\n")
+    body = """hog = "import time; held = b'x' * 200_000_000; time.sleep(0.6)"
+return Score(value=(await sandbox().exec(["python3", "-c", hog])).success)"""
+    settings = {"arms": "race", "slots": 3, "memory": "300MB", "kind": sandbox}
+
+    result = run_task(tmp_path, body, in_turn(submit("done")), **settings)
+
+    assert result.ending == ("solved", "accepted")
+
+
+def test_a_racer_whose_set_up_fails_makes_an_error(tmp_path):
+    more = "@solver\ndef failing():\n    async def solve(state, generate):\n"
+    more += "        assert state.epoch != 2, 'no luck'\n        return state\n    return solve"
+
+    result = run_task(tmp_path, more=more, solver="failing()", arms="race", slots=2)
+
+    assert result.ending == ("error", "sandbox") and "no luck" in result.causes[0]

@@ -1,7 +1,7 @@
 // The panel's account of a run, a search, a fact, an intent or a session.
 
 import { html } from "./dom.js";
-import { duration, plural, tokens, words } from "./format.js";
+import { duration, plural, scoresOf, tokens, words } from "./format.js";
 import { hrefTo } from "./route.js";
 import { buttons } from "./steering.js";
 
@@ -94,7 +94,7 @@ function told({ kind, session, ...event }) {
   const detail = { ...event, ...event.arguments };
   if (kind === "answer") {
     const title = detail.accepted ? "Accepted answer" : "Incorrect answer";
-    return { id: session, title, text: detail.answer };
+    return { id: session, title, text: [detail.answer, scoresOf(detail)].join("\n").trim() };
   }
   if (kind === "session_failed")
     return { id: session, title: `${session} failed`, text: detail.error };

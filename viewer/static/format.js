@@ -18,3 +18,9 @@ export const plural = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 export const words = (name) => name.replaceAll("_", " ");
+
+/** What the task's scorers said of an answer. */
+export function scoresOf({ scores = {}, explanation }) {
+  const values = Object.entries(scores).map(([name, value]) => `${name}: ${value}`);
+  return [values.join(", "), explanation].filter(Boolean).join("\n");
+}

@@ -1,7 +1,7 @@
 // One session's messages. They are only ever appended, so reading is not disturbed.
 
 import { html } from "./dom.js";
-import { duration } from "./format.js";
+import { duration, scoresOf } from "./format.js";
 import { readTranscript } from "./server.js";
 
 const FOLDED_CHARACTERS = 500;
@@ -48,7 +48,7 @@ const isScrolledToEnd = (panel) =>
 
 function message({ kind, tool_calls: calls, ...detail }, at) {
   const role = kind === "message" ? detail.speaker : kind;
-  const verdict = detail.accepted ? "answer accepted" : "answer incorrect";
+  const verdict = `answer ${detail.accepted ? "accepted" : "incorrect"}`;
   const name = { tool: `${detail.function} result`, answer: verdict, session_failed: "failure" }[
     role
   ];
@@ -65,6 +65,7 @@ function message({ kind, tool_calls: calls, ...detail }, at) {
       html("time", {}, duration(at)),
     ),
     text !== "" && html("pre", {}, text),
+    kind === "answer" && scoresOf(detail) && html("pre", {}, scoresOf(detail)),
     detail.error && html("pre.refusal", {}, detail.error),
     calls.map(call),
   );

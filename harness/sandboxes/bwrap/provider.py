@@ -204,8 +204,8 @@ def _command(config: BwrapConfig, python: Path, reserved: ExitStack) -> list[str
     quota, bwrap, root = config.quota, _bwrap(), os.getuid() == 0
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     settings = {
-        "cores": shared_cores(quota.shared_cores, reserved)
-        if quota.shared_cores
+        "cores": shared_cores(math.ceil(quota.share_of.cpus), reserved)
+        if quota.share_of
         else reserve_cores(math.ceil(quota.cpus), reserved),
         **_limits(quota, Overhead()),
         # In a user namespace root would still own the host's files and escape the process limit,

@@ -61,7 +61,7 @@ class Container(ProcessSandbox):
                 self.damage.wreck = "its container keeps crashing"
 
     async def make_room(self, overhead: Overhead) -> None:
-        await self._stack.make_room(self._service, overhead)
+        await self._stack.make_room(self._service, self.quota, overhead)
 
     async def kill_everything(self) -> None:
         await self._stack.restart(self._service)

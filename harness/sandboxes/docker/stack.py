@@ -6,6 +6,7 @@ import secrets
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import anyio
@@ -15,7 +16,7 @@ from inspect_ai.util import SandboxUnavailableError
 
 from ...errors import Refusal
 from ..isolated import Damage
-from ..quota import Overhead
+from ..quota import Overhead, Quota
 from . import labels
 from .blueprint import Blueprint
 from .disk import DiskWatch, bytes_written
@@ -67,11 +68,12 @@ class Stack:
         await self.require_all(now=True)  # A restart would hide that it had been stopped.
         await call(self._restart, service)
 
-    async def make_room(self, service: str, overhead: Overhead) -> None:
+    async def make_room(self, service: str, quota: Quota, overhead: Overhead) -> None:
+        limits = replace(self.blueprint, quota=quota).resources(service, overhead)
         api, container = engine().api, self.containers[service]
         # The SDK's `update_container` has no way to give a limit on processes.
         url = f"{api.base_url}/v{api.api_version}/containers/{container}/update"
-        reply = await call(api.post, url, json=self.blueprint.resources(service, overhead))
+        reply = await call(api.post, url, json=limits)
         await call(reply.raise_for_status)
 
     async def state(self, service: str) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def judge():
 
 @task
 def mine():
-    return Task(dataset={dataset}, solver={solver}, scorer={scorer}, sandbox="local")
+    return Task(dataset={dataset}, solver={solver}, scorer={scorer}, sandbox={kind!r})
 """
 
 
@@ -39,14 +39,17 @@ def write_task(
     dataset="[Sample('Say it.', target='right')]",
     solver="generate()",
     scorer="judge()",
+    kind="local",
 ):
-    parts = {"more": more, "dataset": dataset, "solver": solver, "scorer": scorer}
+    parts = {"more": more, "dataset": dataset, "solver": solver, "scorer": scorer, "kind": kind}
     (folder / "mine.py").write_text(_SOURCE.format(body=indent(body, " " * 8), **parts))
     return str(folder / "mine.py")
 
 
 def run_task(folder, body=EXACT, script=None, more="", **settings):
-    parts = {key: settings.pop(key) for key in ("dataset", "solver", "scorer") if key in settings}
+    parts = {
+        key: settings.pop(key) for key in ("dataset", "solver", "scorer", "kind") if key in settings
+    }
     return run(folder / "out", script, suites=write_task(folder, body, more, **parts), **settings)
 
 

@@ -1,0 +1,166 @@
+"""Whose fault a failed check is, and what a check may do while agents are at work."""
+
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from cairn_eval.harness import watchdog
+from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.experiment import coordinator
+from cairn_eval.harness.models import health, remedies
+from cairn_eval.harness.scoring import final, marking
+from cairn_eval.simulation.request import call
+from tests.harness.scoring.tasks import EXACT, run_task, submit
+from tests.runs import in_turn, turn, until
+
+BOTH_WAYS = pytest.mark.parametrize("scoring", ["final", "checked"])
+RUNS_ITS_FILE = """ran = await sandbox().exec(["bash", "solution"], timeout=1, timeout_retry=False)
+return Score(value=int(ran.stdout or 0))"""
+
+
+@pytest.fixture
+def one_try(monkeypatch):
+    monkeypatch.setattr(coordinator, "TRIES", 1)
+
+
+@pytest.fixture
+def grader_that_is_down(monkeypatch):
+    class Down(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.send_error(503)
+
+    monkeypatch.setattr(remedies, "FIRST_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(health, "MOST_PATIENCE_SECONDS", 0.5)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Down) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/v1"
+        yield f"get_model('openai-api/judge/m', base_url='{url}', api_key='none')"
+        server.shutdown()
+
+
+@BOTH_WAYS
+def test_a_grader_model_that_is_down_is_an_error(tmp_path, scoring, grader_that_is_down, one_try):
+    scorer = f"model_graded_qa(model={grader_that_is_down})"
+
+    result = run_task(tmp_path, script=in_turn(submit("right")), scorer=scorer, scoring=scoring)
+
+    assert (*result.ending, result.row.score, result.row.total_tokens) == (
+        "error",
+        "checker",
+        None,
+        100,
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "raise RuntimeError('the judge is away')",
+        "return Score(value=float('nan'))",
+        "await sandbox().exec(['true']); raise RuntimeError('the verifier is broken')",
+        f"if answer != target.text: raise ConnectionError()\n{EXACT}",
+    ],
+)
+def test_a_grader_that_fails_by_itself_is_an_error(tmp_path, body, one_try):
+    assert run_task(tmp_path, body, in_turn(submit("x"))).ending == ("error", "checker")
+
+
+def test_a_grader_that_fails_once_costs_no_run(tmp_path):
+    body = f"if not failed: failed.append(1); raise RuntimeError()\n{EXACT}"
+
+    result = run_task(tmp_path, body, in_turn(submit("right")), "failed = []")
+
+    assert result.ending == ("solved", "accepted") and not result.causes
+
+
+def test_a_grader_that_is_silent_at_the_cutoff_is_no_timeout(tmp_path, monkeypatch, one_try):
+    monkeypatch.setattr(marking, "PROBE_SECONDS", 0.01)
+    monkeypatch.setattr(marking, "CHECK_SECONDS", 1)
+    body = "if answer == 'x': state.metadata['cut_off']()\nawait anyio.sleep_forever()"
+
+    def script(request, session):
+        session.run.state.metadata["cut_off"] = lambda: session.run.end("cutoff")
+        return submit("x")
+
+    assert run_task(tmp_path, body, script, scoring="checked").ending == ("error", "checker")
+
+
+@pytest.mark.parametrize(
+    ("failure", "scoring"),
+    [
+        ("float(answer)", "final"),
+        ("float(answer)", "checked"),
+        ("await anyio.sleep_forever()", "final"),
+        ("__import__('time').sleep(600)", "final"),
+        ("await sandbox().read_file('absent')", "final"),
+    ],
+)
+def test_an_answer_that_breaks_the_checker_is_a_miss(tmp_path, monkeypatch, failure, scoring):
+    monkeypatch.setattr(marking, "CHECK_SECONDS", 1 if "forever" in failure else 60)
+    monkeypatch.setattr(final, "BLOCKED_SECONDS", 1 if "time" in failure else 60)
+    monkeypatch.setattr(watchdog, "GRACE_SECONDS", 1)
+    body = f"if answer == 'x': {failure}\n{EXACT}"
+
+    result = run_task(tmp_path, body, in_turn(submit("x")), scoring=scoring, attempts=1)
+
+    assert (result.row.status, result.row.score, result.causes) == ("unsolved", 0, [])
+    assert "It broke the checker" in result.events("answer")[0].detail["explanation"]
+
+
+@pytest.mark.parametrize("solution", ["sleep 600", "echo junk"])
+def test_work_that_hangs_or_breaks_the_verifier_is_a_miss_with_no_retry(tmp_path, solution):
+    script = in_turn([call("write", path="solution", content=solution), submit("done")])
+    body = RUNS_ITS_FILE if "sleep" in solution else RUNS_ITS_FILE.replace("=1,", "=60,")
+
+    result = run_task(tmp_path, body, script)
+
+    assert (*result.ending, result.row.score) == ("unsolved", "broke_checker", 0)
+    assert len(list(result.folder.glob("graphs/*.sqlite"))) == 1
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        "await sandbox().write_file('/tmp/tests', 'secret')",
+        "await sandbox().exec(['sh', '-c', 'echo secret > /tmp/tests'])",
+        "try: await sandbox().write_file('/tmp/tests', 'secret')\nexcept Exception: pass",
+    ],
+)
+def test_checked_is_refused_before_spending_if_the_scorer_would_leak(tmp_path, leak):
+    with pytest.raises(Refusal, match="Use --scoring final"):
+        run_task(tmp_path, f"{leak}\n{EXACT}", pytest.fail, scoring="checked")
+
+    assert not list(tmp_path.glob("out/graphs/*"))
+
+
+def test_a_scorer_that_leaks_only_on_a_real_answer_is_stopped_then(tmp_path):
+    body = f"if answer == 'x': await sandbox().write_file('/tmp/tests', 'secret')\n{EXACT}"
+    requests = []
+
+    with pytest.raises(Refusal, match="Use --scoring final"):
+        run_task(tmp_path, body, lambda r, s: requests.append(r) or submit("x"), attempts=5)
+
+    assert len(requests) == 1
+
+
+def test_checks_take_turns_and_what_they_write_reaches_no_agent(tmp_path):
+    body = f"""assert not busy
+busy.append(1); store().set("secret", 1); state.store.set("more", 1); state.metadata["m"] = 1
+await anyio.sleep(0.2)
+busy.pop()
+{EXACT}"""
+    seen = []
+
+    async def script(request, session):
+        if turn(request) == 0:
+            return submit(session.id)
+        seen.append((dict(session.place.state.store.items()), session.place.state.metadata))
+        await until(lambda: len(session.run.answers.rejected) == 3)
+        return submit("right")
+
+    result = run_task(tmp_path, body, script, "busy = []", arms="race", slots=3, attempts=9)
+
+    assert (*result.ending, result.row.attempts, seen[-1]) == ("solved", "accepted", 4, ({}, {}))
+    assert {event.detail["explanation"] for event in result.events("answer")} == {"By comparison."}
+    assert not any("By comparison" in str(event.detail) for event in result.events("message"))
