@@ -4,6 +4,7 @@ This file is copied beside the experiment. It imports nothing of ours, so any re
 """
 
 from uuid import uuid4
+from weakref import WeakKeyDictionary
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import json_dataset
@@ -23,8 +24,12 @@ def placebo(samples: str) -> Task:
 
 @solver
 def ticket() -> Solver:
+    # A try is one eval. Each racer in it is set up apart, but all are given the same `generate`.
+    serials: WeakKeyDictionary[Generate, str] = WeakKeyDictionary()
+
     async def issue(state: TaskState, generate: Generate) -> TaskState:
-        state.user_prompt.text += f"\nTicket {state.sample_id}/{uuid4().hex}"
+        serial = serials.setdefault(generate, uuid4().hex)
+        state.user_prompt.text += f"\nTicket {state.sample_id}/{serial}"
         return state
 
     return issue
