@@ -15,7 +15,10 @@ _SETTINGS = {
     "--arms": ("A,B", "default: direct,cairn"),
     "--loop": ("NAME", "native (default), codex, claude-code, mini-swe-agent, or your agent"),
     "--epochs": ("N", "runs of each arm on each task (default 1)"),
-    "--slots": ("N", "sessions at once in one run (default 6)"),
+    "--slots": ("N[,N]", "sessions at once in one run (default 6); several make a sweep"),
+    "--limit": ("N", "a seeded sample of each suite's tasks"),
+    "--reasoning-effort": ("LEVEL", "how hard the model thinks, such as `high`"),
+    "--context-tokens": ("N", "the model's context size, if Inspect doesn't know it"),
     "--cutoff": ("TIME", "for each run (default 5h)"),
     "--scoring": ("WAY", "`checked` (default for smoke, frontiermath and cybench) or `final`"),
     "--attempts": ("N", "answers a `checked` run may submit, or `unlimited` (default 20)"),
@@ -32,6 +35,12 @@ _SETTINGS = {
     "--base-url": ("URL", "where the model's provider is"),
     "--shard": ("I/N", "make only the I-th of N shares of the pairs"),
     "--out": ("DIR", "the experiment folder (default: under ./experiments)"),
+}
+
+_ARGUMENTS = {
+    "-M": ("model_args", "KEY=VALUE", "an argument of the model, such as latency=1 for sim"),
+    "-G": ("generate", "KEY=VALUE", "a generation setting of Inspect's, such as max_tokens=16000"),
+    "-S": ("arm_settings", "ARM.KEY=VALUE", "an arm's setting, such as cairn.worker_budget=10m"),
 }
 
 
@@ -52,15 +61,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="input=X,output=Y[,cached=Z]",
         help="dollars per million tokens",
     )
-    parser.add_argument(
-        "-M",
-        dest="model_args",
-        type=key_value,
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="an argument of the model, such as latency=1 for sim",
-    )
+    for flag, (name, metavar, text) in _ARGUMENTS.items():
+        parser.add_argument(
+            flag, dest=name, type=key_value, action="append", default=[], metavar=metavar, help=text
+        )
     parser.add_argument(
         "--until-decided",
         action=argparse.BooleanOptionalAction,
@@ -101,13 +105,19 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _experiment(args: argparse.Namespace) -> "Experiment":
-    from ..harness.experiment.settings import Experiment, read_experiment, with_overrides
+    from ..harness.experiment.settings import (
+        Experiment,
+        read_experiment,
+        with_arm_settings,
+        with_overrides,
+    )
 
     given = {key: value for key, value in vars(args).items() if value is not None}
     flags = {key: given[key] for key in given.keys() & Experiment.model_fields.keys()}
     for key in [key for key, value in flags.items() if value == ""]:
         raise Refusal(f"--{key.replace('_', '-')} needs a value.")
-    flags["model_args"] = dict(args.model_args)
+    flags |= {"model_args": dict(args.model_args), "generate": dict(args.generate)}
+    flags["reasoning_effort"] = args.reasoning_effort
     path = Path(args.suite)
     if (path / "experiment.yaml").is_file():
         path /= "experiment.yaml"
@@ -117,7 +127,8 @@ def _experiment(args: argparse.Namespace) -> "Experiment":
             flags.setdefault("out", path.parent)
     else:
         experiment = Experiment.of({"suites": [args.suite]})
-    return with_overrides(experiment, flags, dict(args.suite_args))
+    experiment = with_overrides(experiment, flags, dict(args.suite_args))
+    return with_arm_settings(experiment, dict(args.arm_settings))
 
 
 def _is_experiment_file(path: Path) -> bool:

@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -25,6 +26,7 @@ from ..sandboxes.choose import isolate_sample, with_host_files
 from ..sandboxes.quota import Quota
 from ..scoring.checker import Checker
 from ..scoring.scale import Scale
+from .selection import place_in_shuffle
 from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
 
 # What the embedded model can finish in a few minutes on two cores.
@@ -72,7 +74,7 @@ class Plan:
 
 
 def make_plan(experiment: Experiment) -> Plan:
-    experiment = _with_cpus(_with_model(experiment))
+    experiment = _swept(_with_cpus(_with_model(experiment)))
     arms = [_resolve_arm(entry, experiment) for entry in experiment.arms]
     _refuse_repeats("arm", [str(entry.label) for entry, _ in arms], "Give each a `label`.")
     _refuse_repeats("suite", [short_name(entry.name) for entry in experiment.suites], "")
@@ -88,6 +90,7 @@ def make_plan(experiment: Experiment) -> Plan:
             "loop": None,
             "own_subagents": None,
             "tasks": None,
+            "limit": None,
             "problems": None,
             "columns": None,
             "sandbox": None,
@@ -115,7 +118,7 @@ def all_runs(experiment: Experiment) -> Iterator[RunKey]:
         for task in suite.tasks or ()
     ]
     if experiment.until_decided:  # Then the tasks so far are always a fair sample of them all.
-        pairs.sort(key=lambda pair: Random(repr((experiment.seed, pair[:2]))).random())
+        pairs.sort(key=lambda pair: place_in_shuffle(experiment.seed, *pair[:2]))
     shard, shards = map(int, (experiment.shard or "1/1").split("/"))
     for pair in pairs[shard - 1 :: shards]:
         arms = [str(entry.label) for entry in experiment.arms]
@@ -156,6 +159,19 @@ def _with_cpus(experiment: Experiment) -> Experiment:
             "disk": experiment.disk or Quota().disk_mb,
         }
     )
+
+
+def _swept(experiment: Experiment) -> Experiment:
+    """Each arm once for each count of a sweep, unless it has its own or, like Direct, uses one."""
+    arms: list[ArmEntry] = []
+    for entry in experiment.arms:
+        if not experiment.sweep or entry.slots or short_name(entry.name) == "direct":
+            arms.append(entry)
+            continue
+        for slots in experiment.sweep:
+            label = entry.label and f"{entry.label}-{slots}"
+            arms.append(entry.model_copy(update={"slots": slots, "label": label}))
+    return experiment.model_copy(update={"arms": tuple(arms), "sweep": None})
 
 
 def _resolve_arm(entry: ArmEntry, experiment: Experiment) -> tuple[ArmEntry, Arm]:
@@ -207,6 +223,9 @@ def _resolve_suites(
         if experiment.tasks and not alone:  # Each suite takes those of the tasks that are its own.
             listed = {id.lower() for id in experiment.tasks}
             chosen = [sample for sample in chosen if str(sample.id).lower() in listed]
+        if experiment.limit:
+            place = partial(place_in_shuffle, experiment.seed, short_name(entry.name))
+            chosen = sorted(chosen, key=lambda sample: place(str(sample.id)))[: experiment.limit]
         samples = {str(sample.id): isolate_sample(sample, task, kind, quota) for sample in chosen}
         samples = {id: with_host_files(sample, files) for id, sample in samples.items()}
         if samples:

@@ -19,6 +19,7 @@ from .settings import FORMAT, Experiment
 
 _FREE_TO_CHANGE = {
     *("suites", "tasks", "arms", "slots", "epochs", "sandbox"),  # compared one by one
+    *("limit", "sweep"),  # as tasks and arms
     *("loop", "own_subagents"),  # as part of each arm
     *("problems", "columns"),  # as arguments of each suite
     *("scoring", "score", "score_range", "threshold"),  # suite by suite

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from ..errors import Refusal
 from ..inputs.documents import read_document
@@ -15,6 +15,7 @@ from ..limits import Limits, Scoring, Slots
 from ..models.usage import Price
 from ..quantities import Count, CountOrUnlimited, DollarsOrUnlimited, Megabytes
 from ..scoring.scale import Scale
+from .selection import with_ranges_spelled_out
 
 FORMAT = 2
 """The version of the experiment folder's layout."""
@@ -44,7 +45,12 @@ def _gather(values: object, fields: Mapping[str, object], rest: str) -> object:
     return {**values, rest: {**given, **extra}} if isinstance(given, Mapping) else values
 
 
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed), Field(min_length=1)]
+Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(_listed),
+    Field(min_length=1),
+    AfterValidator(with_ranges_spelled_out),
+]
 SandboxKind = Annotated[Literal["bwrap", "docker", "k8s"], BeforeValidator(_lower)]
 
 
@@ -96,6 +102,7 @@ class Experiment(Limits):
         SuiteEntry(name="smoke"),
     )
     tasks: Names | None = None
+    limit: Count | None = None
     problems: str | None = None
     columns: dict[str, str | None] | str | None = None
     arms: Annotated[tuple[ArmEntry, ...], BeforeValidator(_listed), Field(min_length=1)] = (
@@ -104,6 +111,8 @@ class Experiment(Limits):
     )
     loop: str | None = None
     own_subagents: bool | None = None
+    sweep: tuple[Slots, ...] | None = None
+    """The counts in `slots`, if that lists several."""
     epochs: Annotated[int, Field(ge=1, le=MAX_RUNS)] = 1
     seed: int = 0
     until_decided: bool = False
@@ -125,6 +134,18 @@ class Experiment(Limits):
     total_tokens: CountOrUnlimited = None
     total_dollars: DollarsOrUnlimited = None
     out: Path | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _short_forms(cls, values: object) -> object:
+        if not isinstance(values, Mapping):
+            return values
+        values = normal_keys(values)
+        if isinstance(counts := _listed(values.get("slots")), list | tuple) and counts:
+            values |= {"slots": counts[-1], "sweep": counts if len(counts) > 1 else None}
+        if (effort := values.pop("reasoning_effort", None)) is not None:
+            values["generate"] = {**(values.get("generate") or {}), "reasoning_effort": effort}
+        return values
 
     @field_validator("shard")
     @classmethod
@@ -187,6 +208,7 @@ def with_overrides(
     given = Experiment.of(overrides)
     changes = {key: getattr(given, key) for key in given.model_fields_set}
     changes["model_args"] = experiment.model_args | given.model_args
+    changes["generate"] = experiment.generate | given.generate
     if "arms" in changes:
         # `--arms` picks among the file's arms by label, which keeps their settings.
         own = {entry.label_for(entry.name): entry for entry in experiment.arms}
@@ -196,6 +218,21 @@ def with_overrides(
         entry.model_copy(update={"args": entry.args | args}) for entry in experiment.suites
     )
     return experiment.model_copy(update=changes)
+
+
+def with_arm_settings(experiment: Experiment, settings: Mapping[str, Any]) -> Experiment:
+    """`experiment` with settings that are each named `LABEL.KEY`."""
+    arms = list(experiment.arms)
+    labels = [entry.label_for(entry.name) for entry in arms]
+    for name, value in settings.items():
+        label, _, key = name.rpartition(".")
+        if label not in labels:
+            raise Refusal(f"-S {name}: write it as ARM.KEY, with one of {', '.join(labels)}.")
+        entry, given = arms[labels.index(label)], ArmEntry.of({"name": label, key: value})
+        changes = {each: getattr(given, each) for each in given.model_fields_set - {"name"}}
+        changes["settings"] = entry.settings | given.settings
+        arms[labels.index(label)] = entry.model_copy(update=changes)
+    return experiment.model_copy(update={"arms": tuple(arms)})
 
 
 def _anchored(experiment: Experiment, folder: Path) -> Experiment:

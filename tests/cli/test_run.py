@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from cairn_eval.cli.main import main
+from cairn_eval.harness.experiment.settings import read_experiment
 from cairn_eval.harness.models.local.provider import SMALLEST_MODEL
 from tests.ledger import Ledger
 
@@ -143,3 +144,14 @@ def test_doctor_passes_a_working_model_and_says_how_to_mend_a_bad_key(monkeypatc
     assert codes == [0, 1]
     assert [line.split()[0] for line in lines] == ["ok"] * 4 + ["FIX", "ok", "ok", "ok"]
     assert "key" in lines[4] and Ledger.key not in lines[4]
+
+
+def test_flags_give_the_settings_of_generation_and_of_arms(tmp_path):
+    (tmp_path / "e.yaml").write_text("model: sim\ntask: power\ngenerate: {seed: 1}\narms: cairn\n")
+    flags = "--reasoning-effort high -G max_tokens=9000 -S cairn.worker_budget=10m --no-report"
+
+    assert main(["run", str(tmp_path / "e.yaml"), *flags.split(), "--out", f"{tmp_path}/out"]) == 0
+
+    experiment, _ = read_experiment(tmp_path / "out/experiment.yaml")
+    assert experiment.generate == {"seed": 1, "max_tokens": 9000, "reasoning_effort": "high"}
+    assert experiment.arms[0].settings["worker_budget"] == 600

@@ -132,3 +132,31 @@ def test_the_papers_experiment_files_hold_its_set_up():
     limits = paper.arms["cairn"].limits
     assert (limits.slots, limits.cutoff, limits.attempts) == (6, 18000, None)
     assert [arm.limits.slots for arm in slots.arms.values()] == [1, 3, 6]
+
+
+def test_a_sweep_runs_each_arm_that_uses_slots_at_every_count(tmp_path):
+    arms = "[direct, cairn, {name: race, slots: 2}, {name: cairn, label: mine}]"
+    swept = from_file(tmp_path, f"model: sim\nslots: [1, 3]\narms: {arms}")
+
+    assert {label: arm.limits.slots for label, arm in swept.arms.items()} == {
+        "direct": 3, "cairn-1": 1, "cairn-3": 3, "race-2": 2, "mine-1": 1, "mine-3": 3
+    }
+    assert list(plan(slots="1,3,6").arms) == ["direct", "cairn-1", "cairn-3", "cairn-6"]
+    one = with_overrides(Experiment.of({"model": "sim", "slots": "1,3"}), {"slots": "2"}, {})
+    assert list(make_plan(one).arms) == ["direct", "cairn"]
+
+
+def test_a_larger_seeded_sample_holds_every_smaller_one():
+    def drawn(**settings):
+        return set(plan(tasks="power-1..40", **settings).suites["smoke"].samples)
+
+    assert [len(drawn(limit=limit)) for limit in (5, 12, 99)] == [5, 12, 40]
+    assert drawn(limit=5) == drawn(limit=5) < drawn(limit=12) != drawn(limit=12, seed=1)
+
+
+def test_a_range_of_tasks_keeps_its_prefix_and_padding():
+    assert Experiment.of({"tasks": "a, p-08..p-10, 9..11"}).tasks == (
+        *("a", "p-08", "p-09", "p-10", "9", "10", "11"),
+    )
+    with pytest.raises(Refusal, match="must rise"):
+        Experiment.of({"tasks": "5..1"})
