@@ -80,7 +80,6 @@ class Run(RunState):
         instructions: str = "",
         *,
         intent: str | None = None,
-        folder: str | None = None,
         continues: Session | None = None,
         loop: Loop | None = None,
         decides: bool = True,
@@ -94,7 +93,6 @@ class Run(RunState):
             role: What timelines call the session.
             instructions: What the role adds to the system prompt that all sessions share.
             intent: The intent that it works on. Dropping the intent stops the session.
-            folder: A working folder of its own, in place of the task's.
             continues: An ended session whose conversation this one takes up.
             loop: In place of the run's.
             decides: Under `final`, whether its answer is the run's. If not, that only ends the
@@ -120,7 +118,6 @@ class Run(RunState):
                     self.model,
                     loop or self.loop,
                     start,
-                    folder,
                     place,
                 )
                 session.decides = decides

@@ -79,11 +79,10 @@ class Session:
         model: Model,
         loop: Loop,
         start: "list[ChatMessage] | Session",
-        folder: str | None,
         place: Workplace,
     ) -> None:
         self.run, self.id, self.slot, self.model = run, id, slot, model
-        self.role, self.intent, self.life, self.folder = role, life.intent, life, folder
+        self.role, self.intent, self.life = role, life.intent, life
         self.place, self.decides = place, True
         self.answer: str | None = None
         """What it submitted, under `final`."""
@@ -94,7 +93,7 @@ class Session:
         self.toolbox: Toolbox = Toolbox(earlier.toolbox.listed if earlier else ())
         self.claim: Claim | None = None
         """What lets the graph tools write. An arm that offers them sets it."""
-        self.shell = Shell(id, cwd=folder)
+        self.shell = Shell(id)
         self.started = run.clock.used
         self.usage = Usage()
         self.calls: Counter[str] = Counter()

@@ -1,6 +1,5 @@
 """The task tools, the same for every session of every arm."""
 
-import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -194,7 +193,7 @@ async def _resolve(path: str) -> str:
         if home.exit_code:
             raise ToolError(home.output)
         path = home.output.partition("\n")[0] + path[tilde.end() :]
-    return posixpath.join(session.folder or "", path)
+    return path
 
 
 async def _write(path: str, contents: bytes) -> None:

@@ -28,6 +28,9 @@
   ours: >-
     In Direct too, a session that gives up or fails is followed by a fresh one, and one rule ends
     any run that makes no progress. The setting single_session gives the paper's Direct.
+- subject: Scoring
+  paper: Answers are checked during a run.
+  ours: The same for the paper's suites. Other tasks get one answer and no feedback by default.
 - subject: Attempts
   paper: No limit that we know of.
   ours: >-

@@ -63,6 +63,31 @@ def test_a_workers_answer_is_a_finding_and_the_planners_is_the_runs(tmp_path):
     assert result.ending == ("solved", "accepted")
 
 
+@pytest.mark.parametrize("arm", ["gad", "dagent", "reactnet", "agao", "adaptive"])
+def test_no_worker_can_answer_for_its_team(tmp_path, arm):
+    proposed = []
+
+    def script(request, session):
+        if not (session.decides or proposed):
+            proposed.append(session.intent)
+            return submit("junk")
+
+    entry = {"name": arm} | ({"start_direct": False} if arm == "adaptive" else {})
+    result = run(
+        tmp_path, script, arms=entry, tasks="branches-2x1", scoring="final", lives=2, slots=2
+    )
+
+    assert proposed and [event.detail["answer"] for event in result.events("answer")] != ["junk"]
+    assert any("whole task: junk" in event.detail["text"] for event in result.events("message"))
+
+
+@pytest.mark.parametrize("arm", ["direct", "race", "cairn", "gad"])
+def test_a_model_that_never_answers_has_the_same_lives_in_every_arm(tmp_path, arm):
+    result = run_task(tmp_path, script=lambda request, session: "No.", arms=arm, lives=3, slots=2)
+
+    assert (*result.ending, result.row.sessions) == ("unsolved", "no_progress", 3)
+
+
 @pytest.mark.parametrize("stop", ["cutoff", "gave_up"])
 def test_with_no_answer_the_work_is_scored_and_its_services_are_up(tmp_path, stop):
     async def script(request, session):
