@@ -33,7 +33,7 @@ async def claimed_session(
     Under `final`, one that doesn't decide is told that its answer is only a finding.
     """
     graph = run.graph
-    if run.is_final and not decides:
+    if run.is_final and not decides and role != "verifier":  # That is told to give no answer.
         instructions = f"{instructions}\n{_prompts.render('finding')}".strip()
     opened = run.session(
         role, instructions, intent=intent and intent.id, continues=continues, decides=decides

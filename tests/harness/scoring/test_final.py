@@ -74,7 +74,7 @@ def test_no_worker_can_answer_for_its_team(tmp_path, arm):
 
     entry = {"name": arm} | ({"start_direct": False} if arm == "adaptive" else {})
     result = run(
-        tmp_path, script, arms=entry, tasks="branches-2x1", scoring="final", lives=2, slots=2
+        tmp_path, script, arms=entry, tasks="branches-3x1", scoring="final", lives=2, slots=2
     )
 
     assert proposed and [event.detail["answer"] for event in result.events("answer")] != ["junk"]
