@@ -194,8 +194,7 @@ class Run(RunState):
 
     async def _provider_settled(self) -> None:
         """A silent call at the cutoff may prove a stall, and then the run has time left."""
-        with anyio.move_on_after(self.limits.cutoff):
-            await self.health.settled()
+        await self.health.settled(probe_after=self.limits.cutoff)
 
     async def _kill_processes(self) -> None:
         for place in self.places:

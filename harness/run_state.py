@@ -81,12 +81,12 @@ class RunState:
             await anyio.sleep_forever()
 
     def spend(self, usage: Usage) -> None:
-        """Count one model call, and end the run if that passes a cap."""
+        """Count one model call, and end the run if that passes a cap. Faults are not the arm's."""
         self.usage += usage
         tokens, dollars = self.limits.run_tokens, self.limits.run_dollars
-        if tokens and self.usage.spent_tokens >= tokens:
+        if tokens and self.usage.spent_tokens - self.usage.wasted_tokens >= tokens:
             self.wind_up("token_cap")
-        if dollars and (self.usage.cost_usd or 0) >= dollars:
+        if dollars and (self.usage.cost_usd or 0) - self.usage.wasted_usd >= dollars:
             self.wind_up("cost_cap")
         self.on_spending(usage)
 

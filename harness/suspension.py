@@ -46,9 +46,14 @@ def suspended_seconds() -> float:
     return _ticker().suspended(time.monotonic())
 
 
+def waking_time() -> float:
+    """Monotonic time that stands still with the process."""
+    now = time.monotonic()
+    return now - _ticker().suspended(now)
+
+
 class WakingLoop(asyncio.SelectorEventLoop):
     """An event loop whose time stands still with the process, so that no timeout fires for that."""
 
     def time(self) -> float:
-        now = time.monotonic()
-        return now - _ticker().suspended(now)
+        return waking_time()

@@ -26,6 +26,7 @@ from collections import deque
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import chain
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -116,6 +117,7 @@ class Ledger:
         streams: What it does when asked for a stream: "yes", "json" (it answers whole anyway),
             "no_usage", or an error as (status, body).
         pace: Seconds between the events of a stream.
+        ping: What a stalled stream sends, over and over.
         keep_requests: Whether entries hold their requests.
 
     A `stall` lasts until the client hangs up, so give the model an `attempt_timeout`.
@@ -140,13 +142,14 @@ class Ledger:
         count=count_tokens,
         streams="yes",
         pace=0.0,
+        ping=None,
         keep_requests=True,
     ):
         self.reply, self.latency, self.context, self.count = reply, latency, context, count
         self.faults, self.kinds, self.script = faults, kinds, deque(script)
         self.retry_after, self.keep_requests = retry_after, keep_requests
         self.overflow, self.rejects = overflow, rejects
-        self.streams, self.pace = streams, pace
+        self.streams, self.pace, self.ping = streams, pace, ping
         self.entries = []
         self._random = random.Random(seed)
         self._lock = threading.Lock()
@@ -231,6 +234,8 @@ class _Handler(BaseHTTPRequestHandler):
         entry.cached = prompt // 2 if len(turns) > 2 else 0
         entry.input, entry.output = prompt - entry.cached, ledger.count(message)
         ledger.entries.append(entry)
+        if fault == "stall" and ledger.ping:
+            return self._stream(self._pings(), fault)
         latency = ledger.latency(request) if callable(ledger.latency) else ledger.latency
         if self._hangs_up_within(None if fault == "stall" else latency) or fault == "dropped":
             self.close_connection = True
@@ -253,6 +258,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _hangs_up_within(self, seconds):
         return bool(select.select([self.connection], [], [], seconds)[0])
+
+    def _pings(self):
+        while not self._hangs_up_within(0.005):
+            yield self.server.ledger.ping
 
     def _reject(self, status, error, headers=None):
         if status == 429:
@@ -300,7 +309,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for event in events[: len(events) // 2] if fault == "truncated" else [*events, ""]:
+        for event in events[: len(events) // 2] if fault == "truncated" else chain(events, [""]):
             self.wfile.write(b"%x\r\n%b\r\n" % (len(event.encode()), event.encode()))
             if self.server.ledger.pace:
                 time.sleep(self.server.ledger.pace)

@@ -56,6 +56,7 @@ def script_model():
             reply = await reply if inspect.isawaitable(reply) else reply
             if reply is FAIL:
                 _failed.add(session)
+                session.run.health.answered()  # Or else the overflow would not be the agent's.
                 return ModelOutput.from_content("script", "", stop_reason="model_length")
             if reply is CUT:
                 return ModelOutput.from_content("script", "Let me", stop_reason="max_tokens")

@@ -15,9 +15,15 @@ from ..inspect_compat.speed import skip_unlogged_requests
 from .faults import Fault, Kind
 from .tokens import Request
 
+# A proxy's pings show only that the proxy is there, though a model may be thinking behind it.
+PINGED_LIMITS = 3
+
 
 class Silence:
-    """Cancels its `scope` when nothing has been heard for `limit` seconds."""
+    """Cancels its `scope` when nothing has been heard for `limit` seconds.
+
+    Pings put that off, but only to `PINGED_LIMITS` times as long.
+    """
 
     def __init__(self, limit: float = math.inf, on_life: Callable[[], None] = lambda: None) -> None:
         self.limit, self._on_life = limit, on_life
@@ -37,6 +43,18 @@ class Silence:
         if self.scope.deadline < now + self.limit:
             self.scope.deadline = now + self.limit * 1.01
         self._on_life()
+
+    def pinged(self) -> None:
+        latest = self._since + PINGED_LIMITS * self.limit
+        self.scope.deadline = min(anyio.current_time() + self.limit, latest)
+
+    def give_up(self) -> None:
+        self.limit = 0  # It may not have started yet.
+        self.scope.cancel()
+
+    @property
+    def seconds(self) -> float:
+        return anyio.current_time() - self._since
 
 
 @dataclass

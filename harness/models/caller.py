@@ -4,17 +4,20 @@ import math
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import anyio
 from inspect_ai.model import GenerateConfig, Model, ModelOutput
 
+from ..suspension import waking_time
 from .attempt import Attempt, Silence
+from .compaction import divide
 from .faults import Fault, Kind, ProviderRefusal, SafetyRefusal
 from .health import ProviderHealth
 from .provider import adapt
 from .remedies import Remedy, Trouble
-from .tokens import TokenCounter, reported_usage
+from .tokens import Request, TokenCounter, prompt_tokens, reported_usage, size
 from .usage import Usage
 
 OnCall = Callable[[Usage, float], None]
@@ -26,6 +29,8 @@ PROBE_SILENCE_SECONDS = 60
 # Inspect's default starts at 20 connections and falls after a rate limit, which would slow only
 # the arms with many slots.
 UNTHROTTLED = 10_000
+# With less after its opening, compacting a conversation would only reword it.
+LEAST_WORK_BYTES = 2000
 
 
 class Caller:
@@ -40,7 +45,12 @@ class Caller:
         self._refusal: SafetyRefusal | None = None
 
     async def generate(
-        self, send: Send, settings: GenerateConfig, *, can_shorten: bool
+        self,
+        send: Send,
+        settings: GenerateConfig,
+        *,
+        can_shorten: bool = True,
+        stop_at: Fault | None = None,
     ) -> ModelOutput:
         """Call `send` until the provider answers, for as long as its faults may pass.
 
@@ -48,6 +58,7 @@ class Caller:
             send: Calls `Model.generate` with the keyword arguments given to it.
             settings: The resolved config, whose limits on connections and time are kept.
             can_shorten: Whether the conversation could be compacted, if that might mend a fault.
+            stop_at: A fault like this one is final, and the request is not sent again.
 
         Raises:
             Fault: Nothing mended it. With the kind `OVERFLOW`, a shorter conversation would.
@@ -56,29 +67,32 @@ class Caller:
         """
         if self._refusal:  # An agent with a loop of its own may try again.
             raise self._refusal
-        trouble, stalls = Trouble(can_shorten), 0
-        with self._health.call(can_stall=not self._provider.in_process) as call:
+        trouble, stalls = Trouble(), 0
+        probe = None if self._provider.in_process else partial(self._probe, settings)
+        with self._health.call(probe) as call:
             while True:
                 self._health.sent(call)
                 attempt = Attempt(self._silence(settings, stalls), trouble.failures)
-                started, remedy = time.monotonic(), None
+                call.give_up = attempt.silence.give_up
+                started, awake, remedy = time.monotonic(), waking_time(), None
                 try:
                     output = await attempt.make(send(**self._options(attempt, settings, stalls)))
-                    self._provider.longest_silence = max(
-                        self._provider.longest_silence, attempt.silence.longest
-                    )
+                    self._learn(attempt)
                     self._answered()
                     return output
                 except Fault as fault:
                     remedy = Remedy.RESEND
                     if fault.kind is not Kind.REFUSED:
                         self._health.failed(call, str(fault))
+                        if stop_at and fault.is_like(stop_at):
+                            raise
+                    trouble.may_be_too_long = can_shorten and self._may_be_too_long(attempt.request)
                     stalls += fault.kind is Kind.STALLED
                     remedy = await self._choose_remedy(fault, attempt, trouble, settings)
                     self._stop_unless_resending(remedy, fault)
                     await self._wait(trouble.wait(fault))
                 finally:
-                    self._report(attempt, time.monotonic() - started, remedy)
+                    self._report(attempt, remedy, time.monotonic() - started, waking_time() - awake)
 
     def _silence(self, settings: GenerateConfig, stalls: int) -> Silence:
         """A silent model may be thinking, not stalled, and so is given longer each time."""
@@ -95,6 +109,18 @@ class Caller:
         if not (self._provider.wire or self._provider.in_process):
             options["on_stream"] = on_stream  # This asks Inspect to stream where it can.
         return options
+
+    def _learn(self, attempt: Attempt) -> None:
+        provider = self._provider
+        provider.longest_silence = max(provider.longest_silence, attempt.silence.longest)
+        if usage := reported_usage(attempt.output):
+            provider.longest_prompt.value = max(provider.longest_prompt.value, prompt_tokens(usage))
+
+    def _may_be_too_long(self, request: Request | None) -> bool:
+        """If not, the cause may be a filter, and to compact would be to work around it."""
+        if request is None or size(divide(request.messages)[1]) < LEAST_WORK_BYTES:
+            return False
+        return self.tokens.most_tokens(request) > self._provider.longest_prompt.value
 
     def _answered(self) -> None:
         self._health.answered()
@@ -121,10 +147,18 @@ class Caller:
         finally:
             if attempt.request and _spent(attempt):
                 # Its time is part of the wait, and its size says nothing about this session's.
-                self._on_call(self.tokens.count_aside(attempt.request, attempt.output), 0)
+                usage = self.tokens.count_aside(attempt.request, attempt.output)
+                self._on_call(usage.as_wasted(), 0)
 
     def _stop_unless_resending(self, remedy: Remedy, fault: Fault) -> None:
         match remedy:
+            case Remedy.SHORTEN if not (self._health.has_answered or self._provider.proven):
+                raise ProviderRefusal(
+                    f"Can't use {self.model}. {fault}\n"
+                    "Check that the task and `max_tokens` together fit the model's context."
+                ) from None
+            case Remedy.SHORTEN if not self._health.has_answered:
+                raise Fault(Kind.INVALID, f"The run's first request does not fit. {fault}")
             case Remedy.SHORTEN:
                 raise Fault(Kind.OVERFLOW, str(fault), guessed=fault.kind is not Kind.OVERFLOW)
             case Remedy.ACCEPT_REFUSAL:
@@ -152,14 +186,16 @@ class Caller:
             if self._health.patience_left <= 0:
                 return
 
-    def _report(self, attempt: Attempt, seconds: float, remedy: Remedy | None) -> None:
+    def _report(
+        self, attempt: Attempt, remedy: Remedy | None, seconds: float, awake: float
+    ) -> None:
         if attempt.request is None:
             return
         usage = self.tokens.count(attempt.request, attempt.output) if _spent(attempt) else Usage()
         if remedy is Remedy.ACCEPT_REFUSAL:
             usage = replace(usage, refusals=1)
         elif remedy:
-            usage = replace(usage, wait_seconds=seconds)
+            usage = replace(usage.as_wasted(), wait_seconds=awake)
         self._on_call(usage, seconds)
 
 

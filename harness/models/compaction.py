@@ -43,21 +43,18 @@ SUMMARY_HEADING = "Your earlier turns were removed to make room. These are your 
 
 def divide(messages: Sequence[ChatMessage]) -> tuple[list[ChatMessage], list[ChatMessage]]:
     """The opening, and the work that follows it."""
-    start = next((i for i, message in enumerate(messages) if is_work(message)), len(messages))
+    start = next((i for i, message in enumerate(messages) if _is_work(message)), len(messages))
     return list(messages[:start]), list(messages[start:])
 
 
 async def compact(
-    opening: list[ChatMessage], work: list[ChatMessage], *, room: int, ask: Ask, whole: bool = False
+    opening: list[ChatMessage], work: list[ChatMessage], *, room: int, ask: Ask
 ) -> list[ChatMessage]:
-    """`work`, cut to about half of `room`, which is what the context has left after `opening`.
-
-    With `whole`, not even the last turn stays.
-    """
+    """`work`, cut to about half of `room`, which is what the context has left after `opening`."""
     limit = int(room * RECENT_SHARE)
     split = _start_of_recent(work, limit)
     recent = _fit(work[split:], limit)
-    if whole or size(recent) > room / 2:
+    if size(recent) > room / 2:
         # What can't be clipped, such as a huge tool call, is summarised with the rest.
         split = _end_of_last_turn(work)
         recent = _fit(work[split:], limit)
@@ -67,7 +64,7 @@ async def compact(
     return [ChatMessageUser(content=SUMMARY_HEADING + notes, metadata={"summary": True}), *recent]
 
 
-def is_work(message: ChatMessage) -> bool:
+def _is_work(message: ChatMessage) -> bool:
     return message.role == "assistant" or bool((message.metadata or {}).get("summary"))
 
 

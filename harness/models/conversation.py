@@ -10,7 +10,7 @@ from inspect_ai.tool import ToolInfo
 from ..inspect_compat.models import get_model_input_tokens, resolved_config
 from ..inspect_compat.speed import Converted, unedited_messages
 from .caller import Caller, OnCall
-from .compaction import compact, divide, is_work
+from .compaction import compact, divide
 from .faults import Fault, Kind, SessionFailure
 from .health import ProviderHealth
 from .replies import is_blank, was_cut
@@ -70,19 +70,17 @@ class Conversation:
         if self._limit and self._tokens() > self._limit:
             await self._make_room(self._limit, tools)
         overflows = blanks = 0
-        can_shorten = any(map(is_work, self.messages))
         while True:
             try:
-                output = await self._ask(self.messages, tools, can_shorten=can_shorten)
+                output = await self._ask(
+                    self.messages, tools, can_shorten=overflows < GUESSED_OVERFLOW_TRIES
+                )
             except Fault as fault:
                 if fault.kind is not Kind.OVERFLOW:
                     raise
                 overflows += 1
-                # If less of the conversation didn't mend it, the cause may be in the last turn.
-                shrank = await self._shorten(overflows, whole=fault.guessed and overflows > 1)
-                if fault.guessed:
-                    can_shorten = overflows < GUESSED_OVERFLOW_TRIES
-                elif not shrank:
+                shrank = await self._shorten(overflows, fault if fault.guessed else None)
+                if not (shrank or fault.guessed):
                     raise SessionFailure(
                         f"The prompt and tools leave no room in {self._caller.model}'s context."
                     ) from None
@@ -95,13 +93,19 @@ class Conversation:
                 return self._append(output)
 
     async def _ask(
-        self, messages: list[ChatMessage], tools: Sequence[ToolInfo] = (), can_shorten: bool = True
+        self,
+        messages: list[ChatMessage],
+        tools: Sequence[ToolInfo] = (),
+        *,
+        can_shorten: bool = False,
+        stop_at: Fault | None = None,
     ) -> ModelOutput:
         with unedited_messages(self._converted):
             return await self._caller.generate(
                 partial(self._caller.model.generate, messages, self._converted.tools(tools)),
                 self._settings,
                 can_shorten=can_shorten,
+                stop_at=stop_at,
             )
 
     def _filled_context(self, output: ModelOutput) -> bool:
@@ -146,18 +150,26 @@ class Conversation:
         room = max(capacity - Request(opening, tools).size(), capacity * LEAST_ROOM_SHARE)
         await self._compact(opening, work, room)
 
-    async def _shorten(self, times: int = 1, *, whole: bool = False) -> bool:
-        """Compact a conversation that is too long by an unknown amount. Say whether it shrank."""
+    async def _shorten(self, times: int = 1, guess: Fault | None = None) -> bool:
+        """Compact a conversation that is too long by an unknown amount. Say whether it shrank.
+
+        `guess` is the fault that was only taken for an overflow. If the request for a summary
+        meets it too, then length was not the cause, and nothing more is sent.
+        """
         opening, work = divide(self.messages)
         if times <= OVERFLOW_TRIES:
-            await self._compact(opening, work, size(work) * FULL_SHARE, whole=whole)
+            await self._compact(opening, work, size(work) * FULL_SHARE, guess)
         return size(self.messages) < size([*opening, *work])
 
     async def _compact(
-        self, opening: list[ChatMessage], work: list[ChatMessage], room: float, whole: bool = False
+        self,
+        opening: list[ChatMessage],
+        work: list[ChatMessage],
+        room: float,
+        guess: Fault | None = None,
     ) -> None:
         self.messages[len(opening) :] = await compact(
-            opening, work, room=int(room), ask=self._ask, whole=whole
+            opening, work, room=int(room), ask=partial(self._ask, stop_at=guess)
         )
         self._counted_messages = self._counted_tokens = 0
 

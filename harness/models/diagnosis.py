@@ -51,6 +51,7 @@ REFUSED = _any_of(
     r"safety (system|filter|reason|check|classifier|guideline|concern|violation)",
     r"(inappropriate|prohibited|sensitive|unsafe|harmful) content",
     r"flagged|guardrail|prompt injection|moderation block|data inspection failed",
+    r"abuse monitor",
 )
 NO_CREDIT = _any_of(
     _zai_code(1110, 1111, 1112, 1113, 1121, 1211, 1220, 1309, 1311),
@@ -69,11 +70,20 @@ LONG_QUOTA = _any_of(
 )
 GOOGLE_DAILY = re.compile(r"quotaId=\w+PerDay")
 CROWDED = _any_of("overloaded", "rate limit")
-# All that a 403 says when it is about who asks, or comes from a gateway.
+# A 403 is a refusal on far less evidence, since a refusal must not be resent.
+MODERATION = _any_of(
+    r"moderat|guard|shield|safety|unsafe|harm|abus|misuse|toxic|censor|jailbreak|classifier",
+    r"inappropriate|sensitive|offensive|illicit|malicious|categor(y|ies)|reasons=",
+    r"content(?! (type|length))|topic|subject",
+)
+# These are also said of a key or a country, so they count only where `ACCESS` doesn't.
+RULES = _any_of(
+    r"polic(y|ies)|\brules?\b|guideline|\bterms\b|complian|violat|prohibit|forbids",
+    r"block|filter|declin|disallow|not (allowed|permitted)|(?<!connection.)refus",
+)
 ACCESS = _any_of(
-    r"\bkey\b|credential|authenticat|authori[sz]|permission(?! (error|denied))",
-    r"access|region|country",
-    r"message=forbidden\W*($|\w+=)",
+    r"(\b|_)key\b|credential|authenticat|authori[sz]|permission(?! (error|denied))",
+    r"\bip\b|region|country",
 )
 
 
@@ -102,7 +112,7 @@ def fault_of(status: int | None, body: Any, text: str, retry_after: float | None
     if not status or status < 400:
         stated = re.search(r"\b(?:code|status|status_code)=([45]\d\d)\b", words)
         status = int(stated[1]) if stated else None
-    kind = _kind(status, words, isinstance(body, dict | list), retry_after)
+    kind = _kind(status, words, _field_names(body), retry_after)
     if kind is Kind.RATE_LIMITED and (retry_after or 0) > LONGEST_RETRY_AFTER_SECONDS:
         kind = Kind.EXHAUSTED
     if kind is Kind.EXHAUSTED and GOOGLE_DAILY.search(words):
@@ -113,7 +123,7 @@ def fault_of(status: int | None, body: Any, text: str, retry_after: float | None
     return Fault(kind, text, retry_after, status)
 
 
-def _kind(status: int | None, words: str, is_json: bool, retry_after: float | None) -> Kind:
+def _kind(status: int | None, words: str, fields: str, retry_after: float | None) -> Kind:
     if status == 402 and retry_after is not None:
         return Kind.RATE_LIMITED
     if not words.lstrip().startswith("<"):  # A gateway's web page may mention anything.
@@ -127,6 +137,8 @@ def _kind(status: int | None, words: str, is_json: bool, retry_after: float | No
         # A 5xx that names a filter may only mean that the filter is down.
         if REFUSED.search(words) and ((status or 0) < 500 or "violat" in words.lower()):
             return Kind.REFUSED
+        if status == 403 and _speaks_of_policy(f"{words} {fields}"):
+            return Kind.REFUSED
     match status:
         case None:
             return Kind.RATE_LIMITED if CROWDED.search(words) else Kind.LOST
@@ -134,11 +146,22 @@ def _kind(status: int | None, words: str, is_json: bool, retry_after: float | No
             return Kind.OVERFLOW
         case 408 | 409 | 429 | 529:
             return Kind.RATE_LIMITED
-        case 403 if is_json and not ACCESS.search(words):
-            return Kind.FORBIDDEN
         case 401 | 402 | 403 | 404:
             return Kind.DENIED
     return Kind.SERVER if status >= 500 else Kind.INVALID
+
+
+def _speaks_of_policy(words: str) -> bool:
+    return bool(MODERATION.search(words) or (RULES.search(words) and not ACCESS.search(words)))
+
+
+def _field_names(body: Any) -> str:
+    """Those of the nested objects too, which is where a moderator's findings go."""
+    if isinstance(body, dict):
+        return " ".join(
+            f"{k} {_field_names(v)}" for k, v in body.items() if k not in QUOTING_FIELDS
+        )
+    return " ".join(map(_field_names, body)) if isinstance(body, list) else ""
 
 
 def _words(body: Any, name: str = "") -> str:

@@ -1,5 +1,6 @@
 """The ways in which a call can end without a reply, by whose doing each is."""
 
+import re
 from enum import Enum, auto
 
 from ..errors import Refusal
@@ -29,7 +30,6 @@ class Kind(Enum):
     STALLED = auto()
     OVERFLOW = auto()
     REFUSED = auto()
-    FORBIDDEN = auto()  # The API's own 403: either the account or this one request is barred.
     DENIED = auto()  # The key or the address is turned away, perhaps by a passing gateway fault.
     EXHAUSTED = auto()  # No credit or quota, or no such model: waiting won't help.
     INVALID = auto()
@@ -58,3 +58,7 @@ class Fault(Exception):
         self.kind, self.retry_after, self.status = kind, retry_after, status
         self.guessed = guessed
         """Whether the kind was inferred from what the provider does, and not from its words."""
+
+    def is_like(self, other: "Fault") -> bool:
+        """Whether the two say the same, but for their numbers and ids."""
+        return re.sub(r"\S*\d\S*", "", str(self)) == re.sub(r"\S*\d\S*", "", str(other))

@@ -1,7 +1,7 @@
 """The time for which the provider holds a whole run up."""
 
-import time
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -9,8 +9,13 @@ from typing import NamedTuple
 
 import anyio
 
+from ..suspension import waking_time
+
 LEAST_PATIENCE_SECONDS = 120
 MOST_PATIENCE_SECONDS = 3 * 3600
+
+Probe = Callable[[], Awaitable[bool]]
+"""Asks the provider something trivial, and says whether it answered."""
 
 
 def patience_for(cutoff: float) -> float:
@@ -22,7 +27,10 @@ def patience_for(cutoff: float) -> float:
 class Call:
     """A request, from its first attempt until it is answered or abandoned."""
 
-    can_stall: bool
+    probe: Probe | None
+    """None for a model on this machine, which can be slow but never hang."""
+    give_up: Callable[[], None] = lambda: None
+    """Fails the attempt that is in flight, as stalled."""
     in_flight: bool = True
     has_failed: bool = False
 
@@ -58,15 +66,16 @@ class ProviderHealth:
 
     Args:
         patience: The seconds of hold, with no answer among them, after which calls give up.
-        now: The clock that holds are measured on.
+        now: The clock that holds are measured on. A suspension is lost time already, and no hold.
     """
 
     def __init__(
-        self, patience: float = LEAST_PATIENCE_SECONDS, now: Callable[[], float] = time.monotonic
+        self, patience: float = LEAST_PATIENCE_SECONDS, now: Callable[[], float] = waking_time
     ) -> None:
         self.patience = patience
         self.outage = False
         """Whether every session's request has failed, with no answer since. For display."""
+        self.has_answered = False
         self.last_fault: str | None = None
         self._now = now
         self._sessions: set[_Session] = set()
@@ -112,27 +121,41 @@ class ProviderHealth:
             with self._change():
                 session.idle -= 1
 
-    async def settled(self) -> None:
+    async def settled(self, probe_after: float = math.inf) -> None:
         """If the run may be held right now, wait until that is known.
 
         At a cutoff, a silent call may be a long think or a stall. This returns at the first sign
-        of life, or when the calls have failed and `held_seconds` includes them.
+        of life, or when the calls have failed and `held_seconds` includes them. After
+        `probe_after` seconds a probe decides: if that gets no answer either, they have stalled.
         """
-        in_flight = self._stretch.in_flight
-        if in_flight and all(call.can_stall for call in in_flight):
-            known = anyio.Event()
-            self._waiters.append((set(in_flight), known))
+        silent, known = set(self._stretch.in_flight or ()), anyio.Event()
+        probes = [call.probe for call in silent if call.probe]
+        if not silent or len(probes) < len(silent):
+            return
+
+        async def decide() -> None:
+            await anyio.sleep(probe_after)
+            if await probes[0]():
+                known.set()
+            else:
+                for call in silent:
+                    call.give_up()
+
+        self._waiters.append((silent, known))
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(decide)
             await known.wait()
+            tasks.cancel_scope.cancel()
 
     @contextmanager
-    def call(self, *, can_stall: bool = True) -> Iterator[Call]:
+    def call(self, probe: Probe | None = None) -> Iterator[Call]:
         """Follow one request. One that belongs to no session counts as a session of its own."""
         session = self._current.get()
         if session not in self._sessions:
-            with self.session(), self.call(can_stall=can_stall) as call:
+            with self.session(), self.call(probe) as call:
                 yield call
             return
-        call = Call(can_stall)
+        call = Call(probe)
         with self._change():
             session.calls.add(call)
         try:
@@ -154,7 +177,7 @@ class ProviderHealth:
             self._waiters.pop()[1].set()
 
     def answered(self) -> None:
-        self.outage = False
+        self.outage, self.has_answered = False, True
         self._held_at_last_answer = self.held_seconds
 
     def failed(self, call: Call, fault: str) -> None:

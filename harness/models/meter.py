@@ -43,9 +43,7 @@ class Meter(Interceptor):
 
         try:
             return await self.callers[model].generate(
-                send,
-                resolved_config(model, generation.config),
-                can_shorten=any(message.role == "assistant" for message in generation.messages),
+                send, resolved_config(model, generation.config)
             )
         except Fault as fault:
             if fault.kind is not Kind.OVERFLOW:

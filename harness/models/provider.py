@@ -52,6 +52,8 @@ class Provider:
         """The longest that it has been silent in a call that it went on to answer."""
         # In shared memory, so that what one run process learns holds for the others.
         self._proven = RawValue(ctypes.c_bool)
+        self.longest_prompt = RawValue(ctypes.c_int64)
+        """Its `value` is the most tokens that a request has had, and been answered."""
 
     @property
     def proven(self) -> bool:
@@ -140,7 +142,7 @@ def _observed(api: ModelAPI, provider: Provider, generate: Generate) -> Generate
                     input=input, tools=tools, tool_choice=tool_choice, config=config
                 )
             if result is None:
-                raise Fault(Kind.STALLED, f"Nothing came for {attempt.silence.limit:g} s.")
+                raise Fault(Kind.STALLED, f"No reply came for {attempt.silence.seconds:.0f} s.")
             output = result[0] if isinstance(result, tuple) else result
             if ours and isinstance(output, Exception):
                 raise output

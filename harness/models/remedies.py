@@ -25,12 +25,9 @@ FIRST_CONTACT_TRIES = {
     Kind.GARBLED: 7,
     Kind.INVALID: 5,
     Kind.DENIED: 4,
-    Kind.FORBIDDEN: 4,
 }
 # How long a key that has worked may be turned away before it is taken to be revoked.
 DENIED_SECONDS = 300
-
-_TURNED_AWAY = (Kind.DENIED, Kind.FORBIDDEN)
 
 
 class Remedy(Enum):
@@ -43,13 +40,10 @@ class Remedy(Enum):
 
 @dataclass
 class Trouble:
-    """The failures of one request so far.
+    """The failures of one request so far."""
 
-    Args:
-        can_shorten: Whether its sender could make the conversation shorter.
-    """
-
-    can_shorten: bool
+    may_be_too_long: bool = False
+    """Whether its length could be the cause, and its sender could make it shorter."""
     failures: int = 0
     billed_failures: int = 0
     proofs: int = 0
@@ -67,32 +61,29 @@ class Trouble:
 
     def needs_probe(self, fault: Fault) -> bool:
         """Whether a probe could change the remedy."""
-        if fault.kind is Kind.FORBIDDEN:
-            return True  # At once, since a refused request must not be sent again.
         telling = fault.kind in (Kind.INVALID, Kind.DENIED) or (
-            self.can_shorten and fault.kind in (Kind.SERVER, Kind.LOST, Kind.GARBLED)
+            self.may_be_too_long and fault.kind in (Kind.SERVER, Kind.LOST, Kind.GARBLED)
         )
         return telling and self.failures >= PLAIN_TRIES and self.proofs < PROOFS
 
     def remedy(self, fault: Fault, *, proven: bool, patience_left: float) -> Remedy:
         """What to do now. `proven` says that the model has answered before, in any run."""
         kind, follows_request = fault.kind, self.proofs >= PROOFS
-        if kind is Kind.REFUSED or (kind is Kind.FORBIDDEN and self._probe_was_answered):
+        # A 403 that follows one request comes from a filter, which we don't work around.
+        if kind is Kind.REFUSED or (follows_request and fault.status == 403):
             return Remedy.ACCEPT_REFUSAL
-        if follows_request and fault.status == 403:
-            return Remedy.ACCEPT_REFUSAL  # A firewall's filter, which we don't work around.
-        if kind is Kind.OVERFLOW or (follows_request and self.can_shorten):
+        if kind is Kind.OVERFLOW or (follows_request and self.may_be_too_long):
             return Remedy.SHORTEN
         if kind is Kind.EXHAUSTED or self._is_misconfigured(fault, proven, follows_request):
             return Remedy.STOP_EXPERIMENT
         # The first stall may outlast all patience by itself, and be only a very long think.
         if patience_left <= 0 and self.failures > 1:
-            return Remedy.STOP_EXPERIMENT if kind in _TURNED_AWAY else Remedy.FAIL_RUN
+            return Remedy.STOP_EXPERIMENT if kind is Kind.DENIED else Remedy.FAIL_RUN
         if kind is Kind.UNKNOWN and self.failures >= UNKNOWN_TRIES:
             return Remedy.FAIL_RUN
         if self.billed_failures >= BILLED_TRIES:
             return Remedy.FAIL_RUN
-        if follows_request and kind in (Kind.INVALID, *_TURNED_AWAY):
+        if follows_request and kind in (Kind.INVALID, Kind.DENIED):
             return Remedy.FAIL_RUN
         return Remedy.RESEND
 
@@ -101,7 +92,7 @@ class Trouble:
         doublings = min(self.failures - 1 - 2 * self.proofs, 16)
         ceiling = min(LONGEST_WAIT_SECONDS, FIRST_WAIT_SECONDS * 2**doublings)
         seconds = max(fault.retry_after or 0, random.uniform(ceiling / 2, ceiling))
-        self.denied_seconds = self.denied_seconds + seconds if fault.kind in _TURNED_AWAY else 0
+        self.denied_seconds = self.denied_seconds + seconds if fault.kind is Kind.DENIED else 0
         return seconds
 
     def _is_misconfigured(self, fault: Fault, proven: bool, follows_request: bool) -> bool:

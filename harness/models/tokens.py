@@ -115,6 +115,13 @@ class TokenCounter:
         request, usage = known
         return prompt_tokens(usage) / request.size()
 
+    def most_tokens(self, request: Request) -> float:
+        """How long `request` may be. Its last turn, never counted, could be a token a byte."""
+        messages = request.messages
+        start = max((i for i, each in enumerate(messages) if each.role == "assistant"), default=0)
+        uncounted = size(messages[start:])
+        return (request.size() - uncounted) * self.tokens_per_byte() + uncounted
+
     def _estimate(self, request: Request, output: ModelOutput | None) -> ModelUsage:
         rate = self.tokens_per_byte()
         prompt = round(request.size() * rate)

@@ -1,6 +1,6 @@
 """What model calls spent, and what tokens cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -26,6 +26,7 @@ class Usage:
     The first four counts are the provider's own; `input_tokens` leaves out the cache reads. A call
     that ends without a count (cancelled, cut off, or answered without usage) adds to the two
     `cancelled` figures instead. `cost_usd` covers both kinds, and is None if a price is unknown.
+    The `wasted` figures are the part of all this that went on failed attempts and on probes.
     """
 
     input_tokens: int = 0
@@ -37,6 +38,8 @@ class Usage:
     cost_usd: float | None = None
     wait_seconds: float = 0.0
     refusals: int = 0
+    wasted_tokens: int = 0
+    wasted_usd: float = 0.0
 
     def __add__(self, other: "Usage") -> "Usage":
         costs = [part.cost_usd for part in (self, other) if part.cost_usd is not None]
@@ -53,7 +56,12 @@ class Usage:
             cost_usd=sum(costs) if known else None,
             wait_seconds=self.wait_seconds + other.wait_seconds,
             refusals=self.refusals + other.refusals,
+            wasted_tokens=self.wasted_tokens + other.wasted_tokens,
+            wasted_usd=self.wasted_usd + other.wasted_usd,
         )
+
+    def as_wasted(self) -> "Usage":
+        return replace(self, wasted_tokens=self.spent_tokens, wasted_usd=self.cost_usd or 0.0)
 
     @property
     def spent_tokens(self) -> int:

@@ -17,7 +17,7 @@ from ..diagnosis import fault_of
 from ..faults import Fault, Kind
 from . import chat
 from .dialects import CHAT, Dialect, dialect_of
-from .sse import Json, has_ended, read_events, write_events
+from .sse import Json, Pings, has_ended, read_events, write_events
 from .streaming import Streaming
 
 Send = Callable[..., Awaitable[Any]]
@@ -148,14 +148,16 @@ def _rewritten(request: Any, dialect: Dialect, *, stream: bool) -> Any:
 
 
 def _listened_to(response: Any, attempt: Attempt) -> Any:
-    """`response`, with each piece of it counting as a sign of life, whoever reads it."""
-    read = response.aiter_bytes
+    """`response`, with each piece but a ping counting as a sign of life, whoever reads it."""
+    read, pings = response.aiter_bytes, Pings()
 
     async def pieces(*args: Any, **kwargs: Any) -> AsyncIterator[bytes]:
         try:
             async with aclosing(read(*args, **kwargs)) as reading:
                 async for piece in reading:
-                    if response.is_success:
+                    if response.is_success and pings.are_all_of(piece):
+                        attempt.silence.pinged()
+                    elif response.is_success:
                         attempt.silence.heard()
                     yield piece
         finally:

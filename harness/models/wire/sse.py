@@ -12,6 +12,22 @@ DONE: Json = {"done": True}
 
 _DATA = re.compile(rb"^data: ?(\S[^\r\n]*)", re.MULTILINE)
 _LAST_EVENT = re.compile(rb'\ndata: ?(\[DONE\]|\{"type": ?"message_stop"\})\s*$')
+_PING = rb'data: ?(\{ ?"type": ?"(ping|keep.?alive|heartbeat)"|(ping|\{\})?\r?$)'
+_WORK = re.compile(rb"^(?!:|event:|id:|retry:|%b)[ \t]*\S" % _PING, re.MULTILINE)
+_LONGEST_PING = 500
+
+
+class Pings:
+    """Tells the pieces of a body that only keep its connection alive, however they are split."""
+
+    def __init__(self) -> None:
+        self._open_line = b""
+
+    def are_all_of(self, piece: bytes) -> bool:
+        lines, _, rest = (self._open_line + piece).rpartition(b"\n")
+        self._open_line = rest.lstrip()[:_LONGEST_PING]
+        is_no_ping = self._open_line.startswith(b"{") or len(self._open_line) == _LONGEST_PING
+        return not (is_no_ping or _WORK.search(lines))
 
 
 def has_ended(body: bytearray) -> bool:

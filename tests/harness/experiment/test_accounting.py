@@ -100,6 +100,29 @@ def test_a_lasting_outage_is_an_error_that_is_tried_three_times_and_keeps_one_ro
     assert "Something broke" in result.causes[0]
 
 
+def test_a_provider_that_hangs_through_a_short_cutoff_causes_no_miss(against, monkeypatch):
+    monkeypatch.setattr("cairn_eval.harness.models.health.LEAST_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("cairn_eval.harness.models.caller.PROBE_SILENCE_SECONDS", 0.1)
+    with Ledger(reply, faults=1, kinds=["stall"]) as ledger:
+        result = against(ledger, cutoff=0.3)
+
+    assert result.ending == ("error", "provider")
+
+
+def test_what_failed_attempts_spend_is_in_the_row_but_ends_no_run(against):
+    def dud(answer):
+        answer["choices"][0]["finish_reason"] = "abort"
+        answer["usage"] = {"prompt_tokens": 10**5, "completion_tokens": 1}
+
+    with Ledger(reply, script=[dud, "dropped"]) as ledger:
+        price = {"input": 10, "output": 10}
+        result = against(ledger, run_tokens=50_000, run_dollars=0.5, price=price)
+
+    assert result.ending == ("solved", "accepted")
+    assert int(result.row["cancelled_tokens_estimate"]) > 50_000
+    assert float(result.row["cost_usd"]) > 1.5
+
+
 def test_an_outage_longer_than_cairns_budgets_delays_it_as_it_does_direct(against):
     arms = [{"name": "cairn", "review_budget": 1, "conclusion_budget": 0.1}]
     with Ledger(reply, script=["rate_limit"] * 8, retry_after="1") as ledger:

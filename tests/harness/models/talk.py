@@ -48,8 +48,8 @@ class Account:
 
 
 class Talk(Conversation):
-    def __init__(self, model, task=TASK, patience=120):
-        self.account, self.health = Account(), ProviderHealth(patience)
+    def __init__(self, model, task=TASK, patience=120, health=None):
+        self.account, self.health = Account(), health or ProviderHealth(patience)
         opening = [ChatMessageSystem(content=SYSTEM), ChatMessageUser(content=task)]
         super().__init__(model, opening, on_call=self.account, health=self.health)
 

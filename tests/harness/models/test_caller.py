@@ -1,9 +1,11 @@
 import random
 import socket
+from unittest.mock import Mock
 
 import anyio
 import pytest
 
+from cairn_eval.harness import suspension
 from cairn_eval.harness.models.connect import connect, warm
 from cairn_eval.harness.models.faults import ProviderRefusal
 from cairn_eval.harness.models.usage import Price
@@ -64,6 +66,15 @@ async def test_retry_after_is_obeyed_and_recorded_as_waiting(name):
         await talk.turn()
     failed, answered = talk.account.calls
     assert (failed.wait_seconds >= 0.3, failed.spent_tokens, answered.wait_seconds) == (True, 0, 0)
+
+
+async def test_a_suspension_during_a_hold_is_no_part_of_the_hold_or_the_wait(monkeypatch):
+    monkeypatch.setattr(suspension, "_ticker", lambda: Mock(suspended=lambda now: now))
+    with Ledger(script=["rate_limit"], retry_after="0.05") as ledger:
+        talk = Talk(connect_to(ledger))
+        await talk.turn()
+    assert len(ledger.entries) == 2
+    assert (talk.health.held_seconds, talk.account.usage.wait_seconds) == (0, 0)
 
 
 async def test_a_wait_that_is_cancelled_is_still_recorded():

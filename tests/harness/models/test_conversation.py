@@ -3,7 +3,7 @@ import json
 import pytest
 from inspect_ai.model import ChatMessageUser
 
-from cairn_eval.harness.models.faults import SafetyRefusal, SessionFailure
+from cairn_eval.harness.models.faults import Fault, ProviderRefusal, SafetyRefusal, SessionFailure
 from tests.harness.models.talk import BOTH_APIS, SYSTEM, TASK, Talk, cancel_when, connect_to
 from tests.ledger import Ledger, calls, says
 
@@ -97,10 +97,18 @@ async def test_a_task_that_nearly_fills_the_context_still_sees_its_results():
     assert ledger.entries[-1].request["messages"][-1]["content"] == "Result 10"
 
 
-async def test_a_task_that_cannot_fit_fails_the_session():
-    with Ledger(context=500) as ledger, pytest.raises(SessionFailure, match="no room"):
-        await Talk(connect_to(ledger), task=PAGE * 10).turn()
-    assert len(ledger.entries) == 1
+async def test_an_opening_that_cannot_fit_is_the_agents_failure_only_once_its_run_is_answered():
+    with Ledger(context=500) as ledger:
+        model = connect_to(ledger)
+        with pytest.raises(ProviderRefusal, match="Prompt exceeds max length"):
+            await Talk(model, task=PAGE * 10).turn()
+        answered = Talk(model)
+        await answered.turn()
+        with pytest.raises(Fault, match="Prompt exceeds max length"):
+            await Talk(model, task=PAGE * 10).turn()
+        with pytest.raises(SessionFailure, match="no room"):
+            await Talk(model, task=PAGE * 10, health=answered.health).turn()
+    assert len(ledger.entries) == 4
 
 
 async def test_if_the_model_gives_no_summary_the_record_is_kept_in_part():

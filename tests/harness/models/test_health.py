@@ -90,7 +90,7 @@ async def test_a_silent_call_is_waited_for_until_it_shows_life_or_fails(stalled)
         seen.append(health.held_seconds)
 
     await at_cutoff()
-    with health.call() as call:
+    with health.call(anyio.sleep_forever) as call:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(at_cutoff)
             await anyio.wait_all_tasks_blocked()
@@ -106,5 +106,5 @@ def test_patience_follows_the_cutoff_within_bounds():
 @pytest.mark.anyio
 async def test_a_model_on_this_machine_is_not_waited_for():
     health = ProviderHealth()
-    with health.call(can_stall=False), anyio.fail_after(30):
+    with health.call(probe=None), anyio.fail_after(30):
         await health.settled()

@@ -1,7 +1,7 @@
 """Errors in the shapes that providers document or their users report, and in shapes made up."""
 
-import json
 import multiprocessing
+from uuid import uuid4
 
 import anyio
 import pytest
@@ -10,7 +10,7 @@ from cairn_eval.harness.models import remedies
 from cairn_eval.harness.models.faults import Fault, ProviderRefusal, SafetyRefusal
 from tests.harness.models.talk import BOTH_APIS, Talk, connect_to
 from tests.harness.models.test_conversation import NOTES, PAGE, reader, summaries
-from tests.ledger import Ledger, calls, finishing, says
+from tests.ledger import Ledger, finishing, says
 
 pytestmark = pytest.mark.anyio
 
@@ -77,15 +77,70 @@ async def test_an_overflow_in_unknown_words_is_found_out_and_compacted(name, ove
     assert_accounts_agree(talk, ledger)
 
 
-async def test_a_turn_that_the_provider_cannot_take_back_is_summarised_away():
-    def reply(request):
-        return calls("look", page=13) if len(ledger.entries) == 3 else reader(request)
+async def test_an_overflow_in_unknown_words_is_mended_in_a_denser_conversation_too():
+    with Ledger(reader, context=3000, overflow=ODD_400) as ledger:
+        model = connect_to(ledger)
+        for result in (PAGE, "1, 2, 3; " * 60, PAGE * 4):
+            talk = Talk(model)
+            for _ in range(14):
+                assert (await talk.turn(result)).tool_calls
+        await talk.turn("1, 2, 3; " * 2000)
+        assert (await talk.turn()).tool_calls
 
-    def rejects(request):
-        return "tools" in request and '{\\"page\\": 13}' in json.dumps(request) and ODD_400
 
-    with Ledger(reply, rejects=rejects) as ledger:
-        await talk_for(6, ledger)
+def declining(word):
+    return lambda request: word in str(request) and says_error(400, f"No. Case {uuid4()}")
+
+
+@pytest.mark.parametrize(("longest", "turns"), [(0, 0), (12, 5)], ids=["short", "not_the_longest"])
+async def test_a_refusal_in_unknown_words_is_not_reworded(longest, turns):
+    with Ledger(reader, rejects=declining("nettle")) as ledger:
+        model = connect_to(ledger)
+        for length in (longest, turns):
+            talk = Talk(model)
+            for _ in range(length):
+                await talk.turn(PAGE)
+        await talk.turn(f"{PAGE[:400]} nettle {PAGE[:400]}")
+        before = list(talk.messages)
+        with pytest.raises(Fault, match="Case"):
+            await talk.turn()
+    assert talk.messages == before
+    assert (sum(bool(entry.fault) for entry in ledger.entries), len(summaries(ledger))) == (6, 3)
+
+
+async def test_a_summary_that_is_declined_in_the_same_way_is_the_last_request():
+    with Ledger(reader) as ledger:
+        talk = await talk_for(6, ledger)
+        ledger.rejects = declining("little note")
+        with pytest.raises(Fault, match="Case"):
+            await talk.turn()
+    declined = ["tools" in entry.request for entry in ledger.entries if entry.fault]
+    assert declined == [True] * 6 + [False]
+
+
+async def test_a_last_turn_that_is_declined_is_not_summarised_away():
+    with Ledger(reader, rejects=declining("nettle")) as ledger:
+        talk = await talk_for(8, ledger)
+        await talk.turn("nettle")
+        with pytest.raises(Fault, match="Case"):
+            await talk.turn()
+    assert talk.messages[-1].text == "nettle"
+    assert sum(bool(entry.fault) for entry in ledger.entries) == 12
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "upstream connect error",
+        "delayed connect error: Connection refused",
+        "Your API key is blocked for a moment.",
+        "Try again.",
+    ],
+)
+async def test_one_403_that_names_no_policy_is_no_refusal(message):
+    with Ledger(reader, script=[None, says_error(403, message, code=403)]) as ledger:
+        talk = await talk_for(2, ledger)
+    assert (len(ledger.entries), talk.account.usage.refusals) == (3, 0)
 
 
 @pytest.mark.parametrize(
@@ -130,6 +185,9 @@ async def test_a_400_for_every_tenth_request_changes_nothing_from_the_first_on(n
         finishing("content_filter: PROHIBITED_CONTENT"),
         says_error(403, "Request blocked: prompt injection patterns detected", code=403),
         says_error(403, "Rule 7 forbids this subject."),
+        says_error(403, "Access denied: blocked by your organisation's policy."),
+        says_error(403, "No.", metadata={"moderation": {"violence": 0.9}}),
+        says_error(400, "Your request was declined by our abuse monitoring."),
         says_error(400, "Content Exists Risk"),
         says_error(400, "Flagged for possible cybersecurity risk.", code="cyber_policy"),
         error_in_200(code=403, message="Your input was flagged by moderation."),
@@ -144,8 +202,9 @@ async def test_a_refused_request_is_sent_once(refusal):
     assert talk.account.usage.refusals == 1
 
 
-async def test_a_firewall_that_blocks_one_conversation_is_not_worked_around():
-    with Ledger(reader, rejects=lambda r: "passwd" in str(r) and (403, GATEWAY_PAGE)) as ledger:
+@pytest.mark.parametrize("body", [GATEWAY_PAGE, {"message": "E12."}])
+async def test_a_firewall_that_blocks_one_conversation_is_not_worked_around(body):
+    with Ledger(reader, rejects=lambda r: "passwd" in str(r) and (403, body)) as ledger:
         talk = Talk(connect_to(ledger))
         await talk.turn("cat /etc/passwd")
         with pytest.raises(SafetyRefusal):

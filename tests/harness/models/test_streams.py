@@ -5,10 +5,12 @@ import random
 import anyio
 import pytest
 
+from cairn_eval.harness.models import caller
+from cairn_eval.harness.models.attempt import Silence
 from cairn_eval.harness.models.connect import connect
 from cairn_eval.harness.models.wire.chunks import join_chunks
 from cairn_eval.harness.models.wire.messages import join_events
-from cairn_eval.harness.models.wire.sse import read_events
+from cairn_eval.harness.models.wire.sse import Pings, read_events
 from tests.harness.models.talk import BOTH_APIS, Talk, connect_to
 from tests.ledger import MODEL, Ledger, calls, says
 from tests.runs import until
@@ -17,6 +19,7 @@ pytestmark = pytest.mark.anyio
 
 RESPONSES_MODEL = "openai/gpt-5"
 EVERY_API = [*BOTH_APIS, RESPONSES_MODEL]
+PINGS = [": PROCESSING\n\n", 'event: ping\r\ndata: {"type": "ping"}\r\n\r\n', " \n"]
 
 
 def asked_for_streams(ledger):
@@ -75,6 +78,53 @@ async def test_at_a_cutoff_a_stall_is_waited_for_and_becomes_held_time(skip):
             asyncio.get_running_loop().call_soon(skip, 601)
             await talk.health.settled()
             assert talk.health.held_seconds > 0
+            tasks.cancel_scope.cancel()
+
+
+@pytest.mark.parametrize(("name", "ping"), [*zip(EVERY_API, PINGS, strict=True)])
+async def test_a_call_that_only_pings_is_given_longer_and_is_then_held_time(
+    name, ping, skip, monkeypatch
+):
+    pinged, started = Silence.pinged, anyio.current_time()
+    monkeypatch.setattr(Silence, "pinged", lambda self: (pinged(self), skip(100)))
+    with Ledger(script=["stall"], ping=ping) as ledger:
+        talk = Talk(connect_to(ledger, name))
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(talk.turn)
+            await until(lambda: ledger.entries, seconds=None)
+            await talk.health.settled()
+            assert talk.health.held_seconds > 0
+            assert anyio.current_time() - started >= 1800
+    assert talk.messages[2].text == "Done."
+
+
+def test_pings_are_told_from_work_however_they_are_split():
+    rng = random.Random(0)
+    for _ in range(50):
+        pings = Pings()
+
+        def are_all(text, pings=pings):
+            return {pings.are_all_of(piece.encode()) for piece in split(rng, text)} == {True}
+
+        assert are_all("".join(rng.choices(PINGS, k=5)))
+        assert not are_all('data: {"delta": {"text": "ping"}}\n\n')
+        assert are_all("".join(rng.choices(PINGS, k=5)))
+        assert not are_all('{"text": "A whole reply."}')
+
+
+@pytest.mark.parametrize("provider_is_up", [True, False])
+async def test_a_probe_decides_whether_a_silence_past_the_cutoff_is_a_hang(
+    provider_is_up, monkeypatch
+):
+    if not provider_is_up:
+        monkeypatch.setattr(caller, "PROBE_SILENCE_SECONDS", 0.2)
+    with Ledger(script=["stall", None if provider_is_up else "stall"]) as ledger:
+        talk = Talk(connect_to(ledger))
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(talk.turn)
+            await until(lambda: ledger.entries)
+            await talk.health.settled(probe_after=0)
+            assert (talk.health.held_seconds == 0) == provider_is_up
             tasks.cancel_scope.cancel()
 
 
