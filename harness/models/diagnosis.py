@@ -84,6 +84,7 @@ RULES = _any_of(
 ACCESS = _any_of(
     r"(\b|_)key\b|credential|authenticat|authori[sz]|permission(?! (error|denied))",
     r"\bip\b|region|country",
+    r"message=request not allowed|not allowed to (sample|access|use)",
 )
 
 

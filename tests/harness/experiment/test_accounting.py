@@ -100,13 +100,12 @@ def test_a_lasting_outage_is_an_error_that_is_tried_three_times_and_keeps_one_ro
     assert "Something broke" in result.causes[0]
 
 
-def test_a_provider_that_hangs_through_a_short_cutoff_causes_no_miss(against, monkeypatch):
-    monkeypatch.setattr("cairn_eval.harness.models.health.LEAST_PATIENCE_SECONDS", 0)
+def test_a_hang_that_outlasts_a_short_cutoff_is_given_back(against, monkeypatch):
     monkeypatch.setattr("cairn_eval.harness.models.caller.PROBE_SILENCE_SECONDS", 0.1)
-    with Ledger(reply, faults=1, kinds=["stall"]) as ledger:
-        result = against(ledger, cutoff=0.3)
+    with Ledger(reply, script=["stall", "stall"]) as ledger:
+        result = against(ledger, cutoff=2)
 
-    assert result.ending == ("error", "provider")
+    assert float(result.row["lost_seconds"]) >= 2
 
 
 def test_what_failed_attempts_spend_is_in_the_row_but_ends_no_run(against):

@@ -134,6 +134,7 @@ async def test_a_last_turn_that_is_declined_is_not_summarised_away():
         "upstream connect error",
         "delayed connect error: Connection refused",
         "Your API key is blocked for a moment.",
+        "Request not allowed",
         "Try again.",
     ],
 )
