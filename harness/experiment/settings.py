@@ -209,6 +209,8 @@ def with_overrides(
     changes = {key: getattr(given, key) for key in given.model_fields_set}
     changes["model_args"] = experiment.model_args | given.model_args
     changes["generate"] = experiment.generate | given.generate
+    if given.scoring_of("any") == "checked":  # As attempts imply, whatever the file says.
+        changes["scoring"] = "checked"
     if "arms" in changes:
         # `--arms` picks among the file's arms by label, which keeps their settings.
         own = {entry.label_for(entry.name): entry for entry in experiment.arms}

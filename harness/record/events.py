@@ -137,6 +137,8 @@ class AnswerChecked(Event):
     scores: dict[str, Any] = field(default_factory=dict)
     """Every value that the task's scorers gave, as they gave it."""
     explanation: str = ""
+    rated: bool = False
+    """Whether a grader model gave them, on a scale that the task doesn't declare."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from typing import Any
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, ModelOutput
 from inspect_ai.scorer import Score, Scorer
 from inspect_ai.solver import TaskState
+from inspect_ai.util import registry_info
 
 from ..inspect_compat.scoring import scorer_metrics, unique_scorer_name
 from ..record.events import AnswerChecked
@@ -25,6 +26,7 @@ class Marks:
     breakage: str = ""
     """How the agents' output broke the checker, if it did. That earns the worst score."""
     saw_files: bool = False
+    rated: bool = False
 
     @property
     def values(self) -> dict[str, Any]:
@@ -43,7 +45,9 @@ class Marks:
 
     def event(self, answer: str, scale: Scale | None) -> AnswerChecked:
         """The record of the check. With no `scale` it has the values, and no verdict yet."""
-        score = scale and (scale.worst if self.breakage else scale.score(self.values))
+        score = scale and (
+            scale.worst if self.breakage else scale.score(self.values, rated=self.rated)
+        )
         reviews = [each.explanation or "" for each in self.scores.values() if needs_review(each)]
         return AnswerChecked(
             answer=answer,
@@ -51,6 +55,7 @@ class Marks:
             review=" ".join(reviews),
             score=score,
             scores=self.values,
+            rated=self.rated,
             explanation=self.explanation[:EXPLANATION_CHARACTERS],
         )
 
@@ -75,6 +80,12 @@ class Checker:
                 scores[name] = score
         return scores
 
+    @property
+    def takes_means(self) -> bool:
+        """Whether a scorer's declared metric is a mean, which suits any scale, and no accuracy."""
+        declared = [_metric_names(scorer_metrics(each)) for each in self._scorers.values()]
+        return any("mean" in names and "accuracy" not in names for names in declared)
+
     def require_one_score(self, scale: Scale) -> None:
         """Ask which score counts, as far as the scorers' declarations show that there is doubt."""
         names = []
@@ -85,6 +96,13 @@ class Checker:
             names += [f"{name}.{key}" for key in dict.fromkeys(keys)] or [name]
         if scale.key is None:  # A scorer may give keys that it doesn't declare.
             scale.choose(names)
+
+
+def _metric_names(metrics: Any) -> set[str]:
+    if callable(metrics):
+        return {registry_info(metrics).name.rpartition("/")[2]}
+    parts = metrics.values() if isinstance(metrics, dict) else metrics
+    return {name for part in parts for name in _metric_names(part)}
 
 
 def put_answer(state: TaskState, messages: Sequence[ChatMessage], answer: str) -> None:

@@ -22,6 +22,7 @@ from ..inspect_compat.scoring import scratch_copy
 from ..models.faults import Fault
 from ..models.health import ProviderHealth
 from ..models.meter import metered
+from ..models.usage import Usage
 from ..sandboxes.choose import current_wreck
 from ..workplace import Workplace
 from .checker import Checker, Marks, put_answer
@@ -122,16 +123,19 @@ class Marking:
             return await self.place.resume(answered)
 
     async def _once(self, state: TaskState, use: SandboxUse, *, read_only: bool) -> Marks:
+        grader_calls: list[Usage] = []
         try:
             with (
-                metered(on_call=lambda usage, seconds: None, health=self.health),
+                metered(on_call=lambda usage, _: grader_calls.append(usage), health=self.health),
                 sandbox_use(use, read_only=read_only),
                 anyio.fail_after(CHECK_SECONDS),
             ):
-                marks = Marks(await self.checker.scores(state), saw_files=bool(use.methods))
+                scores = await self.checker.scores(state)
         finally:
             if read_only and use.more_than_reading:  # Whatever the scorer made of being stopped.
                 raise ScoringRefusal(_WOULD_LEAK)
+        rated = bool(grader_calls) and self.checker.takes_means
+        marks = Marks(scores, saw_files=bool(use.methods), rated=rated)
         with suppress(UnclearScore):  # That is asked once the values are on record.
             self.scale.score(marks.values)
         return marks

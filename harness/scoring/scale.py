@@ -63,8 +63,11 @@ class Scale:
             )
         return matches[0]
 
-    def score(self, values: Mapping[str, Any]) -> float:
-        """The number that counts, among the values that a task's scorers gave."""
+    def score(self, values: Mapping[str, Any], *, rated: bool = False) -> float:
+        """The number that counts, among the values that a task's scorers gave.
+
+        If a model `rated` the answer, a 1 is as likely to be the worst of ten as the best.
+        """
         if not values:
             raise NoScore("the checker gave no score")
         name = self.choose(list(values))
@@ -77,6 +80,11 @@ class Scale:
             ) from None
         if math.isnan(score):
             raise NoScore(f"the checker gave no score for {name}")
+        if rated and score == 1 and self.range is None and type(values[name]) in (int, float):
+            raise UnclearScore(
+                f"A grader model gave {name} a 1, which may be its best score or its worst. "
+                "Give its scale with --score-range WORST,BEST, such as 0,1 or 1,10."
+            )
         if not -_ROUNDING <= self.share(score) <= 1 + _ROUNDING:
             raise UnclearScore(
                 f"The score {name} is {score:g}, which is not between {self.worst:g} and "

@@ -139,7 +139,12 @@ def test_a_sweep_runs_each_arm_that_uses_slots_at_every_count(tmp_path):
     swept = from_file(tmp_path, f"model: sim\nslots: [1, 3]\narms: {arms}")
 
     assert {label: arm.limits.slots for label, arm in swept.arms.items()} == {
-        "direct": 3, "cairn-1": 1, "cairn-3": 3, "race-2": 2, "mine-1": 1, "mine-3": 3
+        "direct": 3,
+        "cairn-1": 1,
+        "cairn-3": 3,
+        "race-2": 2,
+        "mine-1": 1,
+        "mine-3": 3,
     }
     assert list(plan(slots="1,3,6").arms) == ["direct", "cairn-1", "cairn-3", "cairn-6"]
     one = with_overrides(Experiment.of({"model": "sim", "slots": "1,3"}), {"slots": "2"}, {})

@@ -6,7 +6,7 @@ from inspect_ai.log import read_eval_log
 
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.experiment.plan import make_plan
-from cairn_eval.harness.experiment.settings import Experiment
+from cairn_eval.harness.experiment.settings import Experiment, with_overrides
 from cairn_eval.harness.inputs.catalog import load_arm, load_suite
 from cairn_eval.simulation.request import call
 from tests.harness.scoring.tasks import EXACT, run_task, submit, write_task
@@ -157,6 +157,12 @@ def test_each_suite_has_its_own_default(tmp_path, settings, ways):
     plan = make_plan(Experiment.of({"model": "sim", "suites": suites, **settings}))
 
     assert [suite.scoring for suite in plan.suites.values()] == ways
+
+
+def test_attempts_given_as_a_flag_mean_checked_whatever_the_file_says():
+    experiment = with_overrides(Experiment.of({"scoring": "final"}), {"attempts": "5"}, {})
+
+    assert experiment.scoring == "checked"
 
 
 def test_attempts_and_final_contradict_each_other():

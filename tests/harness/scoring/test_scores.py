@@ -113,6 +113,18 @@ def test_a_score_of_several_parts_is_asked_about_and_may_be_better_when_low(tmp_
     assert (row.status, row.score, row.graph.count(".2.")) == ("solved", 0, 0)
 
 
+def test_a_grader_models_1_is_not_taken_for_the_best_score(tmp_path):
+    body = "await get_model('sim/scripted').generate('Rate it.')\nreturn Score(value=1.0)"
+    dataset = "[Sample('Please compute 6 * 7')]"
+
+    for _ in range(2):
+        with pytest.raises(Refusal, match="its best score or its worst"):
+            run_task(tmp_path, body, dataset=dataset)
+    row = run_task(tmp_path, body, dataset=dataset, score_range="1,10").row
+
+    assert (row.status, row.score, row.graph.count(".2.")) == ("unsolved", 1, 0)
+
+
 def test_a_report_does_not_pool_the_two_ways(tmp_path):
     run(tmp_path / "a", scoring="final")
     run(tmp_path / "b", arms="cairn")
