@@ -13,6 +13,7 @@ from inspect_ai.log import read_eval_log
 
 from benchmarks.figure import Figure
 from cairn_eval.graph.store import Store
+from tests.harness.sandboxes.base_image import build_base_image
 from tests.ledger import Ledger, calls, says
 
 BIN = Path(sys.executable).parent
@@ -50,7 +51,7 @@ def requests_of(command, folder):
         subprocess.run(
             [BIN / program, *arguments, "--model", ledger.model],
             cwd=folder,
-            env={"CAIRN_BASE_IMAGE": "cairn-base"} | dict(os.environ) | ledger.env,
+            env=os.environ | ledger.env,
             stdout=subprocess.DEVNULL,
             check=True,
         )
@@ -63,6 +64,7 @@ def call_ms(times):
 
 
 def measure():
+    os.environ["CAIRN_BASE_IMAGE"] = build_base_image()
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = requests_of(OURS, folder), requests_of(THEIRS, folder)
         (file,) = Path(folder, "out").rglob("*.sqlite")
