@@ -3,7 +3,8 @@
   paper: Pi 0.85.1.
   ours: >-
     Our own loop on Inspect, with Pi's four tools (bash, read, write, edit) and submit_answer.
-    Every arm uses it, with the same nudges and context compaction.
+    Every arm uses it, with the same nudges and context compaction, unless the experiment names
+    another loop.
 - subject: Prompts
   paper: Role prompts in its appendix.
   ours: Written for this project, and filled with the same fields.

@@ -32,7 +32,7 @@ def describe(plan: Plan) -> dict[str, Any]:
     """The `record` of the experiment file: what the settings alone don't say."""
     return {
         "suites": {name: suite.task.metadata or {} for name, suite in plan.suites.items()},
-        "foreign_arms": [label for label, arm in plan.arms.items() if arm.foreign],
+        "foreign_arms": _foreign_arms(plan),
         "fixed": _fixed(plan),
     }
 
@@ -113,6 +113,16 @@ def extend(
         "foreign_arms": sorted({*old_record.get("foreign_arms", ()), *record["foreign_arms"]}),
         "fixed": {**was, **now},
     }
+
+
+def _foreign_arms(plan: Plan) -> list[str]:
+    """Those that run someone else's loop, unless all the arms run the same one."""
+    loops_differ = len({arm.loop.name for arm in plan.arms.values()}) > 1
+    return [
+        label
+        for label, arm in plan.arms.items()
+        if arm.foreign or (arm.loop.agent and loops_differ)
+    ]
 
 
 def _fixed(plan: Plan) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import pytest
 
 from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.experiment.settings import read_experiment
 from cairn_eval.harness.loops.nudges import NUDGES
 from cairn_eval.simulation.request import call
 from tests.harness.loops.wrapped import wrapped  # noqa: F401
@@ -180,3 +181,11 @@ def test_racers_with_sandboxes_of_their_own_are_scored_finally(tmp_path, wrapped
     result = run(tmp_path / "out", loop=wrapped, arms="race", slots=2, scoring="final")
 
     assert result.ending == ("solved", "accepted")
+
+
+def test_the_report_is_told_of_an_arm_whose_loop_differs(tmp_path):
+    run(tmp_path, arms=["direct", {"name": "direct", "label": "other", "loop": "react"}])
+
+    experiment, record = read_experiment(tmp_path / "experiment.yaml")
+    assert [arm.loop for arm in experiment.arms] == [None, "react"]
+    assert record["foreign_arms"] == ["other"]
