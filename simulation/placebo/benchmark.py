@@ -54,6 +54,7 @@ def run_benchmark(
         if not first.trial.runs:
             raise Refusal(first.trial.run_command.stderr.strip().removeprefix("cairn: "))
         on_result(first)
+        commands.give_way = any(world.sleeps for world in worlds)
         futures = [
             (sleeping if world.sleeps else busy).submit(result_in, world, first.trial.settings)
             for world in worlds[1:]

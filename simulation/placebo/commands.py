@@ -21,6 +21,8 @@ class Exit(NamedTuple):
 
 class Commands:
     def __init__(self, cairn: Sequence[str]) -> None:
+        self.give_way = False
+        """Whether commands that are not urgent start at a low priority."""
         self._cairn = cairn
         self._started: list[subprocess.Popen[str]] = []
         self._stopped = False
@@ -28,12 +30,13 @@ class Commands:
 
     def run(self, *arguments: str | Path, log: Path, urgent: bool) -> Exit:
         """Its output goes to `log` as it comes, and its errors follow."""
+        priority = ("nice", "-n", "10") if self.give_way and not urgent else ()
         with log.open("w") as output:
             with self._lock:
                 if self._stopped:
                     raise InterruptedError("The benchmark was stopped.")
                 process = subprocess.Popen(
-                    [*(() if urgent else ("nice", "-n", "15")), *self._cairn, *arguments],
+                    [*priority, *self._cairn, *arguments],
                     env=os.environ | {"SIM_API_KEY": "not-needed", "no_proxy": "127.0.0.1"},
                     stdin=subprocess.DEVNULL,
                     stdout=output,
