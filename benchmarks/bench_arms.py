@@ -27,7 +27,7 @@ from cairn_eval.tasks.smoke.families import NOTE_CHARACTERS
 from tests.runs import run
 from tests.simulation.cache_hits import cache_hits
 
-ARMS = ["direct", "race", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao"]
+ARMS = ["direct", "race", "subagents", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao"]
 UNASKED = {"name": "adaptive", "label": "adaptive-unasked", "split_on_request": False}
 EASY = ["count-lines", "find-code", "power"]
 WIDE = ["branches-5x9", "branches-9x7", "branches-14x4", "branches-23x3"]

@@ -16,6 +16,7 @@ for _module in (
     "solvers.cairn.arm",
     "solvers.adaptive.arm",
     "solvers.race",
+    "solvers.subagents.arm",
     "solvers.gad.arm",
     "solvers.dagent.arm",
     "solvers.reactnet.arm",

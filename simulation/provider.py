@@ -34,6 +34,7 @@ ROLES: dict[str, Callable[[Skill], list[Call]]] = {
     "finish_reason": roles.reasoner,
     "finish_intent": roles.worker,
     "split": roles.first,
+    "delegate": roles.lead,
     "block": rivals.gad_node,
     "verdict": rivals.gad_verifier,
     "grade": rivals.dagent_planner,

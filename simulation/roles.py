@@ -26,6 +26,13 @@ def first(skill: Skill) -> list[Call]:
     return [call("split", findings=findings, my_part=mine, other_parts=others)]
 
 
+def lead(skill: Skill) -> list[Call]:
+    """A lone agent that delegates whenever there is more than one part to do."""
+    if len(skill.missing) < 2:
+        return alone(skill)
+    return [call("delegate", tasks=skill.shares(skill.missing, 32))]
+
+
 def reasoner(skill: Skill) -> list[Call]:
     """Cairn's and adaptive's. It leaves the commands to workers, as it is told to."""
     request = skill.request

@@ -12,7 +12,7 @@ BASELINE = "direct"
 
 
 class PlaceboSettings(Settings):
-    arms: Names = ("race", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao")
+    arms: Names = ("race", "subagents", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao")
     loop: str | None = None
     worlds: Names | None = None
     seed: int = 0

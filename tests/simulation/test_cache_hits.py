@@ -5,7 +5,7 @@ import pytest
 from cairn_eval.simulation.prefix_cache import SHORTEST_PREFIX
 from tests.simulation.cache_hits import cache_hits, resendings
 
-ARMS = ["direct", "race", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao"]
+ARMS = ["direct", "race", "subagents", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao"]
 
 
 @pytest.mark.parametrize("arm", ARMS)

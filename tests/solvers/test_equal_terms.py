@@ -8,7 +8,7 @@ from cairn_eval.simulation.request import call
 from cairn_eval.tasks.smoke.families import generate
 from tests.runs import FAIL, REFUSE, run, turn, until
 
-TEAMS = ["cairn", "adaptive", "gad", "dagent", "reactnet", "agao"]
+TEAMS = ["subagents", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao"]
 ARMS = ["direct", "race", *TEAMS]
 SOLVED = ("solved", "accepted")
 RIGHT = call("submit_answer", answer=generate("power").answer)

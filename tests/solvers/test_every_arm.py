@@ -10,7 +10,14 @@ from cairn_eval.simulation.request import call
 from tests.runs import FAIL, run, turn, until
 
 EAGER_ADAPTIVE = {"name": "adaptive", "split_steps": 1}
-PLANNING = [pytest.param([EAGER_ADAPTIVE], id="adaptive"), "gad", "dagent", "reactnet", "agao"]
+PLANNING = [
+    pytest.param([EAGER_ADAPTIVE], id="adaptive"),
+    "gad",
+    "dagent",
+    "reactnet",
+    "agao",
+    "subagents",
+]
 ARMS = ["race", *PLANNING]
 SOLVED = ("solved", "accepted")
 

@@ -12,7 +12,7 @@ from cairn_eval.simulation.request import call
 from tests.harness.scoring.tasks import EXACT, run_task, submit, write_task
 from tests.runs import in_turn, run, turn, until
 
-ARMS = "direct,race,cairn,adaptive,gad,dagent,reactnet,agao,deepagent"
+ARMS = "direct,race,subagents,cairn,adaptive,gad,dagent,reactnet,agao,deepagent"
 
 
 def test_the_scripted_model_solves_in_every_arm_with_one_answer(tmp_path):

@@ -1,0 +1,1 @@
+"""The control that most products are: one agent that may delegate to fresh ones."""
