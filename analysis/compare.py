@@ -155,7 +155,7 @@ def analyse(
     models = runs.groupby("arm")["model"].first()[[baseline, *others]].unique().tolist()
     look = Look(looks) if looks else records.look or Look(shared_epochs(runs))
     standard = Standard(look, claims=max(len(others), 1), seed=seed)
-    scale = score_range or score_scale(runs, records)
+    scale = score_scale(runs, records, score_range)
     return Analysis(
         runs=runs,
         baseline=baseline,

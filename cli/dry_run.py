@@ -65,12 +65,16 @@ def _reach(plan: Plan, look: int, pilot: Sequence[Row]) -> Iterator[str]:
     if not compared:
         yield "Warning: with one arm nothing is compared, so there can be no verdict."
         return
-    alpha = Look(look, "last" if experiment.until_decided else "whole").alpha / compared
-    if tasks < fewest_tasks(alpha):
+    planned = Look(look, "last" if experiment.until_decided else "whole")
+    alpha, fewest = planned.alpha / compared, fewest_tasks(planned.first.alpha / compared)
+    if tasks < fewest:
         yield (
-            f"Warning: this design can't reach any verdict. That takes {fewest_tasks(alpha)} tasks "
+            f"Warning: this design can't reach any verdict. That takes {fewest} tasks "
             f"or more, whatever the epochs, and it has {tasks}."
         )
+        return
+    if tasks < fewest_tasks(alpha):
+        yield f"Warning: at look {look}, {tasks} tasks can show only a very plain difference."
         return
     measured = power.noise_of(pilot, plan.baseline)
     noise = measured or power.Noise()
@@ -84,7 +88,7 @@ def _reach(plan: Plan, look: int, pilot: Sequence[Row]) -> Iterator[str]:
     )
     if not ratio:
         yield (
-            f"Warning: a verdict on time takes {fewest_tasks(alpha)} tasks that both arms solve, "
+            f"Warning: a verdict on time takes {fewest} tasks that both arms solve, "
             f"and about {tasks * noise.both_solve:.0f} are to be expected."
         )
     if look > 1:

@@ -11,17 +11,29 @@ from .records import Records
 MOST_ARMS = 30
 MOST_SUITES = 100
 
+_ROUNDING = 1e-3
+
 
 def shared_epochs(runs: pd.DataFrame) -> int:
     """The most that any two arms have."""
     return int(runs.groupby(["arm", "suite", "task"]).size().groupby("arm").max().nlargest(2).min())
 
 
-def score_scale(runs: pd.DataFrame, records: Records) -> ScoreRange:
-    if len(records.scales) > 1:
+def score_scale(runs: pd.DataFrame, records: Records, given: ScoreRange | None) -> ScoreRange:
+    """The one given, or the experiment's, or else 0 to 1 and as far beyond as the scores go."""
+    if not given and len(records.scales) > 1:
         raise Refusal("These experiments have different score ranges. Report on each by itself.")
-    seen = runs["score"].dropna()
-    return next(iter(records.scales), (min([0.0, *seen]), max([1.0, *seen])))
+    scored = runs[(runs["excluded"] == "") & runs["score"].notna()]
+    scale = given or next(iter(records.scales), None)
+    if scale is None:
+        return min([0.0, *scored["score"]]), max([1.0, *scored["score"]])
+    shares = (scored["score"] - scale[0]) / (scale[1] - scale[0])
+    for _, run in scored[~shares.between(-_ROUNDING, 1 + _ROUNDING)][:1].iterrows():
+        raise Refusal(
+            f"{run['where']}: the score {run['score']:g} is not between {scale[0]:g} and "
+            f"{scale[1]:g}. Give its scale with --score-range WORST,BEST."
+        )
+    return scale
 
 
 def one_population(runs: pd.DataFrame, model: str | None, records: Records) -> pd.DataFrame:

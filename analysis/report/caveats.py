@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from ..compare import Analysis, ArmTotals, Comparison
-from ..stats.pairs import SIDES
+from ..stats.pairs import EARLY, LATE, SIDES
 from . import findings, wording
 from .wording import listed, plural
 
@@ -142,10 +142,10 @@ def _table(runs: pd.DataFrame) -> Iterator[str]:
             "so pairs run far apart in time may have gone unnoticed."
         )
     remedy = "the cutoff that a miss counts as in the paper's tables. Give it in cutoff_seconds."
-    if late := int((runs["solved"] * runs["elapsed"] > 1.01 * runs["cutoff_seconds"]).sum()):
+    if late := int((runs["solved"] * runs["elapsed"] > LATE * runs["cutoff_seconds"]).sum()):
         yield f"{plural(late, 'run')} solved after {remedy}"
     timeouts = runs[runs["status"] == "timeout"]
-    if early := int((timeouts["wall_seconds"] < 0.9 * timeouts["cutoff_seconds"]).sum()):
+    if early := int((timeouts["wall_seconds"] < EARLY * timeouts["cutoff_seconds"]).sum()):
         yield f"{plural(early, 'run')} timed out well before {remedy}"
     for arm, slots in runs.groupby("arm")["slots"].nunique().items():
         if slots > 1:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from ..compare import Analysis, Comparison
 from ..stats.fit import FEWEST_FOR_AN_INTERVAL
 from ..stats.measures import MEASURES
+from ..stats.pairs import SIDES
 from ..stats.verdicts import Verdict
 from ..traces.breakdown import Breakdown
 from . import findings, wording
@@ -50,6 +51,8 @@ def headlines(analysis: Analysis) -> list[str]:
             shown = findings.of(analysis, comparison.verdicts).values()
             lines += [f"  {each.sentence}" for each in shown if each.verdict.estimate is not None]
             lines += [f"  Why: {reason}" for reason in [why(analysis, arm)] if reason]
+    if analysis.comparisons and analysis.look.number > 1:
+        lines.append(level(analysis))
     return lines
 
 
@@ -87,10 +90,36 @@ def overall(analysis: Analysis, comparison: Comparison) -> str:
     again = found.get("tokens_with_cancelled")
     if again and again.verdict.outcome != comparison.verdicts["tokens"].outcome:
         sentences.append(f"But with cancelled calls counted: {_clauses([again])[0]}.")
-    return " ".join(filter(None, [*sentences, by_suite(analysis, comparison)]))
+    return " ".join([*sentences, *further(analysis, comparison)])
 
 
-def by_suite(analysis: Analysis, comparison: Comparison) -> str | None:
+def further(analysis: Analysis, comparison: Comparison) -> list[str]:
+    """What the verdicts on all the tasks leave unsaid."""
+    sentences = _spending_on_scores(analysis, comparison), _by_suite(analysis, comparison)
+    return [sentence for sentence in sentences if sentence]
+
+
+def _spending_on_scores(analysis: Analysis, comparison: Comparison) -> str | None:
+    """What the scores cost, where one arm has no solve that could be timed or priced."""
+    points = comparison.same_run.points
+    if comparison.verdicts["score"].estimate is None or "score" in analysis.unrecorded:
+        return None
+    if all(points[f"{side}_solved"].any() for side in SIDES):
+        return None
+    shown = {"elapsed": wording.duration} if analysis.timed else {}
+    shown |= {"tokens": lambda count: f"{wording.tokens(count)} tokens", "cost": wording.dollars}
+    means = []
+    for figure, show in shown.items():
+        known = comparison.pairs.set_index("task_number")[[f"{s}_{figure}" for s in SIDES]].dropna()
+        if len(known):
+            means.append([show(mean) for mean in known.groupby(level=0).mean().mean()])
+    if not means:
+        return None
+    theirs, ours = (listed(list(side)) for side in zip(*means, strict=True))
+    return f"For those scores a run took a mean of {ours}, to {analysis.baseline}'s {theirs}."
+
+
+def _by_suite(analysis: Analysis, comparison: Comparison) -> str | None:
     exceptions = list(_exceptions(analysis, comparison))
     more = f"; and {len(exceptions) - 4} more" if len(exceptions) > 4 else ""
     return f"By suite: {'; '.join(exceptions[:4])}{more}." if exceptions else None

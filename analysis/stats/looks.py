@@ -37,6 +37,11 @@ class Look:
         return 1 if self.number == 1 else max(0.8 / (self.number - 1) ** 2, 0.05)
 
     @property
+    def first(self) -> "Look":
+        """This look, had there been none before it."""
+        return Look(1, self.part)
+
+    @property
     def following(self) -> "Look":
         """The look that more runs would lead to."""
         return Look(self.number, "last") if self.part == "early" else Look(self.number + 1)

@@ -1,5 +1,6 @@
 """The questions that a verdict answers, and the effect that answers each."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -34,12 +35,18 @@ class Measure:
     def is_ratio(self) -> bool:
         return self.kind in ("solves", "price")
 
+    def span(self, scale: ScoreRange) -> float:
+        """The largest effect that there could be."""
+        return {"share": 1, "score": abs(scale[1] - scale[0])}.get(self.kind, math.inf)
+
 
 def _solve_rate(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
     return share_difference(sample.baseline.solved, sample.arm.solved, sample.task, alpha, seed)
 
 
 def _score(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
+    if all(np.array_equal(side.score, side.solved) for side in (sample.baseline, sample.arm)):
+        return _solve_rate(sample, scale, alpha, seed)  # The same question has the same answer.
     effect = mean_difference(sample.baseline.score, sample.arm.score, sample.task, alpha, seed)
     if effect.interval and effect.interval[0] * effect.interval[1] > 0:
         return effect  # A small and steady gain is a finding, on a scale with many steps.

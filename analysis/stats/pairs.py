@@ -4,6 +4,8 @@ A table of **points** has a `suite`, a `task` and its `task_number`, an `effort`
 each of `FIGURES` twice, as `baseline_<figure>` and `arm_<figure>`. One task's weights add up to 1.
 """
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
@@ -15,10 +17,12 @@ SIDES = ("baseline", "arm")
 FAR_APART_SECONDS = 3600
 LONG_WAIT = 0.1
 """A timeout is in doubt if the provider kept its sessions waiting for this share of the cutoff."""
+EARLY, LATE = 0.9, 1.01
+"""A run that ends between these shares of a cutoff ends at that cutoff."""
 
 _QUICKEST = 0.01
 _PAIRED = """excluded started cutoff_seconds elapsed quickest slowest doubtful score critical_calls
-cancelled_tokens_estimate voided_tokens voided_cost""".split()  # noqa: SIM905
+cancelled_tokens_estimate voided_tokens voided_cost time_limit has_scores""".split()  # noqa: SIM905
 
 
 def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
@@ -44,11 +48,28 @@ def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
         elapsed=own,
         quickest=np.maximum(own - waited, _QUICKEST * own),
         slowest=wall + runs["voided_seconds"],
+        time_limit=_time_limit(runs, own),
+        has_scores=_in_its_suite(runs, runs["score"].notna(), "any"),
         doubtful=is_unscored | waited_out | retried,
         seconds=own.where(solved, runs["cutoff_seconds"]).where(has_times),
         tokens=runs["total_tokens"],
         cost=runs["cost_usd"],
     )
+
+
+def _time_limit(runs: pd.DataFrame, elapsed: pd.Series) -> pd.Series:
+    """The cutoff, unless the runs timed out much sooner and none was solved later than that."""
+    timed_out = _in_its_suite(runs, elapsed.where(runs["status"] == "timeout"), "median")
+    last_solve = _in_its_suite(runs, elapsed.where(runs["status"] == "solved"), "max")
+    is_sooner = (timed_out < EARLY * runs["cutoff_seconds"]) & (last_solve <= LATE * timed_out)
+    return timed_out.where(is_sooner, runs["cutoff_seconds"])
+
+
+def _in_its_suite(
+    runs: pd.DataFrame, values: pd.Series, statistic: Literal["any", "median", "max"]
+) -> pd.Series:
+    """For each run, the `statistic` of `values` over its arm's runs in its suite."""
+    return values.groupby([runs["arm"], runs["suite"]]).transform(statistic)
 
 
 def pair_up(scored: pd.DataFrame, baseline: str, arm: str) -> pd.DataFrame:

@@ -8,10 +8,9 @@ import pandas as pd
 
 from ...harness.record.columns import ScoreRange
 from ..reading.runs import UNSCORED
+from .pairs import LATE
 
 Luck = Literal["as it was", "worst", "best"]
-
-_LATE = 1.01
 
 
 @dataclass(frozen=True)
@@ -90,15 +89,17 @@ def _side(pairs: pd.DataFrame, side: str, other: str, luck: Luck, scale: ScoreRa
 
     solved, doubtful = column("solved") > 0, column("doubtful") > 0
     unscored = (pairs[f"{side}_excluded"] != "").to_numpy()
-    score, cutoff = column("score"), column("cutoff_seconds")
-    has_scores = not np.isnan(score).all()
-    if has_scores:  # A run that ended with no answer has no score, which must not spare it.
-        score = np.where(np.isnan(score) & ~solved, scale[0], score)
-    if solved.all() or (solved & (column("elapsed") > _LATE * cutoff)).any():
+    score, cutoff = column("score"), column("time_limit")
+    has_scores = column("has_scores") > 0
+    # A run that ended with no answer has no score, which must not spare it.
+    score = np.where(has_scores & np.isnan(score) & ~solved, scale[0], score)
+    if solved.all() or (solved & (column("elapsed") > LATE * cutoff)).any():
         cutoff = np.full(len(pairs), np.inf)
     time = column({"as it was": "elapsed", "worst": "slowest", "best": "quickest"}[luck])
     seconds, finish = np.where(solved, time, np.nan), np.where(solved, time, np.inf)
     tokens, cost, bought = column("tokens"), column("cost"), solved
+    if (solved & (tokens == 0)).any():  # No solve is free, so here zero stands for a blank.
+        tokens = np.where(tokens > 0, tokens, np.nan)
     calls = np.where(solved, column("critical_calls"), np.nan)
     if luck == "worst":
         # Faults strike long runs most. One that had already fallen behind counts as that slow.
@@ -109,8 +110,8 @@ def _side(pairs: pd.DataFrame, side: str, other: str, luck: Luck, scale: ScoreRa
     elif luck == "best":
         finish = np.where((doubtful & ~solved) | np.isnan(finish), 0, finish)
         solved, bought = solved | doubtful, solved | unscored
-    if luck != "as it was" and has_scores:
-        score = np.where(doubtful, scale[luck == "best"], score)
+    if luck != "as it was":
+        score = np.where(has_scores & doubtful, scale[luck == "best"], score)
     return Side(
         solved=solved.astype(float),
         score=score,

@@ -9,6 +9,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from ...harness.record.columns import ScoreRange
 from . import intervals
 from .effects import Effect, NoEffect
 from .intervals import Interval
@@ -118,17 +119,17 @@ def is_settled(verdicts: Mapping[str, Verdict], *, timed: bool) -> bool:
 
 def weigh(evidence: Evidence, measure: Measure, standard: Standard) -> Verdict:
     """The verdict on one measure."""
-    seen, settings = evidence.seen, (evidence.scale, standard.alpha, standard.seed)
+    seen = evidence.seen
     if not len(seen.task):
         return Verdict("withheld", withheld_because="no pair has two runs that can be scored")
     if measure.is_timed and not (seen.baseline.solved.any() or seen.arm.solved.any()):
         return Verdict("withheld", withheld_because="neither arm solved a task")
     try:
-        effect = measure.estimate(seen, *settings)
+        effect = _effect(seen, evidence.scale, measure, standard)
     except NoEffect as why:
         return Verdict("withheld", withheld_because=str(why))
 
-    span = abs(evidence.scale[1] - evidence.scale[0]) if measure.kind == "score" else 1
+    span = measure.span(evidence.scale)
     margin = math.log1p(NEGLIGIBLE) if measure.is_ratio else NEGLIGIBLE * span
     outcome, bounds = (
         _outcome(effect.interval, margin),
@@ -164,6 +165,25 @@ def weigh(evidence: Evidence, measure: Measure, standard: Standard) -> Verdict:
     return verdict
 
 
+def _effect(sample: Sample, scale: ScoreRange, measure: Measure, standard: Standard) -> Effect:
+    """The effect, with an interval at any look if the tasks are enough for one at the first.
+
+    A few tasks have too few swaps to reach a later look's level, however plain the effect. The
+    first look's interval is then widened to that level, as Student's t would widen it.
+    """
+    effect = measure.estimate(sample, scale, standard.alpha, standard.seed)
+    if effect.interval or standard.look.number == 1:
+        return effect
+    first_alpha = standard.look.first.alpha / standard.claims
+    interval = measure.estimate(sample, scale, first_alpha, standard.seed).interval
+    if interval is None:
+        return effect
+    later, first = stdtrit(effect.tasks - 1, np.array([standard.alpha, first_alpha]) / 2)
+    ends = effect.estimate + later / first * (np.array(interval) - effect.estimate)
+    low, high = ends.clip(-measure.span(scale), measure.span(scale)).tolist()
+    return replace(effect, interval=(low, high))
+
+
 def _bounds(
     evidence: Evidence, measure: Measure, effect: Effect, standard: Standard
 ) -> Interval | None:
@@ -174,9 +194,7 @@ def _bounds(
     for sample in evidence.extremes:
         interval = None
         with suppress(NoEffect):
-            interval = measure.estimate(
-                sample, evidence.scale, standard.alpha, standard.seed
-            ).interval
+            interval = _effect(sample, evidence.scale, measure, standard).interval
         if interval is None:
             return None
         ends += interval
@@ -196,7 +214,7 @@ def _saves_by_missing(
         return False
     its_own = seen[np.isin(seen.task, seen.task[cheaper.solved > 0])]
     try:
-        effect = measure.estimate(its_own, evidence.scale, standard.alpha, standard.seed)
+        effect = _effect(its_own, evidence.scale, measure, standard)
     except NoEffect:
         return True
     return _outcome(effect.interval, 0) != outcome

@@ -8,9 +8,12 @@ from cairn_eval.analysis.reading.runs import read_runs
 from cairn_eval.analysis.report.caveats import caveats
 from cairn_eval.analysis.report.sentences import headlines, trend
 from cairn_eval.analysis.report.summary import summarise
-from cairn_eval.analysis.stats.looks import FIRST_ALPHA
+from cairn_eval.analysis.stats.looks import FIRST_ALPHA, Look
+from cairn_eval.analysis.stats.measures import MEASURES
+from cairn_eval.analysis.stats.verdicts import Standard, weigh
+from cairn_eval.harness.errors import Refusal
 from tests.analysis.made_up import noisy_runs, run, write_table
-from tests.analysis.worlds import TERMINAL_BENCH, World
+from tests.analysis.worlds import TERMINAL_BENCH, World, cut_up
 
 
 def against_direct(arm_runs, **columns):
@@ -265,3 +268,62 @@ def test_many_arms_and_epochs_still_leave_a_plain_difference_its_verdict():
     arms = ["cairn", *"abcdef"]
     runs = noisy_runs(np.random.default_rng(0), tasks=16, epochs=8, arms=arms, token_ratio=9)
     assert verdicts(analyse(runs))["tokens"].outcome == "higher"
+
+
+@pytest.mark.parametrize(("tasks", "epochs", "others"), [(6, 4, ""), (8, 5, ""), (10, 10, "ab")])
+def test_more_epochs_of_a_few_tasks_keep_a_plain_difference_its_verdict(tasks, epochs, others):
+    design = {"tasks": tasks, "epochs": epochs, "arms": ["cairn", *others]}
+    runs = noisy_runs(np.random.default_rng(0), **design, noise=0.2, speedup=2)
+    analysis = analyse(runs)
+    time, at_first = verdicts(analysis)["time"], verdicts(analyse(runs, looks=1))["time"]
+    assert time.outcome == "lower"
+    assert time.interval[0] < at_first.interval[0] < at_first.interval[1] < time.interval[1]
+    assert f"counts as look {epochs}; if it is your first" in headlines(analysis)[-1]
+
+
+def test_a_few_tasks_seldom_tell_identical_arms_apart_at_a_later_look():
+    runs = World(misses=(0, 0), cutoff=1e9).runs(np.random.default_rng(0), tasks=6 * 400, epochs=2)
+    found = [weigh(each, MEASURES["tokens"], Standard(Look(2))) for each in cut_up(runs, 6)]
+    assert all(each.interval for each in found)
+    assert np.mean([each.is_difference for each in found]) <= 2 * Look(2).alpha
+
+
+def test_timeouts_show_a_cutoff_that_the_table_does_not_state():
+    runs = noisy_runs(np.random.default_rng(0), tasks=200, epochs=2, speedup=2, cutoff=300)
+    unstated = verdicts(analyse(runs.drop(columns="cutoff_seconds")))["time"]
+    assert unstated == verdicts(analyse(runs))["time"]
+    assert unstated.estimate == pytest.approx(0.5, abs=0.06)
+
+
+def test_zeros_that_stand_for_blanks_save_no_tokens():
+    analysis = against_direct([run(n, "cairn", tokens=1000 * (n % 2)) for n in range(40)])
+    tokens = verdicts(analysis)["tokens"]
+    assert (tokens.outcome, tokens.tasks) == ("same", 20)
+
+
+def test_a_suite_with_no_scores_adds_nothing_to_the_score():
+    rows = [
+        run(n, arm, status="unsolved", suite=suite, score=score if suite == "graded" else None)
+        for n in range(12)
+        for suite in ("graded", "plain")
+        for arm, score in (("direct", 0.25), ("cairn", 0.75))
+    ]
+    score = verdicts(analyse(pd.DataFrame(rows)))["score"]
+    assert (score.estimate, score.tasks) == (0.5, 12)
+
+
+def test_a_score_that_only_says_solved_has_the_solve_rates_verdict():
+    rows = [
+        run(n, arm, status="solved" if solved else "unsolved", score=int(solved), epoch=epoch)
+        for n in range(10)
+        for epoch in range(1, 6)
+        for arm, solved in (("direct", epoch > 1), ("cairn", True))
+    ]
+    found = verdicts(analyse(pd.DataFrame(rows), looks=1))
+    assert found["score"].interval == found["solve_rate"].interval
+
+
+def test_a_score_outside_the_given_range_is_refused():
+    rows = pd.DataFrame([run("a", "direct", score=0.5), run("a", "cairn", score=60)])
+    with pytest.raises(Refusal, match="row 1: the score 60 is not between 1 and 0"):
+        analyse(rows, score_range=(1, 0))
