@@ -171,7 +171,7 @@ def ratio_of_prices(
         raise NoEffect("zero or not recorded")
     if not terms[2:].any(axis=1).all():
         idle = "the baseline" if terms[3].any() else "it" if terms[2].any() else "each arm"
-        raise NoEffect(f"{idle} solved nothing, so its spending bought nothing")
+        raise NoEffect(f"{idle} solved nothing, so a solve has no price")
 
     def log_ratio(theirs: Any, ours: Any, their_solves: Any, our_solves: Any) -> Any:
         return np.log(ours * their_solves / (theirs * our_solves))
