@@ -53,7 +53,7 @@ def agent():
     class Script(ScriptedModel):
         async def generate(self, input, tools, tool_choice, config):
             request = Request(input, tools)
-            is_grader = self.model_name == "judge" or "[BEGIN DATA]" in request.text
+            is_grader = self.model_name == "judge" or "GRADE: " in request.text
             reply = _grade(request.text) if is_grader else AGENTS[self.model_name].reply(request)
             if isinstance(reply, str):
                 message = ChatMessageAssistant(content=reply)

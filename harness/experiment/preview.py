@@ -216,6 +216,8 @@ def _require_free_reply(messages: Sequence[ChatMessage], config: GenerateConfig)
         raise CannotStandIn("begins the model's reply for it. A run's answer continues no text.")
     if config.response_schema:
         raise CannotStandIn("holds the model's reply to a schema. A run's answer is free text.")
+    if config.logprobs or (config.num_choices or 1) > 1:
+        raise CannotStandIn("wants probabilities or several replies. A run's answer is one text.")
 
 
 def _prompts(task: Task, messages: Sequence[ChatMessage]) -> list[tuple[str, str]]:

@@ -175,6 +175,11 @@ def structured():
 
 
 @task
+def likelihood():
+    return _task(generate(logprobs=True))
+
+
+@task
 def answered_elsewhere():
     async def answer(state, generate):
         state.output.completion = "stone bridge"

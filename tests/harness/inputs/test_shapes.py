@@ -83,6 +83,7 @@ def test_a_solvers_own_attempts_are_replaced_by_the_experiments(tmp_path):
         ("function_calling", "final", "first tool calls as its answer"),
         ("prefilled", "final", "begins the model's reply"),
         ("structured", "final", "to a schema"),
+        ("likelihood", "final", "wants probabilities"),
         ("answered_elsewhere", "final", "without asking the model"),
         ("broken", "final", "failed before its first request: KeyError"),
         ("shuffled_choices", "checked", "try every choice"),
