@@ -67,13 +67,13 @@ from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.scorer import Score, scorer
 
-checks = []
+tries = set()
 
 @scorer(metrics=[])
 def flaky():
     async def check(state, target):
-        checks.append(1)
-        if len(checks) <= {failures}:
+        tries.add(state.uuid)
+        if len(tries) <= {failures}:
             raise RuntimeError("the checker broke")
         return Score(value="C")
     return check

@@ -18,7 +18,7 @@ ARMS = "direct,race,subagents,cairn,adaptive,gad,dagent,reactnet,agao,deepagent"
 def test_the_scripted_model_solves_in_every_arm_with_one_answer(tmp_path):
     rows = run(tmp_path, arms=ARMS, slots=2, scoring="final").rows
 
-    assert [(row.status, row.attempts, row.score) for row in rows] == [("solved", 1, 1)] * 9
+    assert [(row.status, row.attempts, row.score) for row in rows] == [("solved", 1, 1)] * 10
 
 
 @pytest.mark.parametrize("arm", ["direct", "deepagent"])
