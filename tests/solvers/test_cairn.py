@@ -176,7 +176,7 @@ def test_a_completion_without_an_accepted_answer_is_reopened_with_feedback(tmp_p
     assert result.ending == ("unsolved", "no_progress")
     graph = result.graph()
     assert graph.project.status == "active"
-    assert "accepted no answer" in graph.facts[-1].description
+    assert "only submit_answer" in graph.facts[-1].description
     assert sum(bool(each.reopened_at) for each in graph.intents) == 3
 
 
