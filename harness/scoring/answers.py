@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, Protocol
 
-from inspect_ai.model import ChatMessage
+from inspect_ai.model import ChatMessage, ChatMessageAssistant
 
 from ...graph.store import Store
 from ..clock import Clock
@@ -25,6 +25,9 @@ class Submitter(Protocol):
     place: Workplace
     decides: bool
     answer: str | None
+
+    @property
+    def ending(self) -> str | None: ...
 
     def record(self, event: Event) -> None: ...
 
@@ -82,8 +85,11 @@ class Answers(ABC):
         return self.answered_by or self._last_to_reply
 
     def note_end(self, session: Submitter) -> None:
-        """With no answer, the last session that could have given one stands for the run."""
-        outranked = self._last_to_reply and self._last_to_reply.decides and not session.decides
+        """With no answer, the last session that could have given one stands for the run.
+
+        One that stopped with nothing to say doesn't displace one that stopped with a reply.
+        """
+        outranked = self._last_to_reply and _rank(self._last_to_reply) > _rank(session)
         if not outranked and any(message.role == "assistant" for message in session.messages):
             self._last_to_reply = session
 
@@ -92,3 +98,15 @@ class Answers(ABC):
 
     async def settled(self) -> None:  # noqa: B027
         """Wait until no answer is being checked."""
+
+
+def last_word(session: Submitter) -> str:
+    """What it submitted. Failing that, Inspect would score the reply with which it stopped."""
+    if session.answer is not None:
+        return session.answer
+    replies = [each for each in session.messages if isinstance(each, ChatMessageAssistant)]
+    return "" if not replies or replies[-1].tool_calls else replies[-1].text
+
+
+def _rank(session: Submitter) -> tuple[bool, bool]:
+    return session.decides, bool(last_word(session).strip())

@@ -1,6 +1,6 @@
 """`final` scoring: a run has one answer, which is scored once the agents have stopped."""
 
-from inspect_ai.model import ChatMessageAssistant
+import re
 
 from ..models.health import ProviderHealth
 from ..record.events import write_event
@@ -8,7 +8,7 @@ from ..record.outcome import STATUS_OF
 from ..sandboxes.choose import lift_to_whole_quota
 from ..sandboxes.shell import kill_all
 from ..watchdog import never_blocked_for
-from .answers import Answers, Submitter
+from .answers import Answers, Submitter, last_word
 from .marking import Marking
 from .scale import UnclearScore
 
@@ -16,6 +16,7 @@ GRADER_PATIENCE_SECONDS = 600
 """For how long a grader model may be down before the run is an `error`."""
 BLOCKED_SECONDS = 240
 """A scorer that never yields is interrupted after this, before its process is taken for dead."""
+_ANSWER_LINE = re.compile(r"^[ *]*answer\**:[ *]*[^\s*]", re.IGNORECASE | re.MULTILINE)
 
 
 class FinalAnswer(Answers):
@@ -24,18 +25,27 @@ class FinalAnswer(Answers):
     last_result = "Submitted."
 
     async def submit(self, answer: str, session: Submitter) -> str:
+        self._take(answer, session)
+        return self.last_result
+
+    def note_end(self, session: Submitter) -> None:
+        """A closing reply that marks an answer is one. Any other may be a report of failure."""
+        if session.ending == "gave_up" and _ANSWER_LINE.search(reply := last_word(session)):
+            self._take(reply, session)
+        super().note_end(session)
+
+    def _take(self, answer: str, session: Submitter) -> None:
         if session.answer is None and self._run.end_reason is None:
             session.answer = answer
             session.finish()
             if session.decides:
                 self.choose(session)
                 self._run.end("answered")
-        return self.last_result
 
     async def conclude(self) -> None:
         run, author = self._run, self.author
         place = author.place if author else run.places[0]
-        self.last = _last_word(author) if author else ""
+        self.last = last_word(author) if author else ""
         if STATUS_OF[str(run.end_reason)] == "error" or not self.checker:
             return
         stopped_for, run.end_reason = run.end_reason, "interrupted"  # Until there is a score.
@@ -65,11 +75,3 @@ class FinalAnswer(Answers):
             author.record(verdict)
         else:
             write_event(run.store, verdict)
-
-
-def _last_word(session: Submitter) -> str:
-    """What it submitted. Failing that, Inspect would score the reply with which it stopped."""
-    if session.answer is not None:
-        return session.answer
-    replies = [each for each in session.messages if isinstance(each, ChatMessageAssistant)]
-    return "" if not replies or replies[-1].tool_calls else replies[-1].text

@@ -69,6 +69,12 @@ def test_racers_share_the_runs_quota(tmp_path):
         (["7", "Paris", " paris."], 1, 1),
         (["ANSWER: A", "As shown,\nANSWER: B", "**Answer:** b"], 1, 1),
         (["x+1", "So $\\boxed{x-1}$.", "$x-1$"], 1, 1),
+        (["B", "ANSWER: B", "ANSWER: B"], 1, 3),
+        (["B", "ANSWER: B"], 1, 2),
+        (["b.", "B", "B"], 1, 3),
+        (["7", "7", "1/2", "0.5", "$\\frac{1}{2}$."], 2, 1),
+        (["7", "7", "1,000", "1000", "1000.0"], 2, 1),
+        (["12", "1,2", "1/0", "1e999999999", "9" * 5000, "11/2", "1\\frac{1}{2}"], 0, 0),
     ],
 )
 def test_votes_are_counted_by_the_answer_and_not_its_dressing(answers, winner, lead):
@@ -91,6 +97,18 @@ def test_the_votes_so_far_stand_when_the_other_racers_run_out_of_lives(tmp_path)
         return submit("right") if session.id == "s001" else "I give up."
 
     result = run_task(tmp_path, script=script, arms="race", slots=2, lives=2)
+
+    assert result.ending == ("solved", "accepted")
+
+
+def test_plain_replies_are_votes_if_nobody_answers(tmp_path):
+    async def script(request, session):
+        if session.id != "s003":
+            return "right"
+        await until(lambda: not {"s001", "s002"} & set(session.run.working))
+        return "wrong"
+
+    result = run_task(tmp_path, script=script, arms="race", slots=3, lives=3)
 
     assert result.ending == ("solved", "accepted")
 
