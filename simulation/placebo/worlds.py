@@ -215,6 +215,8 @@ class LateOutage(World):
     """The first replies take most of the time. Then the provider is down until past the cutoff."""
 
     name, sleeps = "late-outage", True
+    LASTS = 0.5
+    """In cutoffs."""
 
     def answer(self, request: Request, account: Account) -> Reply | Rejection:
         if self._is_shut(account):
@@ -226,7 +228,7 @@ class LateOutage(World):
 
     def _is_shut(self, account: Account) -> bool:
         if account.shut_until is None and account.age >= self._begins(account):
-            account.shut_until = account.age + 0.5 * self.cutoff
+            account.shut_until = account.age + self.LASTS * self.cutoff
         return account.age < (account.shut_until or 0)
 
 
@@ -245,13 +247,10 @@ class BadStart(LateOutage):
         return MISSED
 
 
-class EndlessOutage(World):
-    """The provider answers once in each run, and never again."""
+class EndlessOutage(LateOutage):
+    """The provider never comes back. A fresh try would give back the time that the run had used."""
 
-    name, sleeps = "endless-outage", True
-
-    def answer(self, request: Request, account: Account) -> Reply | Rejection:
-        return _down(account) if account.requests > 1 else super().answer(request, account)
+    name, LASTS = "endless-outage", math.inf
 
     def deserved(self, account: Account) -> set[str]:
         return {"error"}

@@ -83,12 +83,12 @@ def test_an_unlucky_conversation_ends_through_a_tool_that_it_has_never_seen(serv
     jsonschema.validate(arguments, unseen["function"]["parameters"])
 
 
-@pytest.mark.parametrize("served", ["endless-outage"], indirect=True)
-def test_a_probe_with_no_ticket_meets_its_runs_outage(served):
+@pytest.mark.parametrize("served", ["rate-limit"], indirect=True)
+def test_a_probe_with_no_ticket_fares_as_its_run_would_but_is_not_counted_as_its_work(served):
     server, chat, ask = served
     chat.create(**ask)
 
-    with pytest.raises(openai.InternalServerError):
+    with pytest.raises(openai.RateLimitError):
         chat.create(model="m", messages=[{"role": "user", "content": "Say OK."}])
 
     assert [account.requests for account in server.accounts.values()] == [1]
