@@ -140,7 +140,8 @@ def test_doctor_passes_a_working_model_and_says_how_to_mend_a_bad_key(monkeypatc
             monkeypatch.setenv(name, value)
         codes = [main(["doctor", "--model", ledger.model]) for _ in range(2)]
 
-    lines = capsys.readouterr().out.splitlines()
+    # Whether the coding agents are installed is up to the machine.
+    lines = [line for line in capsys.readouterr().out.splitlines() if "--loop" not in line]
     assert codes == [0, 1]
     assert [line.split()[0] for line in lines] == ["ok"] * 4 + ["FIX", "ok", "ok", "ok"]
     assert "key" in lines[4] and Ledger.key not in lines[4]
