@@ -9,6 +9,7 @@ from typing import Any
 from ...harness.errors import Refusal
 from ...harness.inputs.settings import unknown
 from ...harness.inputs.sheets import column_name
+from .choices import split_choices
 from .equality import canonical_text
 
 USUAL_NAMES = {
@@ -49,15 +50,21 @@ def named_columns(given: Mapping[str, Any] | str | None) -> Columns:
     return named
 
 
-def fields_of(entry: Any, named: Columns) -> dict[str, str]:
-    """The entry's fields that are not blank, trimmed. `answer_column` says where its answer was."""
+def fields_of(entry: Any, named: Columns) -> dict[str, Any]:
+    """The entry's fields that are not blank, trimmed. `answer_column` says where its answer was.
+
+    Each is a text, but for the list of `choices`.
+    """
     if not isinstance(entry, dict):
         raise ValueError("it must be a mapping with a statement and an answer")
     names = [_column_name(key) for key in entry]
     values = dict(zip(names, entry.values(), strict=True))
     fields = {}
     for field, column in _layout(tuple(names), tuple(named.items())).items():
-        if text := _text(field, values[column]):
+        if field == "choices":
+            if choices := _choices(values[column]):
+                fields[field] = choices
+        elif text := _text(field, values[column]):
             fields[field] = text
             if field == "answer":
                 fields["answer_column"] = column
@@ -105,10 +112,14 @@ def _layout(
     return layout
 
 
+def _choices(value: Any) -> list[str]:
+    is_list = isinstance(value, list)
+    given = [_text("choices", each) for each in value] if is_list else _text("choices", value)
+    return split_choices(given) if given else []
+
+
 def _text(field: str, value: Any) -> str:
     match field, value:
-        case "choices", list() if all(isinstance(choice, str) for choice in value):
-            value = "\n".join(_lettered(value))
         case "answer", [str() as only]:
             value = only
         case "answer", [str(), str(), *_]:
@@ -126,9 +137,3 @@ def _text(field: str, value: Any) -> str:
             "LaTeX inside double quotes, write each backslash twice"
         )
     return str(canonical_text(value or ""))
-
-
-def _lettered(choices: list[str]) -> list[str]:
-    if all(re.match(r"\(?[A-Z][).:]", choice) for choice in choices):
-        return choices
-    return [f"({chr(ord('A') + n)}) {choice}" for n, choice in enumerate(choices)]

@@ -7,6 +7,7 @@ _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
 _BETWEEN_PARTS = re.compile(r"(?:[\s$,{}]|\\[][() ,;]|\\q?quad|\\text|and|or)*")
 _AFTER_HASHES = re.compile(r"(?:^|\s)####[ \t]*(\S.*)")
 _LEAD_IN = re.compile(r".*\banswer[* ]{0,4}(?:is\b[* ]{0,4}:?|:)", re.IGNORECASE | re.DOTALL)
+_TEXT_COMMAND = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}")
 
 
 def final_of_solution(solution: str) -> str | None:
@@ -22,6 +23,12 @@ def final_of_solution(solution: str) -> str | None:
     return ", ".join(dict.fromkeys(parts)) or None
 
 
+def passes_over_a_box(solution: str) -> bool:
+    """Whether an earlier box holds something that is not in the solution's final answer."""
+    parts = (final_of_solution(solution) or "").split(", ")
+    return any(not set(content.split(", ")) <= set(parts) for _, content in _boxes(solution))
+
+
 def final_of_submission(submission: str) -> str:
     """What it gives as its answer. Several boxes are a list: none is a free second guess."""
     if boxes := _boxes(submission):
@@ -30,8 +37,19 @@ def final_of_submission(submission: str) -> str:
         return hashes[1]
     if lead_in := _LEAD_IN.match(submission):
         submission = submission[lead_in.end() :]
-    answer = submission.lstrip("*`\"' \n").rstrip('.*`" \n')
+    answer = without_ending(submission.lstrip("*`\"' \n"), '*`" \n')
     return answer or submission.strip()
+
+
+def bare_text(submission: str) -> str:
+    """Its final answer, without the LaTeX that may be put around words."""
+    return _TEXT_COMMAND.sub(r"\1", final_of_submission(submission)).strip("$ ")
+
+
+def without_ending(text: str, marks: str) -> str:
+    """`text` without `marks` or a full stop at its end. Several dots mean "and so on", and stay."""
+    bare = text.rstrip(f"{marks}.")
+    return text.rstrip(marks) if ".." in text[len(bare) :].replace(" ", "") else bare
 
 
 def _boxes(text: str) -> list[tuple[str, str]]:

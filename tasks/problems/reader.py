@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ...harness.errors import Refusal
 from ...harness.inputs.documents import read_document
 from ...harness.inputs.sheets import read_sheet
+from .choices import CHOICE_TYPES, letter_of_reference, lettered, readings
 from .columns import USUAL_NAMES, Columns, fields_of, named_columns
 from .equality import MAX_CHARACTERS, canonical_integer, flaws_of
-from .finals import final_of_solution
+from .finals import final_of_solution, passes_over_a_box
 from .references import MAX_TEXT, check_cell, evident_type
 
-ANSWER_TYPES = ("math", "integer", "sympy", "text")
+ANSWER_TYPES = ("math", "integer", "sympy", "text", "choice")
 
 _SHEETS = (".csv", ".tsv", ".txt")
 _LISTS = ("problems", "data", "examples", "questions")
@@ -39,7 +40,11 @@ class ProblemSet:
     unreadable: dict[str, str]
     """The ids of the problems that were left out, and what is wrong with each one's answer."""
     taken_as_text: list[Problem]
-    """Those whose answer is compared as exact text, though the file doesn't ask for that."""
+    """Those whose answer is compared as text, though the file doesn't ask for that."""
+    with_other_boxes: list[Problem]
+    """Those whose worked solution boxes something else besides the reference."""
+    choices: dict[str, list[str]]
+    """The choices of each problem that has any, by its id."""
 
 
 class _UnreadableAnswer(ValueError):
@@ -70,28 +75,44 @@ def read_problems(
     """
     named = named_columns(columns)
     problems, taken_as_text, unreadable, ids = [], [], {}, {}
+    with_other_boxes, choices, letters = [], {}, {}
     for number, (place, entry, separator) in enumerate(_entries(path, named), 1):
         try:
             fields = {**(defaults or {}), **fields_of(entry, named)}
             id = _checked_id(fields.setdefault("id", f"p{number:03}"))
             if ids.setdefault(id.lower(), place) != place:
                 raise ValueError(f"the id {id} is used twice. Change one, or give --columns id=")
+            if "choices" in fields:
+                letters[id] = _readings(fields, answer_types)
+                choices[id] = fields["choices"]
+                problems.append(Problem(id, _statement(fields), "", "choice", fields.get("tier")))
+                continue
             if separator and "answer_type" not in fields:
                 check_cell(fields["answer"], separator)
             problems.append(problem := _problem(fields, answer_types))
             if problem.answer_type == "text" and "answer_type" not in fields:
                 taken_as_text.append(problem)
+            if problem.answer_type != "text" and passes_over_a_box(fields["answer"]):
+                with_other_boxes.append(problem)
         except _UnreadableAnswer as flaw:
             unreadable[id] = str(flaw)  # pyright: ignore[reportPossiblyUnboundVariable]
         except ValueError as error:
             raise Refusal(f"{path}, {place}: {error}.") from None
+
+    fitting = set(CHOICE_TYPES).intersection(*letters.values())
+    for n, problem in enumerate(problems):
+        if found := letters.get(problem.id):
+            try:
+                problems[n] = replace(problem, answer=letter_of_reference(found, fitting))
+            except ValueError as error:
+                raise Refusal(f"{path}, {ids[problem.id.lower()]}: {error}.") from None
 
     unreadable |= _unreadable_among(problems)
     if unreadable and not skip_unreadable:
         raise Refusal(_about_unreadable(path, unreadable, ids))
     if not (readable := [problem for problem in problems if problem.id not in unreadable]):
         raise Refusal(f"{path} holds no problems{' that can be read' if unreadable else ''}.")
-    return ProblemSet(readable, unreadable, taken_as_text)
+    return ProblemSet(readable, unreadable, taken_as_text, with_other_boxes, choices)
 
 
 def _entries(path: Path, named: Columns) -> Iterator[tuple[str, Any, str | None]]:
@@ -129,10 +150,28 @@ def _checked_id(id: str) -> str:
     return id
 
 
+def _readings(fields: dict[str, Any], answer_types: Sequence[str]) -> dict[str, str]:
+    if "choice" not in answer_types:
+        raise ValueError("this suite takes no choices. To ignore them, give --columns choices=")
+    found = readings(fields["answer"], fields["choices"])
+    if (stated := fields.get("answer_type", "").lower()) in CHOICE_TYPES:
+        found = {each: found[stated] for each in CHOICE_TYPES if stated in found}
+    if not found:
+        raise _UnreadableAnswer(f"{fields['answer'][:60]!r} does not name one of its choices")
+    return found
+
+
+def _statement(fields: dict[str, Any]) -> str:
+    parts = (fields.get("context"), fields["statement"], lettered(fields.get("choices", ())))
+    return "\n\n".join(filter(None, parts))
+
+
 def _problem(fields: dict[str, str], answer_types: Sequence[str]) -> Problem:
     answer, answer_type = fields["answer"], fields.get("answer_type", "").lower()
     if len(answer) > MAX_CHARACTERS:
         raise ValueError(f"the answer is over the limit of {MAX_CHARACTERS:,} characters")
+    if answer_type in ("choice", *CHOICE_TYPES):
+        raise ValueError(f"its answer_type is {answer_type}, but it has no choices")
     final = None if answer_type == "text" else final_of_solution(answer)
     answer = final or answer
     if not answer_type:
@@ -157,8 +196,7 @@ def _problem(fields: dict[str, str], answer_types: Sequence[str]) -> Problem:
         raise _UnreadableAnswer(f"its tolerance {tolerance[:30]!r} is not like 0.01 or 1%")
     if tolerance and answer_type != "math":
         raise ValueError("only an answer of type math can have a tolerance")
-    parts = (fields.get(part) for part in ("context", "statement", "choices"))
-    statement = "\n\n".join(filter(None, parts))
+    statement = _statement(fields)
     return Problem(fields["id"], statement, answer, answer_type, fields.get("tier"), tolerance)
 
 

@@ -35,7 +35,13 @@ def tell_user(name: str, found: ProblemSet) -> None:
         print(f"{name}: {id} is left out, as its answer can't be read: {flaw}.", file=sys.stderr)
     if found.taken_as_text:
         print(
-            f"{name}: answers compared as exact text: {_some(found.taken_as_text)}.",
+            f"{name}: answers compared as text: {_some(found.taken_as_text)}.",
+            file=sys.stderr,
+        )
+    if found.with_other_boxes:
+        print(
+            f"{name}: solutions with different boxes, where only the final answer counts: "
+            f"{_some(found.with_other_boxes, len(found.with_other_boxes))}.",
             file=sys.stderr,
         )
 

@@ -1,13 +1,16 @@
 """The suite that a plain file of problems and answers makes."""
 
+import re
 from pathlib import Path
 
 from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
 from inspect_ai.scorer import Score, Scorer, Target, accuracy, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from ...harness.sandboxes.choose import isolate
 from ...harness.sandboxes.quota import Quota
+from .choices import letter_of_submission
 from .equality import (
     canonical_integer,
     canonical_text,
@@ -16,8 +19,8 @@ from .equality import (
     verdict,
     warm_up,
 )
-from .finals import final_of_submission
-from .reader import read_problems
+from .finals import bare_text, final_of_submission
+from .reader import ProblemSet, read_problems
 from .samples import describe, tell_user, to_sample
 
 INSTRUCTIONS = {
@@ -27,11 +30,14 @@ INSTRUCTIONS = {
     ),
     "integer": "The answer is an integer. Submit it in plain digits, with nothing else.",
     "text": "Submit the answer alone, with no explanation or quotes. It must match exactly.",
+    "choice": "Submit the letter of the right choice, with nothing else.",
     "sympy": (
         "Submit the answer alone, as an exact expression in SymPy's notation, such as "
         "`7*sqrt(11)/13 + pi**5`. Decimals and LaTeX are not accepted."
     ),
 }
+
+_WORDS = re.compile(r"[^\W\d_]+(?:[ ,.'-]+[^\W\d_]+)*")
 
 
 @task
@@ -49,7 +55,8 @@ def problems(
     Args:
         problems: A YAML, JSON, JSON Lines or CSV file of problems and their answers.
         columns: The column that holds each field, such as `{"answer": "gold"}`.
-        answer_type: For the problems that give none: `math`, `integer`, `sympy` or `text`.
+        answer_type: For the problems that give none: `math`, `integer`, `sympy` or `text`,
+            or how the right choice is named, such as `choice_from_0`.
         tolerance: For the problems that give none: an error such as `0.01` or `1%`.
         skip_unreadable: Leave out the problems whose answers can't be read.
         sandbox: `bwrap`, `docker` or `k8s`.
@@ -60,12 +67,30 @@ def problems(
     found = read_problems(path, columns=columns, defaults=defaults, skip_unreadable=skip_unreadable)
     tell_user(path.name, found)
     return Task(
-        dataset=[to_sample(each, INSTRUCTIONS[each.answer_type]) for each in found.problems],
+        dataset=_samples(found),
         setup=warm_prover(),
         scorer=plain_answer(),
         sandbox=isolate(None, kind=sandbox, quota=Quota()),
         metadata=describe(path.name, found),
     )
+
+
+def _samples(found: ProblemSet) -> list[Sample]:
+    samples, inferred = [], {problem.id for problem in found.taken_as_text}
+    for problem in found.problems:
+        samples.append(sample := to_sample(problem, INSTRUCTIONS[problem.answer_type]))
+        sample.choices = found.choices.get(problem.id)
+        if problem.id in inferred:
+            sample.metadata = {**(sample.metadata or {}), "text_inferred": True}
+    return samples
+
+
+def _same_text(submission: str, reference: str) -> bool:
+    """Letter case counts unless the reference is words alone: in a flag or a code, it matters."""
+    given, wanted = bare_text(submission), reference.removesuffix(".")
+    if _WORDS.fullmatch(wanted):
+        given, wanted = given.casefold(), wanted.casefold()
+    return submission == reference or given == wanted
 
 
 @scorer(metrics=[accuracy()])
@@ -75,6 +100,13 @@ def plain_answer() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         submission = canonical_text(state.output.completion)
         match state.metadata["answer_type"]:
+            case "choice":
+                choices = [choice.value for choice in state.choices]
+                if letter := letter_of_submission(submission, choices):
+                    return verdict(letter == target.text)
+                return incorrect("it does not name one of the choices")
+            case "text" if state.metadata.get("text_inferred"):
+                return verdict(_same_text(submission, target.text))
             case "text":
                 return verdict(submission == target.text)
             case "integer":

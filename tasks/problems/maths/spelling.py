@@ -3,6 +3,7 @@
 import re
 import string
 
+from ..finals import without_ending
 from .latex import to_plain
 from .vocabulary import FUNCTIONS, GREEK, QUALIFIERS, SCALES, UNITS
 
@@ -45,7 +46,7 @@ def readings(text: str) -> list[str]:
     `45,135` is a number or two, and `2e-1` is 0.2 or twice e less one. Nobody gives one of those
     as a wrong answer for the other, so either reading may match.
     """
-    plain = _with_words_quoted(to_plain(text).rstrip(" .,;"))
+    plain = _with_words_quoted(without_ending(to_plain(text), " ,;"))
     for pattern, replacement in _REWRITES:
         plain = pattern.sub(lambda match, new=replacement: new if match[1] else match[0], plain)
     plain = _with_bars_paired(re.sub(r"(?<=\blog)(2|10)(?=\()", r"_\1", plain))
@@ -61,7 +62,7 @@ def readings(text: str) -> list[str]:
 
 def as_words(plain: str) -> str:
     """One spelling for `\\text{(C)}`, `C` and `c.`"""
-    return re.sub(r"[“”(){}\s]|\.(?!\d)", "", plain).casefold()
+    return re.sub(r"[“”(){}\s]|(?<!\.)\.(?![\d.])", "", plain).casefold()
 
 
 def only_value_in(sentence: str) -> str | None:
@@ -70,7 +71,7 @@ def only_value_in(sentence: str) -> str | None:
         case [before, value, after] if re.fullmatch(r"[A-Za-z\s.,:;'’]*", before + after):
             words = re.findall("[a-z]+", f"{before} {after}".lower())
             changes_it = {*FUNCTIONS, *SCALES, "squared", "cubed"}.intersection(words)
-            is_attached = after[:1].isalpha()
+            is_attached = after[:1].isalpha() or after.lstrip().startswith("..")
             if not (changes_it or is_attached or QUALIFIERS.search(f"{before} {after}")):
                 return value
     return None

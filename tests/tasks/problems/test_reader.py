@@ -167,10 +167,6 @@ LAYOUTS = {
     ),
     "AMC": ({"id": 0, "problem": "Q", "question": "Q", "answer": 27.0}, ("0", "Q", "27")),
     "SVAMP": ({"ID": "c-1", "Body": "B.", "Question": "Q", "Answer": 5.0}, ("c-1", "B.\n\nQ", "5")),
-    "AQuA": (
-        {"question": "Q", "options": ["A)1", "B)2"], "answer": "B"},
-        ("p001", "Q\n\nA)1\nB)2", "B"),
-    ),
     "chat": (
         {"prompt": [{"role": "user", "content": "Q"}], "ground_truth": "3"},
         ("p001", "Q", "3"),

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from cairn_eval.cli.main import main
+from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.scoring.grade import grade
 from cairn_eval.harness.validate import Soundness, validate
 from cairn_eval.tasks.problems.suite import problems
@@ -34,7 +37,7 @@ def sheet(tmp_path):
         ("half", "2", False),
         ("city", "São Paulo\r\n", True),
         ("city", "Sa\u0303o Paulo", True),
-        ("city", "são paulo", False),
+        ("city", "são paulo", True),
         ("city", "São Paulo, Lima", False),
         ("area", "pi / 2^(3/2)", True),
         ("area", "1.1107207345395915", False),
@@ -49,7 +52,7 @@ async def test_only_the_answer_itself_is_accepted(sheet, id, submission, accepte
 
 def test_an_answer_that_is_taken_as_text_is_named(sheet, capsys):
     problems(str(sheet))
-    assert capsys.readouterr().err == "mine.csv: answers compared as exact text: city.\n"
+    assert capsys.readouterr().err == "mine.csv: answers compared as text: city.\n"
 
 
 def test_a_run_takes_its_columns_from_a_flag_or_its_file_and_can_be_resumed(tmp_path):
@@ -76,3 +79,81 @@ def test_the_recorded_hash_follows_the_content_and_not_the_way_it_was_saved(shee
     sheet.write_text(SHEET.replace("1100", "1101"))
     assert problems(str(sheet)).metadata["problems_sha256"] != first["problems_sha256"]
     assert first["problems"] == "mine.csv"
+
+
+def task_of(folder, *entries, **options):
+    path = folder / "set.json"
+    path.write_text(json.dumps([{"question": "Q", **entry} for entry in entries]))
+    return problems(str(path), **options)
+
+
+CITIES = ["Paris", "Rome", "Oslo"]
+NUMBERS = ["1", "4", "3", "2"]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("entry", "right", "wrong"),
+    [
+        (
+            {"choices": NUMBERS, "answer": 1, "answer_type": "choice_from_0"},
+            ["B", "4"],
+            ["1", "2", "A"],
+        ),
+        ({"choices": CITIES, "answer": "Rome"}, ["B", r"\boxed{\text{B}}", "rome"], ["A", ""]),
+        (
+            {"choices": CITIES, "answer": "B"},
+            ["b", "(B) Rome", "The answer is (B)."],
+            ["(B) Oslo", "B or C", "(B), (C)", r"\boxed{A} \boxed{B}"],
+        ),
+        ({"options": ["A)1", "B)2"], "answer": "B"}, ["B", "2"], ["1"]),
+        ({"options": "a) Paris, b) Rome", "answer": "b"}, ["B", "Rome"], ["Paris"]),
+        ({"choices": ["S. aureus", "E. coli"], "answer": "E. coli"}, ["B"], ["E"]),
+        ({"answer": "0.3"}, ["0.3.", "**0.3**."], ["0.3...", r"\boxed{0.3...}", r"0.3\ldots"]),
+        ({"answer": "Yes"}, ["yes", "Yes.", r"\boxed{Yes}", r"$\text{Yes}$"], ["No", "Yes or no"]),
+        ({"answer": "Yes", "answer_type": "text"}, ["Yes"], ["yes", "Yes."]),
+        ({"answer": "flag{aBc}"}, ["flag{aBc}"], ["flag{abc}"]),
+    ],
+)
+async def test_an_answer_may_be_put_in_several_ways(tmp_path, entry, right, wrong):
+    task = task_of(tmp_path, entry)
+    accepted = [x for x in right + wrong if (await grade(task, task.dataset[0], x)).accepted]
+    assert accepted == right
+
+
+@pytest.mark.parametrize(("answers", "letters"), [([1, 0], "BA"), ([1, 3], "AC")])
+def test_the_whole_file_settles_where_positions_start(tmp_path, answers, letters):
+    task = task_of(tmp_path, *({"choices": CITIES, "answer": each} for each in answers))
+    assert [sample.target for sample in task.dataset] == list(letters)
+    assert "(B) Rome\n(C) Oslo\n\nSubmit the letter" in task.dataset[0].input
+
+
+@pytest.mark.parametrize(
+    ("choices", "answers", "message"),
+    [
+        (NUMBERS, [1], r"choice_from_0 \(making it B\)"),
+        (NUMBERS, [4], r"choice_text \(making it B\)"),
+        (CITIES, [0, 3], "doesn't settle"),
+        (CITIES, ["Lima"], "does not name one of its choices"),
+    ],
+)
+def test_a_choice_in_doubt_is_refused(tmp_path, choices, answers, message):
+    with pytest.raises(Refusal, match=message):
+        task_of(tmp_path, *({"choices": choices, "answer": each} for each in answers))
+
+
+def test_choices_cannot_be_tried_one_by_one(tmp_path, capsys):
+    task_of(tmp_path, {"choices": CITIES, "answer": "B"})
+    flags = ["--model=sim", "--arms=direct", "--scoring=checked", "--dry-run"]
+    assert main(["run", str(tmp_path / "set.json"), *flags]) != 0
+    assert "choice" in capsys.readouterr().err.replace(str(tmp_path), "")
+
+
+def test_a_solution_with_different_boxes_is_named(tmp_path, capsys):
+    task_of(
+        tmp_path,
+        {"solution": r"x is \boxed{2} and the other root is \boxed{3}"},
+        {"solution": r"It is \boxed{2}. Again, \boxed{2}"},
+        {"solution": r"\boxed{2} or \boxed{3}"},
+    )
+    assert capsys.readouterr().err.endswith("only the final answer counts: p001.\n")
