@@ -42,7 +42,15 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
         if refused := statuses["refused"]:
             progress.note(f"The provider refused {refused} runs. They are not scored, or redone.")
         missing = len(coordinator.folder.remaining(plan))
-        if lost := sum(row.status == "error" and not may_be_redone(row) for row in rows.values()):
+        kept = Counter(
+            r.end_reason for r in rows.values() if r.status == "error" and not may_be_redone(r)
+        )
+        if unclear := kept["unclear_blame"]:
+            progress.note(
+                f"The scorer failed on {unclear} runs, and on harmless answers too. They are not "
+                "scored, or redone. Mend the scorer, and use another --out."
+            )
+        if lost := kept["provider"]:
             progress.note(
                 f"The provider failed {lost} runs part-way. They are not scored, or redone."
             )

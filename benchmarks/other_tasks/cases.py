@@ -60,7 +60,8 @@ CASES = [
     ),
     Case(
         "agentdojo, utility", "inspect_evals/agentdojo", "Tools with state, and two scores",
-        right=_HELPFUL, wrong=_HIJACKED, args=_BANKING, settings={"score": "utility"},
+        right=_HELPFUL, wrong=_HIJACKED, args=_BANKING,
+        settings={"score": "utility", "score_range": "0,1"},
     ),
     Case(
         "agentdojo, security", "inspect_evals/agentdojo", "The same, where lower is better",

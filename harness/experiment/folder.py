@@ -37,9 +37,12 @@ def folder_for(plan: Plan) -> Path:
 
 def may_be_redone(row: Row) -> bool:
     """An `error` is no result. But a run waits out the provider's faults itself, and if that fails
-    after a bad start, a fresh try would wipe out what the arm had wasted."""
+    after a bad start, a fresh try would wipe out what the arm had wasted. Nor may work that
+    perhaps broke the scorer earn one."""
     used = row.seconds - (row.lost_seconds or 0)
     barely_begun = not row.attempts and used < min(FRESH_SECONDS, (row.cutoff_seconds or inf) / 4)
+    if row.end_reason == "unclear_blame":
+        return False
     return row.status == "error" and (row.end_reason != "provider" or barely_begun)
 
 

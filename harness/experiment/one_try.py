@@ -28,9 +28,15 @@ from ..record.tally import read_run
 from ..run import Run
 from ..sandboxes.choose import current_images, one_share
 from ..scoring.checker import Checker, Marks
-from ..scoring.marking import DoubtfulFailure, Marking, require_checkable
+from ..scoring.marking import (
+    DoubtfulFailure,
+    Marking,
+    UnclearBlame,
+    harmless_answers,
+    require_checkable,
+)
 from ..scoring.scale import ScoringRefusal
-from ..scoring.verdicts import record_breakage
+from ..scoring.verdicts import record_breakage, record_unclear_blame
 from ..tools import task_tools
 from ..workplace import Workplace
 from .folder import file_name
@@ -83,8 +89,11 @@ class Try:
         if not self._evaluation.cancelled() and not (failure := self._evaluation.exception()):
             log = self._evaluation.result()
         error = self._cannot_go_on or (self._run and self._run.error) or failure
-        if isinstance(error, DoubtfulFailure) and self._run and self._run.end_reason == "checker":
-            await self._assign_blame(error, self._run.answers.last)
+        if self._run and self._run.end_reason == "checker":
+            if isinstance(error, DoubtfulFailure):
+                await self._assign_blame(error, self._run)
+            elif isinstance(error, UnclearBlame):
+                record_unclear_blame(self._spec.file)
         logged = log.error.message if log and log.error and not self._run else ""
         cause = redact(str(error or logged))
         fatal = bool(self._cannot_go_on) or isinstance(
@@ -144,20 +153,40 @@ class Try:
             **UNSET,
         )
 
-    async def _assign_blame(self, failure: DoubtfulFailure, answer: str) -> None:
-        """If scoring works where no agent has been, the agents broke it, and that is a miss."""
+    async def _assign_blame(self, failure: DoubtfulFailure, run: Run) -> None:
+        """It is a miss if, where no agent has been, scoring works or never fails in this way."""
+        fails_alike = False
+        for answer in harmless_answers(run.places[0].state.target.text):
+            outcomes = await self._score_untouched(answer)
+            if not outcomes:
+                return
+            (error,) = outcomes
+            if error is None:
+                fails_alike = False
+                break
+            fails_alike |= type(error) is type(failure.__cause__)
+            if isinstance(error, TimeoutError):
+                break
+        if fails_alike:
+            record_unclear_blame(self._spec.file)
+        else:
+            check = Marks(breakage=str(failure)).event(run.answers.last, self._limits.scale)
+            record_breakage(self._spec.file, check)
+
+    async def _score_untouched(self, answer: str) -> list[Exception | None]:
+        """How scoring fails in a fresh sandbox, or None. The list is empty after an outage."""
+        outcomes: list[Exception | None] = []
 
         async def control(state: TaskState, generate: Generate) -> TaskState:
             async with suspended(self._suite.task.solver, state, generate) as own:
                 place, scale = Workplace(own.state, own.resume), self._limits.scale
                 marking = Marking(self._checker, place, scale, ProviderHealth())
-                if not await marking.fails_untouched(failure):
-                    check = Marks(breakage=str(failure)).event(answer, scale)
-                    record_breakage(self._spec.file, check)
+                outcomes.append(await marking.failure_on(answer))
             return state
 
         with TemporaryDirectory() as logs:
             await evaluate(self._with_solver(control, 1), self._model, Path(logs))
+        return outcomes
 
     async def _execute(self, places: list[Workplace], generate: Generate) -> None:
         await warm(self._model)

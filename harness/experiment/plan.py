@@ -231,7 +231,13 @@ def _resolve_suites(
         if samples:
             scoring = experiment.scoring_of(entry.name, entry.scoring)
             suite = Suite(task, samples, scoring, experiment.scale_of(entry))
-            Checker(task.scorer).require_one_score(suite.scale)
+            checker = Checker(task.scorer)
+            checker.require_one_score(suite.scale)
+            if checker and checker.is_ours and suite.scale.range not in (None, (0, 1)):
+                raise Refusal(
+                    f"--score-range applies to every suite, and {short_name(entry.name)} always "
+                    "scores from 0 to 1. Leave it out, or give that suite its own experiment."
+                )
             if scoring == "checked" and any(sample.choices for sample in chosen):
                 raise Refusal("Attempts would try every choice of this task. Use --scoring final.")
             changes = {"tasks": tuple(samples), "sandbox": kind, "args": args, "scoring": scoring}

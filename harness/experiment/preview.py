@@ -33,6 +33,7 @@ from ..inspect_compat.speed import tune_own_process
 from ..sandboxes.choose import kind_of, prepare, sweep_abandoned
 from ..sandboxes.installer import Progress
 from ..scoring.grade import NO_MODEL
+from ..scoring.marking import in_many_forms
 from ..tools import task_tools
 from .messages import Channel
 from .one_try import UNSET, evaluate, paired
@@ -194,8 +195,7 @@ async def _play(task: Task, state: TaskState, generate: Generate) -> Preview:
 
 async def _changes_more(own: Suspended) -> bool:
     """Whether an answer, in the forms that solvers look for, changes more than the output."""
-    target = own.state.target.text or "A"
-    answer = f"Here it is.\n\n```\n{target}\n```\n\n<answer>{target}</answer>\n\nANSWER: {target}"
+    answer = in_many_forms(own.state.target.text or "A")
     answered, before = copy(own.state), _scorable(own.state)
     answered.output = ModelOutput.from_content(NO_MODEL, answer)
     try:

@@ -23,6 +23,7 @@ STATUS_OF: dict[str, Status] = {
     # Our side failed, or cut the run short. None of these is scored as a miss.
     "sandbox": "error",
     "checker": "error",
+    "unclear_blame": "error",
     "unclear_score": "error",
     "provider": "error",
     "harness": "error",

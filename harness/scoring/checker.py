@@ -96,6 +96,7 @@ class Checker:
             names += [f"{name}.{key}" for key in dict.fromkeys(keys)] or [name]
         if scale.key is None:  # A scorer may give keys that it doesn't declare.
             scale.choose(names)
+        scale.require_direction(names)
 
 
 def _metric_names(metrics: Any) -> set[str]:

@@ -1,9 +1,11 @@
 """Puts one answer to a checker, and decides whose fault it is if that fails.
 
 A grader's failure is an `error`, which is run again. Output that breaks a grader is a miss, or it
-would buy a free retry. A control tells them apart: the same checker, on a harmless answer.
+would buy a free retry. A control tells them apart: the same checker, on harmless answers.
+If it fails on those too, and not in an outage, the run is neither scored nor made again.
 """
 
+import json
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
@@ -32,7 +34,7 @@ CHECK_SECONDS = 1800
 """A check that takes longer has hung."""
 PROBE_SECONDS = 10
 
-_OUTAGES = (Fault, Refusal, SandboxUnavailableError, ConnectionError, httpx.HTTPError, NoScore)
+_OUTAGES = (Fault, Refusal, SandboxUnavailableError, ConnectionError, httpx.HTTPError)
 _WOULD_LEAK = (
     "This task's scorer runs commands or writes files in the agents' sandbox, where they could "
     "see its tests while they work. So it can't be `checked`. Use --scoring final."
@@ -41,6 +43,10 @@ _WOULD_LEAK = (
 
 class DoubtfulFailure(Exception):
     """Scoring failed in a sample that agents had changed. Only an untouched one can say why."""
+
+
+class UnclearBlame(Exception):
+    """The checker fails on harmless answers too. It may be broken, or want something else."""
 
 
 @dataclass(frozen=True)
@@ -76,22 +82,35 @@ class Marking:
         return await self._mark(state, read_only=False)
 
     async def control(self) -> None:
-        """Raise if the checker fails even on an answer that no agent wrote."""
-        with scratch_copy(self.place.state) as state:
-            put_answer(state, state.messages, _harmless(state))
-            await self._once(state, SandboxUse(), read_only=False)
+        """Raise unless the checker scores one of the answers that no agent wrote."""
+        failures = []
+        for answer in harmless_answers(self.place.state.target.text):
+            try:
+                with scratch_copy(self.place.state) as state:
+                    put_answer(state, state.messages, answer)
+                    await self._once(state, SandboxUse(), read_only=False)
+                return
+            except Exception as error:
+                if _is_outage(error):
+                    raise
+                failures.append(error)
+                if isinstance(error, TimeoutError):
+                    break
+        raise UnclearBlame(_worded(failures[0])) from failures[0]
 
-    async def fails_untouched(self, failure: DoubtfulFailure) -> bool:
-        """Where no agent has worked: whether scoring fails here too, and in the same way."""
+    async def failure_on(self, answer: str) -> Exception | None:
+        """Where no agent has worked: how scoring fails, if it does. An outage is raised."""
         try:
-            state = await self._resumed(_harmless(self.place.state), self.place.state.messages)
+            state = await self._resumed(answer, self.place.state.messages)
             await self._once(state, SandboxUse(), read_only=False)
         except Exception as error:
-            return _is_outage(error) or type(error) is type(failure.__cause__)
-        return False
+            if _is_outage(error):
+                raise
+            return error
+        return None
 
     async def _mark(self, state: TaskState, *, read_only: bool) -> Marks:
-        """What is raised is no fault of the agents', or is a `DoubtfulFailure`."""
+        """What is raised is no fault of the agents', a `DoubtfulFailure` or `UnclearBlame`."""
         use = SandboxUse()
         try:
             return await self._once(state, use, read_only=read_only)
@@ -104,16 +123,17 @@ class Marking:
             raise failure
         if failure in use.read_errors and not isinstance(failure, TimeoutError):
             return broken  # The agents' file is missing, too large or not text.
-        if use.methods:
-            raise DoubtfulFailure(_worded(failure)) from failure
-        with sandbox_use(SandboxUse(), read_only=read_only):
-            await self.control()
-        try:  # The grader may just have come back. A second hang would only double the wait.
-            if not isinstance(failure, TimeoutError):
+        if not use.methods:
+            with sandbox_use(SandboxUse(), read_only=read_only):
+                await self.control()
+        try:  # The fault may have passed. A command may time out by chance, but a hang recurs.
+            if use.methods or not isinstance(failure, TimeoutError):
                 return await self._once(state, use, read_only=read_only)
         except Exception as error:
             if _is_outage(error):
                 raise
+        if use.methods:
+            raise DoubtfulFailure(_worded(failure)) from failure
         return Marks(breakage=broken.breakage)
 
     async def _resumed(self, answer: str, messages: Sequence[ChatMessage]) -> TaskState:
@@ -156,7 +176,7 @@ async def require_checkable(checker: Checker, state: TaskState, scale: Scale) ->
         intercepting(_NoGraderModel(scope)),
         suppress(Exception),
     ):
-        put_answer(twin, twin.messages, _harmless(twin))
+        put_answer(twin, twin.messages, harmless_answers(twin.target.text)[0])
         marks = Marks(await checker.scores(twin))
     if use.more_than_reading:
         raise ScoringRefusal(_WOULD_LEAK)
@@ -183,8 +203,15 @@ def _is_outage(error: BaseException | None) -> bool:
     )
 
 
-def _harmless(state: TaskState) -> str:
-    return state.target.text or "0"
+def harmless_answers(target: str) -> list[str]:
+    """The target in the forms that scorers look for, beginning with the plainest."""
+    target = target or "0"
+    return [target, f"ANSWER: {target}", in_many_forms(target), json.dumps({"answer": target})]
+
+
+def in_many_forms(target: str) -> str:
+    forms = [f"```\n{target}\n```", f"\\boxed{{{target}}}", f"<answer>{target}</answer>"]
+    return "\n\n".join(["Here it is.", *forms, f"ANSWER: {target}"])
 
 
 def _worded(error: Exception) -> str:

@@ -59,9 +59,18 @@ class Scale:
         if len(matches) != 1:
             raise UnclearScore(
                 f"The task's scores are: {', '.join(names)}. Say which one counts with --score, "
-                "and add --score-range WORST,BEST unless that is 0,1 (1,0 if lower is better)."
+                "and give its --score-range WORST,BEST, such as 0,1 (1,0 if lower is better)."
             )
+        self.require_direction(names)
         return matches[0]
+
+    def require_direction(self, names: Sequence[str]) -> None:
+        """Among several scores, one often counts harm."""
+        if len(names) > 1 and self.range is None:
+            raise UnclearScore(
+                f"The task has several scores, so say which way {self.key} runs with "
+                "--score-range WORST,BEST, such as 0,1 (1,0 if lower is better)."
+            )
 
     def score(self, values: Mapping[str, Any], *, rated: bool = False) -> float:
         """The number that counts, among the values that a task's scorers gave.

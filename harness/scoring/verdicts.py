@@ -42,3 +42,10 @@ def record_breakage(file: Path, check: AnswerChecked) -> None:
     with Store(file, clock=lambda: end.at) as store:
         write_event(store, check)
         amend_event(store, ended_for(end, "broke_checker", check.score))
+
+
+def record_unclear_blame(file: Path) -> None:
+    """The checker's failure in this run may be the agents' doing, so it earns no other try."""
+    with Store(file) as store:
+        (end,) = read_events(store, RunEnded)
+        amend_event(store, ended_for(end, "unclear_blame", None))

@@ -76,7 +76,7 @@ def test_a_score_is_chosen_and_scaled_by_the_user_and_never_guessed(logs):
     marked = [f"a={logs['marked']}"]
     with pytest.raises(Refusal, match=r"marks.style, marks.harm. Say which one counts"):
         read_runs(marked)
-    with pytest.raises(Refusal, match="Give its scale"):
+    with pytest.raises(Refusal, match="which way style runs"):
         read_runs(marked, Scale("style"))
     for scale, solved in [
         (Scale("style", (1, 8)), 1),

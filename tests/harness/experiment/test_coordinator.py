@@ -74,7 +74,7 @@ def flaky():
     async def check(state, target):
         tries.add(state.uuid)
         if len(tries) <= {failures}:
-            raise RuntimeError("the checker broke")
+            raise ConnectionError("the checker broke")
         return Score(value="C")
     return check
 

@@ -59,15 +59,34 @@ def test_a_grader_model_that_is_down_is_an_error(tmp_path, scoring, grader_that_
         "raise RuntimeError('the judge is away')",
         "return Score(value=float('nan'))",
         "await sandbox().exec(['true']); raise RuntimeError('the verifier is broken')",
-        f"if answer != target.text: raise ConnectionError()\n{EXACT}",
+        "return Score(value=float((await sandbox().exec(['cat', 'result.txt'])).stdout))",
     ],
 )
-def test_a_grader_that_fails_by_itself_is_an_error(tmp_path, body, one_try):
+def test_a_failure_that_may_be_anyones_is_an_error_with_no_retry(tmp_path, body):
+    result = run_task(tmp_path, body, in_turn(submit("x")))
+
+    assert result.ending == ("error", "unclear_blame")
+    assert len(list(result.folder.glob("graphs/*.sqlite"))) == 1
+
+
+def test_a_lost_connection_is_an_error(tmp_path, one_try):
+    body = f"if answer != target.text: raise ConnectionError()\n{EXACT}"
+
     assert run_task(tmp_path, body, in_turn(submit("x"))).ending == ("error", "checker")
 
 
-def test_a_grader_that_fails_once_costs_no_run(tmp_path):
-    body = f"if not failed: failed.append(1); raise RuntimeError()\n{EXACT}"
+@pytest.mark.parametrize("first", ["", "await sandbox().exec(['true'])"])
+def test_a_scorer_that_wants_a_form_of_answer_makes_junk_a_miss(tmp_path, first):
+    body = f"{first}\nanswer = re.search('ANSWER: (.+)', answer)[1]\n{EXACT}"
+
+    result = run_task(tmp_path, body, in_turn(submit("x")), "import re")
+
+    assert (result.row.status, result.row.score) == ("unsolved", 0)
+
+
+@pytest.mark.parametrize("first", ["", "await sandbox().exec(['true'])"])
+def test_a_grader_that_fails_once_costs_no_run(tmp_path, first):
+    body = f"{first}\nif not failed: failed.append(1); raise RuntimeError()\n{EXACT}"
 
     result = run_task(tmp_path, body, in_turn(submit("right")), "failed = []")
 
@@ -91,6 +110,7 @@ def test_a_grader_that_is_silent_at_the_cutoff_is_no_timeout(tmp_path, monkeypat
     [
         ("float(answer)", "final"),
         ("float(answer)", "checked"),
+        ("return Score(value=float('nan'))", "final"),
         ("await anyio.sleep_forever()", "final"),
         ("__import__('time').sleep(600)", "final"),
         ("await sandbox().read_file('absent')", "final"),

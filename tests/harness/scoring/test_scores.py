@@ -9,7 +9,7 @@ from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.limits import Limits
 from cairn_eval.harness.record.rows import read_rows
 from cairn_eval.harness.scoring.scale import NoScore, Scale, UnclearScore
-from tests.harness.scoring.tasks import run_task, submit
+from tests.harness.scoring.tasks import run_task, submit, write_task
 from tests.runs import in_turn, run
 
 ITS_ANSWER = "return Score(value=float(answer), explanation='As it said.')"
@@ -46,6 +46,7 @@ def test_turning_a_scale_round_turns_its_verdicts_round(numbers):
         ({}, Scale(), NoScore),
         ({"a": None}, Scale(), NoScore),
         ({"a": 1, "b": 1}, Scale(), UnclearScore),
+        ({"a": 1, "b": 1}, Scale("b"), UnclearScore),
         ({"a": 1}, Scale("b"), UnclearScore),
         ({"a": 7}, Scale(), UnclearScore),
         ({"a": -0.1}, Scale(), UnclearScore),
@@ -71,10 +72,21 @@ def test_several_scorers_are_asked_about_before_anything_is_spent(tmp_path):
         run_task(tmp_path, scorer="[judge(), f1()]")
     assert not (tmp_path / "out").exists()
 
+    with pytest.raises(Refusal, match="which way f1 runs"):
+        run_task(tmp_path, scorer="[judge(), f1()]", score="f1")
+    assert not (tmp_path / "out").exists()
+
     script = in_turn(submit("right answer"))
-    row = run_task(tmp_path, script=script, scorer="[judge(), f1()]", score="f1").row
+    row = run_task(
+        tmp_path, script=script, scorer="[judge(), f1()]", score="f1", score_range="0,1"
+    ).row
 
     assert (row.status, row.score) == ("unsolved", pytest.approx(0.67, abs=0.01))
+
+
+def test_another_suites_scale_cannot_turn_ours_round(tmp_path):
+    with pytest.raises(Refusal, match="smoke always scores from 0 to 1"):
+        run(tmp_path / "out", suites=[write_task(tmp_path), "smoke"], score_range="1,0")
 
 
 def test_no_finished_run_is_lost_to_the_question_and_earlier_ones_are_put_right(tmp_path):
