@@ -99,7 +99,8 @@ class Coordinator:
                 while self._may_go_on():
                     await self._make(self.queue.popleft(), process)
                 await process.dismiss(WIND_DOWN_SECONDS)
-            except ProcessLost:
+            except ProcessLost as lost:
+                await _let_it_say_why(process, lost)
                 failed_starts += 1
                 if failed_starts > TRIES:
                     raise Refusal(
@@ -114,6 +115,7 @@ class Coordinator:
         try:
             ended = await live.make(self._on_news)
         except ProcessLost as lost:
+            await _let_it_say_why(process, lost)
             ending = await process.end()
             what = "hung, and was killed" if lost.hung else ending
             cause = f"The run's process {what}. {self.folder.output} has what it printed."
@@ -184,3 +186,9 @@ class Coordinator:
         self._failure = self._failure or failure
         for live in self.live.values():
             live.end("interrupted")
+
+
+async def _let_it_say_why(process: RunProcess, lost: ProcessLost) -> None:
+    """A process that fails closes its channel before it has printed the cause."""
+    if not lost.hung:
+        await process.dismiss(WIND_DOWN_SECONDS)
