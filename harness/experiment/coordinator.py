@@ -70,7 +70,8 @@ class Coordinator:
         all_warm = asyncio.Barrier(max(count, 1))
         lanes = [asyncio.create_task(self._lane(all_warm)) for _ in range(count)]
         try:
-            await asyncio.shield(asyncio.gather(*lanes))
+            for lane in asyncio.as_completed(lanes):
+                await lane
         except BaseException as interruption:
             self._stop(interruption)
             await all_warm.abort()

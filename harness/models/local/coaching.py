@@ -10,9 +10,10 @@ from collections.abc import Sequence
 from inspect_ai.model import ChatMessage, ChatMessageTool, ChatMessageUser
 from inspect_ai.tool import ToolInfo
 
-METHOD = (
-    "Find things out with bash, using programs such as grep and python3, and do not guess. "
-    "Submit as soon as an output shows the answer, and not before."
+METHOD = "Find things out with bash, using programs such as grep and python3, and do not guess."
+WHEN_TO_SUBMIT = (
+    "The task is solved when submit_answer accepts an answer. Attempts may be limited, so submit "
+    "as soon as an output shows the answer, and not before."
 )
 FIRST_REVIEW = "Now delegate the work. Create the first intents, from origin, with create_intent."
 LATER_REVIEW = (
@@ -24,8 +25,12 @@ NEXT_STEPS = {
     "submit_fact": "Call finish_intent when you are done.",
 }
 
-# The system prompt's advice for a strong model, which a small one would read slowly and misuse.
-_ADVICE = re.compile(r"Derive what you can.*")
+# What the system prompt tells a strong model, and a small one would read slowly and misuse.
+_SIMPLER = {
+    r"with [\d.]+ CPUs?, \d+ MB of memory and ": "with ",
+    r"It is solved when submit_answer accepts.*": f"{METHOD} {WHEN_TO_SUBMIT}",
+    r"Derive what you can.*": METHOD,
+}
 _REVIEW_BRIEF = "Facts that you may cite"
 _CONCLUSION = "Investigate no further"
 _INVESTIGATING = ("bash", "read", "write", "edit")
@@ -40,7 +45,8 @@ def coached(messages: Sequence[ChatMessage], tools: Sequence[ToolInfo]) -> list[
             result.append(cue)
             cue = None
         if message.role == "system" and "bash" in names:
-            message = _saying(message, _ADVICE.sub(METHOD, message.text, count=1))
+            for advice, simpler in _SIMPLER.items():
+                message = _saying(message, re.sub(advice, simpler, message.text, count=1))
         elif message.role == "user" and "finish_reason" in names and _REVIEW_BRIEF in message.text:
             # Last, and in a message of its own, or the model does the task itself.
             is_first = "intents: []" in message.text
@@ -54,7 +60,9 @@ def coached(messages: Sequence[ChatMessage], tools: Sequence[ToolInfo]) -> list[
 def in_turn(messages: Sequence[ChatMessage], tools: Sequence[ToolInfo]) -> list[ToolInfo]:
     """The tools that are worth calling now. A small model can't tell, if they stay listed."""
     instruction = next((m.text for m in reversed(messages) if m.role == "user"), "")
-    withheld = set[str](_INVESTIGATING if _CONCLUSION in instruction else ())
+    # A reviewer is told to leave investigating to others, and would type its intents into bash.
+    is_review = any(tool.name == "finish_reason" for tool in tools)
+    withheld = set[str](_INVESTIGATING if is_review or _CONCLUSION in instruction else ())
     last = messages[-1]
     if isinstance(last, ChatMessageTool) and last.error and last.error.type == "permission":
         withheld.add(last.function or "")

@@ -34,6 +34,7 @@ def test_a_reasoner_is_cued_to_delegate_at_first_and_later_to_submit(tmp_path):
     ends = [coached(messages, tools)[-1].text for messages, tools in requests]
     assert (ends[0], ends.count(coaching.FIRST_REVIEW)) == (coaching.FIRST_REVIEW, 1)
     assert coaching.LATER_REVIEW in ends
+    assert "bash" not in {tool.name for tool in in_turn(*requests[0])}
     assert any(end.endswith(coaching.NEXT_STEPS["submit_fact"]) for end in ends)
 
 
@@ -42,6 +43,7 @@ def test_a_conclusion_withholds_the_tools_that_would_be_declined(tmp_path):
     offered = [
         ("time is up" in str(messages), {tool.name for tool in in_turn(messages, tools)})
         for messages, tools in requests
+        if all(tool.name != "finish_reason" for tool in tools)
     ]
     assert {(concluding, "bash" in names) for concluding, names in offered} == {
         (False, True),
