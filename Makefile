@@ -14,9 +14,9 @@ test: lint .venv/agents
 	scripts/get-test-tools.sh
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
-# Lint, types, and the tests that need nothing but bubblewrap.
+# Lint, types, and the quick tests that need nothing but bubblewrap.
 check: lint
-	$(BIN)/pytest -n 2 --dist worksteal -m "not (docker or browser or model or download)" $(ARGS)
+	$(BIN)/pytest -n 3 --dist worksteal -m "not (docker or browser or model or download or slow)" $(ARGS)
 
 lint: .venv/developing
 	$(BIN)/ruff check .

@@ -12,7 +12,7 @@ for name in "$@"; do
   kept=results/$name
   work=experiments/results/$name
   cairn run "$kept/settings.yaml" --out "$work" --no-report
-  cp "$work/runs.csv" "$work/experiment.yaml" "$kept"
+  cp "$work/runs.csv" "$work/experiment.yaml" "$work/provenance.json" "$kept"
   source=$kept/runs.csv
   if grep -q '^suite: smoke$' "$kept/settings.yaml"; then source=$work; fi
   trace=()

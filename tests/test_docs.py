@@ -69,6 +69,7 @@ def test_every_experiment_file_that_needs_no_download_makes_a_plan(tmp_path):
 @pytest.mark.parametrize(
     "page", ["experiments", "own-work", "graph", "report", "scaling-out", "problem-files"]
 )
+@pytest.mark.slow
 def test_the_examples_that_need_no_key_or_cluster_run(tmp_path, page):
     page = ROOT / f"docs/{page}.md"
     (tmp_path / "examples").symlink_to(ROOT / "examples")

@@ -9,6 +9,8 @@ from cairn_eval.analysis.stats.measures import MEASURES
 from cairn_eval.analysis.stats.verdicts import Standard, judge, weigh
 from tests.analysis.worlds import World, cut_up, split_in_two
 
+pytestmark = pytest.mark.slow
+
 FIRST = Standard(Look())
 
 

@@ -8,6 +8,8 @@ from cairn_eval.cli.main import main
 from cairn_eval.harness.record.rows import read_rows
 from cairn_eval.simulation.placebo.commands import THIS_CAIRN
 
+pytestmark = pytest.mark.slow
+
 UNFAIR_ARM = '''
 from cairn_eval.harness.arm import arm
 

@@ -29,6 +29,7 @@ def rows(folder):
         return list(csv.DictReader(file))
 
 
+@pytest.mark.slow
 def test_smoke_under_sim_ends_in_a_paired_table_and_a_report_and_is_not_redone(tmp_path):
     printed = command("cairn", "run", "smoke", "--model", "sim", cwd=tmp_path)
 
@@ -56,6 +57,7 @@ def test_the_smallest_real_model_runs_both_arms(tmp_path):
     assert all(row["source"] == "measured" and int(row["output_tokens"]) > 0 for row in made)
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_each_runs_clock_tokens_and_busy_slots(tmp_path):
     ours, theirs = pty.openpty()
     arguments = "run --model sim --arms cairn --tasks branches-3x9 -M latency=0.2 --no-report"
@@ -122,6 +124,7 @@ def test_bad_input_is_refused_before_anything_is_made(
 
 
 @pytest.mark.parametrize("arm", ["direct", "cairn"])
+@pytest.mark.slow
 def test_arms_and_suites_work_under_plain_inspect_eval(tmp_path, arm):
     from inspect_ai.log import read_eval_log
 

@@ -183,6 +183,7 @@ def test_a_malformed_body_is_refused_before_any_look_up(service, content, kind):
     assert reply.json()["detail"]
 
 
+@pytest.mark.slow
 def test_leases_lapse_after_the_servers_timeout(tmp_path):
     with serving(tmp_path / "graph") as server:
         http, project = server.http, server.new_project()

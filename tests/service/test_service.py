@@ -49,6 +49,7 @@ def test_bad_options_are_refused_and_make_no_file(service, tmp_path, capsys, opt
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_a_file_that_another_program_has_locked_gives_503_and_then_recovers(tmp_path):
     with serving(tmp_path / "graph") as server:
         project = server.new_project()
@@ -90,6 +91,7 @@ class Writer:
 
 
 @pytest.mark.timeout(60 * KILLS)
+@pytest.mark.slow
 def test_kills_under_load_lose_no_acknowledged_write_and_repeat_none(tmp_path):
     path, chance = tmp_path / "graph", random.Random(0)
     with Store(path) as store:
@@ -117,6 +119,7 @@ def test_kills_under_load_lose_no_acknowledged_write_and_repeat_none(tmp_path):
 
 
 @pytest.mark.timeout(60 * EXAMPLES)
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(tmp_path):
     # Without real ids, nearly every generated request would stop at "Project not found".
     (tmp_path / "schemathesis.toml").write_text(

@@ -88,6 +88,7 @@ def test_a_fifth_of_calls_failing_changes_no_status_and_loses_no_token(against):
     assert total(rows, "wait_seconds") > 0
 
 
+@pytest.mark.slow
 def test_a_lasting_outage_is_an_error_that_is_tried_three_times_and_keeps_one_row(
     against, monkeypatch
 ):
@@ -122,6 +123,7 @@ def test_what_failed_attempts_spend_is_in_the_row_but_ends_no_run(against):
     assert float(result.row["cost_usd"]) > 1.5
 
 
+@pytest.mark.slow
 def test_an_outage_longer_than_cairns_budgets_delays_it_as_it_does_direct(against):
     arms = [{"name": "cairn", "review_budget": 1, "conclusion_budget": 0.1}]
     with Ledger(reply, script=["rate_limit"] * 8, retry_after="1") as ledger:

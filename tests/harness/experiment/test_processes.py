@@ -151,6 +151,7 @@ def test_the_experiment_finishes_when_its_reader_and_its_terminal_have_gone(tmp_
     assert statuses(tmp_path) == ["solved"] * 2
 
 
+@pytest.mark.slow
 def test_a_suspension_past_the_cutoff_is_recorded_and_is_no_miss(tmp_path):
     arguments = ["--out", tmp_path, "--tasks", "power", "--arms", "direct", "--cutoff", 6]
     with started(*arguments, "-M", "latency=0.7") as process:
@@ -295,6 +296,7 @@ def test_a_model_on_this_process_s_gpu_is_refused(tmp_path, monkeypatch):
         run(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_model_that_thinks_in_silence_past_the_cutoff_is_no_hung_process(tmp_path, monkeypatch):
     monkeypatch.setattr(serving, "OVERDUE_SECONDS", 3)
     first_reply = calls("bash", command="sleep 1")

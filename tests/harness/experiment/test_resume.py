@@ -80,6 +80,7 @@ def finish(folder, finished, voided_as, *arguments):
 
 
 @pytest.mark.parametrize("victim", VOIDED_AS)
+@pytest.mark.slow
 def test_thirty_kills_at_random_moments_lose_and_repeat_nothing(tmp_path, victim):
     finished, _ = kill_at_random_moments(tmp_path, victim, 30, "--epochs", EPOCHS)
 

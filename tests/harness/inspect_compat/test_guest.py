@@ -62,6 +62,7 @@ print([key for key in changes(before) if key == "gc" or isinstance(key, tuple)])
 """
 
 
+@pytest.mark.slow
 def test_loading_our_entry_point_changes_nothing_and_a_run_undoes_its_patches(tmp_path):
     printed = subprocess.check_output([sys.executable, "-c", SNAPSHOT], cwd=tmp_path, text=True)
     assert printed.splitlines() == ["[] []", "[]"]

@@ -32,6 +32,7 @@ async def test_a_passing_fault_is_ridden_out_and_every_call_is_accounted_for(nam
 
 
 @pytest.mark.parametrize("name", BOTH_APIS)
+@pytest.mark.slow
 async def test_with_a_fifth_of_calls_failing_tokens_match_the_ledger(name):
     rng = random.Random(1)
 

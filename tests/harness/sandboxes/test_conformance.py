@@ -7,6 +7,8 @@ from inspect_ai.util._sandbox import self_check
 from cairn_eval.harness.sandboxes.choose import fresh_sandbox
 from tests.harness.sandboxes.samples import KINDS, compose_spec, spec_of
 
+pytestmark = pytest.mark.slow
+
 CHECKS = [name for name in vars(self_check) if name.startswith("test_")]
 
 ONE_USER = ["test_exec_as_user", "test_read_file_as_user", "test_write_file_as_user"]

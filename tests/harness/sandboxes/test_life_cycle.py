@@ -25,6 +25,8 @@ from cairn_eval.harness.sandboxes.docker.engine import engine
 from cairn_eval.harness.sandboxes.docker.labels import MACHINE, PROCESS, labels
 from tests.harness.sandboxes.samples import bash, compose_spec, in_sample, leftovers, spec_of
 
+pytestmark = pytest.mark.slow
+
 HARNESS = """
 import sys
 from inspect_ai.util import SandboxEnvironmentSpec

@@ -26,6 +26,7 @@ async def test_killing_everything_leaves_a_working_sandbox():
         assert (await bash("cat file")).output == "kept\n", command
 
 
+@pytest.mark.slow
 async def test_stopping_everything_leaves_a_working_sandbox(small_sandbox, monkeypatch):
     monkeypatch.setattr(environment, "CONTROL_SECONDS", 3)
     await bash("echo kept >file; sleep 70 &")
