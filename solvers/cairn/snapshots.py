@@ -15,6 +15,7 @@ INLINE_CHARACTERS = 12_000
 """The largest snapshot that is put in the prompt as well as in a file."""
 
 _ORIGIN = re.compile(r"^- \{id: origin, .*", re.MULTILINE)
+_SHORT_ORIGIN = '- {id: origin, description: "The task above."}'
 _prompts = Prompts(__file__)
 
 
@@ -32,12 +33,10 @@ class Snapshots:
     ) -> None:
         """Have `session` work on the brief of its role, filled with the graph and `fields`."""
         snapshot, file = self._yaml.text(), f"{GRAPH_FILES}-{session.slot}.yaml"
-        # The prompt has the task already.
-        inline = _ORIGIN.sub('- {id: origin, description: "The task above."}', snapshot, count=1)
         brief = _prompts.render(
             f"{role}_brief",
             file=file,
-            snapshot=inline if len(inline) <= INLINE_CHARACTERS else None,
+            snapshot=_inline(snapshot),
             budget=format_duration(seconds),
             max_intents=max_intents,
             **fields,
@@ -49,3 +48,12 @@ class Snapshots:
             budget=Budget(seconds),
             conclusion=Conclusion(_prompts.render(f"{role}_conclusion"), self._conclusion_seconds),
         )
+
+
+def _inline(snapshot: str) -> str | None:
+    """The snapshot for a prompt, which has the task already. A large one is never copied."""
+    origin = _ORIGIN.search(snapshot)
+    assert origin
+    if len(snapshot) - len(origin[0]) + len(_SHORT_ORIGIN) > INLINE_CHARACTERS:
+        return None
+    return snapshot[: origin.start()] + _SHORT_ORIGIN + snapshot[origin.end() :]
