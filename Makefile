@@ -47,7 +47,7 @@ $(UV):
 	touch $@
 
 .venv/developing: .venv/installed
-	$(INSTALL) --compile-bytecode --group dev
+	$(INSTALL) --compile-bytecode --group dev --requirements pyproject.toml --extra reasoning-gym
 	touch $@
 
 .venv/agents: .venv/installed

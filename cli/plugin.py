@@ -24,6 +24,7 @@ for _module in (
     "tasks.cybench.suite",
     "tasks.frontiermath.suite",
     "tasks.problems.suite",
+    "tasks.reasoning_gym.suite",
     "tasks.smoke.suite",
 ):
     import_module(f"..{_module}", __package__)

@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         default="smoke",
         metavar="SUITE | task.py | problems.csv | experiment.yaml",
-        help="smoke (default), frontiermath, cybench, or your own file",
+        help="smoke (default), frontiermath, cybench, reasoning-gym, or your own file",
     )
     add_suite_arguments(parser)
     for flag, (metavar, text) in _SETTINGS.items():

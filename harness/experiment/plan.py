@@ -16,6 +16,7 @@ from ..arm import Arm
 from ..errors import Refusal
 from ..inputs.catalog import load_arm, load_loop, load_suite, select, short_name
 from ..inputs.settings import unknown
+from ..inputs.widths import by_width
 from ..limits import Limits, Scoring
 from ..loops.bridged.command import CommandAgent
 from ..loops.choice import LoopChoice
@@ -74,7 +75,7 @@ class Plan:
 
 
 def make_plan(experiment: Experiment) -> Plan:
-    experiment = _swept(_with_cpus(_with_model(experiment)))
+    experiment = _swept(_with_cpus(_with_model(_by_width(experiment))))
     arms = [_resolve_arm(entry, experiment) for entry in experiment.arms]
     _refuse_repeats("arm", [str(entry.label) for entry, _ in arms], "Give each a `label`.")
     _refuse_repeats("suite", [short_name(entry.name) for entry in experiment.suites], "")
@@ -124,6 +125,15 @@ def all_runs(experiment: Experiment) -> Iterator[RunKey]:
         arms = [str(entry.label) for entry in experiment.arms]
         Random(repr((experiment.seed, pair))).shuffle(arms)
         yield from (RunKey(*pair, arm) for arm in arms)
+
+
+def _by_width(experiment: Experiment) -> Experiment:
+    suites = tuple(
+        entry.model_copy(update={"name": name, "args": args})
+        for entry in experiment.suites
+        for name, args in by_width(entry.name, entry.args).items()
+    )
+    return experiment.model_copy(update={"suites": suites})
 
 
 def _with_model(experiment: Experiment) -> Experiment:

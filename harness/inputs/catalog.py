@@ -26,8 +26,9 @@ from ..loops.bridged.inspect_agent import InspectAgent
 from ..loops.choice import NATIVE, LoopChoice
 from ..loops.foreign import foreign_arm
 from .settings import unknown
+from .widths import by_width, is_reasoning_gym
 
-SUITE_NAMES = ("smoke", "frontiermath", "cybench")
+SUITE_NAMES = ("smoke", "frontiermath", "cybench", "reasoning-gym")
 _CODING_AGENTS_IN_INSPECT = {
     "inspect_swe/codex_cli": "codex",
     "inspect_swe/claude_code": "claude-code",
@@ -64,7 +65,11 @@ def load_suite(
     args = dict(args or {})
     if Path(name).suffix.lower() in PROBLEM_FILES:
         name, args = "problems", args | {"problems": name}
-    if factory := _ours("task", name):
+    if is_reasoning_gym(name):
+        args, *others = by_width(name, args).values()
+        if others:
+            raise Refusal("width: only an experiment takes several. Give one here.")
+    if factory := _ours("task", "reasoning_gym" if is_reasoning_gym(name) else name):
         accepted = inspect.signature(factory).parameters
         offered = {"tasks": tasks, "sandbox": sandbox}
         args |= {key: value for key, value in offered.items() if value and key in accepted}

@@ -1,0 +1,1 @@
+"""Tasks made on the spot by the reasoning-gym library."""
