@@ -96,14 +96,14 @@ class ProcessSandbox(IsolatedSandbox):
                     await shell.process.close()
                 await sandbox.remove()
 
-    async def run_script(self, script: str, cwd: str | None) -> ExecResult[str]:
+    async def run_script(self, script: str) -> ExecResult[str]:
         """Run a script in a shell that is kept for the next. Its children are the caller's care."""
         async with self._command():
             while not self.damage.wreck:
                 is_new = not self._idle_shells
                 shell = await self._new_shell(None) if is_new else self._idle_shells.pop()
                 try:
-                    outcome = await shell.run(f"{self._enter(cwd)} 2>&1 && {script}")
+                    outcome = await shell.run(f"{self._enter()} 2>&1 && {script}")
                 finally:
                     if shell.idle:
                         self._idle_shells.append(shell)
@@ -202,7 +202,7 @@ class ProcessSandbox(IsolatedSandbox):
             if group:
                 await self.control(f"kill -9 -{group}")
 
-    def _enter(self, cwd: str | None) -> str:
+    def _enter(self, cwd: str | None = None) -> str:
         """A `cd`, which first makes the working directory again if an agent has removed it."""
         home = shlex.quote(self.working_dir)
         folder = shlex.quote(str(PurePosixPath(self.working_dir, cwd or "")))

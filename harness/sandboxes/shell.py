@@ -72,9 +72,8 @@ class CommandResult:
 class Shell:
     """One session's commands in the current sample's sandbox."""
 
-    def __init__(self, session_id: str, *, cwd: str | None = None) -> None:
+    def __init__(self, session_id: str) -> None:
         self._tag = f"{_OURS}{zlib.crc32(session_id.encode()):010}"
-        self._cwd = cwd
         self._last_warning: str | None = None
 
     async def run(self, command: str, *, timeout: float, max_bytes: int) -> CommandResult:
@@ -86,7 +85,7 @@ class Shell:
         ending = f"{mark}.\n"
         head, tail = max_bytes + len(ending), max_bytes // 2 + len(ending)
         script = _RUN.format(tag=tag, mark=mark, head=head, tail=tail, command=shlex.quote(command))
-        call, timed_out = _Call(script, self._cwd), False
+        call, timed_out = _Call(script), False
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(call.make)
@@ -138,8 +137,8 @@ async def any_running() -> bool:
 class _Call:
     """One script. It is shielded, since cancelling one need not stop its command."""
 
-    def __init__(self, script: str, cwd: str | None) -> None:
-        self._script, self._cwd = script, cwd
+    def __init__(self, script: str) -> None:
+        self._script = script
         self._scope = anyio.CancelScope(shield=True)
         self._ended = anyio.Event()
         self._outcome: ExecResult[str] | Exception = ExecResult(False, KILLED, "", "")
@@ -148,7 +147,7 @@ class _Call:
         with self._scope:
             try:
                 run = ours.run_script if (ours := _sandbox_as(ProcessSandbox)) else _exec
-                self._outcome = await run(self._script, self._cwd)
+                self._outcome = await run(self._script)
             except Exception as error:  # Kept, so that it isn't raised inside an ExceptionGroup.
                 self._outcome = error
         self._ended.set()
@@ -197,7 +196,7 @@ def _sandbox_as(kind: type[S]) -> S | None:
         return None
 
 
-async def _exec(script: str, cwd: str | None = None) -> ExecResult[str]:
+async def _exec(script: str) -> ExecResult[str]:
     """For a provider that has no quicker way to run a script."""
     stdin = f"{script}\n".encode(errors="replace")
-    return await sandbox().exec(["bash"], stdin, cwd, timeout_retry=False, concurrency=False)
+    return await sandbox().exec(["bash"], stdin, timeout_retry=False, concurrency=False)

@@ -32,11 +32,6 @@ async def test_each_command_gets_a_plain_new_shell_with_no_input():
     assert result.output == "/workspace\n[]\nplain\n"
 
 
-async def test_a_shell_can_have_a_folder_of_its_own():
-    result = await Shell("s001", cwd="/usr").run("pwd", timeout=60, max_bytes=100)
-    assert result.output == "/usr\n"
-
-
 async def test_any_text_goes_through_unchanged():
     alphabet = "a'\"\\$`!{}%#;&|<>()* \n\t\r\x01\x7fé😀"
     generator = random.Random(1)
