@@ -23,6 +23,8 @@ class Workplace:
     state: TaskState
     resume: Callable[[TaskState], Awaitable[TaskState]] = _as_it_is
     """Lets the task's own solver go on from the answer, once, and returns the state to score."""
+    wants_submit: bool = False
+    """Whether that solver has a submit tool, and so would not take a plain reply for the answer."""
     tools: list[ToolDef] = field(default_factory=list)
     calls: list[ChatMessage] = field(default_factory=list)
     """Every session's calls of task tools, each followed by its result, in the order of those."""

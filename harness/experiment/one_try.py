@@ -116,7 +116,7 @@ class Try:
 
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             async with suspended(self._suite.task.solver, state, generate) as own:
-                place = places[state.epoch] = Workplace(own.state, own.resume)
+                place = places[state.epoch] = own.workplace()
                 await all_ready.wait()
                 if state.epoch == 1:
                     try:
@@ -179,7 +179,7 @@ class Try:
 
         async def control(state: TaskState, generate: Generate) -> TaskState:
             async with suspended(self._suite.task.solver, state, generate) as own:
-                place, scale = Workplace(own.state, own.resume), self._limits.scale
+                place, scale = own.workplace(), self._limits.scale
                 marking = Marking(self._checker, place, scale, ProviderHealth())
                 outcomes.append(await marking.failure_on(answer))
             return state

@@ -32,8 +32,10 @@ from ..inspect_compat.solvers import is_plain_generate
 from ..inspect_compat.speed import tune_own_process
 from ..sandboxes.choose import kind_of, prepare, sweep_abandoned
 from ..sandboxes.installer import Progress
+from ..scoring.checker import Checker
 from ..scoring.grade import NO_MODEL
-from ..scoring.marking import in_many_forms
+from ..scoring.marking import in_many_forms, require_checkable
+from ..scoring.scale import ScoringRefusal
 from ..tools import task_tools
 from .messages import Channel
 from .one_try import UNSET, evaluate, paired
@@ -72,9 +74,11 @@ async def preview(name: str, suite: Suite, progress: Progress) -> Preview:
     task, samples = suite.task, list(suite.samples.values())
     if _is_sent_as_written(task):
         found = [await _as_written(task, sample) for sample in samples]
+        if suite.scoring == "checked" and not Checker(task.scorer).is_ours:
+            found += await _in_own_process(suite, samples[:1], progress)
     else:
         alike = [sample for sample in samples if sample.sandbox == samples[0].sandbox]
-        found = await _in_own_process(task, _spread(alike), progress)
+        found = await _in_own_process(suite, _spread(alike), progress)
     previews = [each for each in found if isinstance(each, Preview)]
     for each in found:
         if isinstance(each, _Failure) and (each.is_final or not previews):
@@ -112,13 +116,13 @@ async def _as_written(task: Task, sample: Sample) -> Preview | _Failure:
 
 
 async def _in_own_process(
-    task: Task, samples: list[Sample], progress: Progress
+    suite: Suite, samples: list[Sample], progress: Progress
 ) -> list[Preview | _Failure]:
     spec = samples[0].sandbox
     assert spec
     await prepare(spec, progress)
     with TemporaryDirectory() as folder:
-        serve = partial(_serve, task, samples, Path(folder))
+        serve = partial(_serve, suite, samples, Path(folder))
         sweep = partial(sweep_abandoned, [kind_of(spec)])
         process = await RunProcess.start(serve, sweep, Path(folder) / "output.log")
         try:
@@ -131,27 +135,27 @@ async def _in_own_process(
     return found
 
 
-async def _serve(task: Task, samples: list[Sample], logs: Path, end: socket.socket) -> None:
+async def _serve(suite: Suite, samples: list[Sample], logs: Path, end: socket.socket) -> None:
     tune_own_process()
     init_display_type("none")
     with closing(await Channel.open(end)) as channel, intercepting(_NoModel()):
-        channel.send([await _in_its_sandbox(task, sample, logs) for sample in samples])
+        channel.send([await _in_its_sandbox(suite, sample, logs) for sample in samples])
         await channel.receive()
 
 
-async def _in_its_sandbox(task: Task, sample: Sample, logs: Path) -> Preview | _Failure:
+async def _in_its_sandbox(suite: Suite, sample: Sample, logs: Path) -> Preview | _Failure:
     found: list[Preview | _Failure] = []
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         try:
-            found.append(await _play(task, state, generate))
-        except CannotStandIn as refusal:
+            found.append(await _play(suite, state, generate))
+        except (CannotStandIn, ScoringRefusal) as refusal:
             found.append(_Failure(str(refusal), is_final=True))
         return state
 
     model = get_model(NO_MODEL)
     alone = task_with(
-        copy(task),
+        copy(suite.task),
         dataset=[sample],
         sandbox=sample.sandbox,
         solver=paired(solve),
@@ -174,12 +178,14 @@ class _NoModel(Interceptor):
         return ModelOutput.from_content(NO_MODEL, "[a model's reply]")
 
 
-async def _play(task: Task, state: TaskState, generate: Generate) -> Preview:
-    use = SandboxUse()
+async def _play(suite: Suite, state: TaskState, generate: Generate) -> Preview:
+    task, use = suite.task, SandboxUse()
     with sandbox_use(use, read_only=False):
         async with suspended(task.solver, state, generate) as own:
             tools = [tool.name for tool in await task_tools(own.state.tools)]
             found = Preview(str(state.sample_id), _prompts(task, own.state.messages), tools)
+            if suite.scoring == "checked":
+                await require_checkable(Checker(task.scorer), own.state, suite.scale)
             if own.request is None:
                 if own.state.output.completion:
                     raise CannotStandIn("gives an answer without asking the model.")

@@ -25,6 +25,7 @@ from ..inspect_compat.interception import (
 from ..inspect_compat.solvers import lift_limits, withhold_scores
 from ..toolbox import SUBMIT
 from ..tools import task_tools, tool_defs
+from ..workplace import Workplace
 
 
 class CannotStandIn(Refusal):
@@ -50,11 +51,15 @@ class Suspended(Interceptor):
         """What arms start from. It has the request's prompts and tools."""
         self.request: Generation | None = None
         """None if the solver ended without one, as one that only prepares does."""
+        self._wants_submit = False
         self._reply: asyncio.Future[_Reply] | None = None
         self._stopped = asyncio.Event()
         """Set when the solver makes a request, or ends."""
         self._ending: TaskState | Exception | None = None
         self._scope = anyio.CancelScope()
+
+    def workplace(self) -> Workplace:
+        return Workplace(self.state, self.resume, self._wants_submit)
 
     async def resume(self, answered: TaskState) -> TaskState:
         """Reply with the answer in `answered.output`. The state that results is the one to score.
@@ -97,7 +102,7 @@ class Suspended(Interceptor):
         state, tools = self.state, await tool_defs(generation.tools)
         submit = next((tool.name for tool in tools if _is_inspects_submit(tool)), None)
         own_messages, own_tools = state.messages, list(state.tools)
-        self.request = generation
+        self.request, self._wants_submit = generation, submit is not None
         state.token_limit = None
         state.messages = [_renamed(message, submit) for message in generation.messages]
         state.tools = [tool for tool in tools if tool.name != submit]

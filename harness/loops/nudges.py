@@ -1,8 +1,9 @@
-"""When a model has given up, by one measure for every loop."""
+"""What becomes of a reply that does nothing, by one measure for every loop."""
 
 from inspect_ai.model import ChatMessageAssistant
 
-from ..models.replies import CUT_REPLY, was_cut
+from ..models.replies import CUT_REPLY, NO_REPLY, was_cut
+from ..scoring.final import FinalAnswer
 from ..session import Session
 from ..templates import Prompts
 
@@ -16,6 +17,11 @@ class Nudges:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._idle = 0
+        self._begun = ""
+        """The text of the replies that were cut, since the last that was whole."""
+        self._said = ""
+        """The first plain reply since it last acted. Later ones only answer our nudges."""
+        self._has_had_workers = _has_workers(session)
 
     @property
     def exhausted(self) -> bool:
@@ -24,9 +30,53 @@ class Nudges:
     def after(self, reply: ChatMessageAssistant) -> str | None:
         """Take note of `reply`, and say what to answer it with, besides its tools' results."""
         calls, toolbox = reply.tool_calls or (), self._session.toolbox
+        text = self._begun + reply.text.removeprefix(NO_REPLY)
         if was_cut(reply) and not calls:
             self._session.note_cut_reply()
+            self._begun = text
             return CUT_REPLY
         acted = any(not toolbox.why_declined(call.function) for call in calls)
         self._idle = 0 if acted else self._idle + 1
-        return None if calls or self.exhausted else _prompts.render("nudge")
+        self._said, self._begun = "" if calls else self._said or text, ""
+        if self._take_as_answer() or calls or self.exhausted:
+            return None
+        return _prompts.render("nudge")
+
+    def _take_as_answer(self) -> bool:
+        """Under `final` a plain reply is an answer, if it is one to the task's own solver.
+
+        A session that its arm has asked for something else may be talking of that. Its reply counts
+        only when it has ignored every nudge, and never if it may be waiting for its workers.
+        """
+        session, answers = self._session, self._session.run.answers
+        if not isinstance(answers, FinalAnswer) or session.place.wants_submit:
+            return False
+        self._has_had_workers = self._has_had_workers or _has_workers(session)
+        if (
+            self._said
+            and not self._has_had_workers
+            and (self.exhausted or not _has_other_business(session))
+        ):
+            answers.take(self._said, session)
+        return session.answer is not None
+
+
+def _has_workers(session: Session) -> bool:
+    """Whether its answer would end the run while other sessions have work to finish."""
+    run = session.run
+    return (
+        run.is_final
+        and session.decides
+        and any(intent.id != session.intent for intent in run.graph.unfinished_intents())
+    )
+
+
+def _has_other_business(session: Session) -> bool:
+    """Whether it works on a part of the task, has begun to coordinate, or is told to conclude."""
+    of_task, in_turn = {tool.name for tool in session.place.tools}, set(session.toolbox.in_turn)
+    is_on_a_part = session.intent is not None and (session.life.continued or not session.decides)
+    return (
+        is_on_a_part
+        or any(session.calls[name] for name in in_turn - of_task)
+        or bool(of_task - in_turn)
+    )

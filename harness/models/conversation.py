@@ -13,7 +13,7 @@ from .caller import Caller, OnCall
 from .compaction import compact, divide
 from .faults import Fault, Kind, SessionFailure
 from .health import ProviderHealth
-from .replies import is_blank, was_cut
+from .replies import NO_REPLY, is_blank, was_cut
 from .tokens import BYTES_PER_TOKEN, Request, prompt_tokens, reported_usage, size
 
 # The rest of the context is for the reply, and for the error in our estimate of new messages.
@@ -133,7 +133,7 @@ class Conversation:
         message = output.message
         if is_blank(message):  # Providers reject a conversation that holds an empty message.
             message = ChatMessageAssistant(
-                content="(no reply)",
+                content=NO_REPLY,
                 model=output.model,
                 source="generate",
                 metadata=message.metadata,

@@ -12,6 +12,8 @@ from inspect_ai.util import JSONSchema
 from .faults import Fault, Kind
 from .tokens import prompt_tokens
 
+NO_REPLY = "(no reply)"
+"""Stands in a conversation for a blank reply."""
 CUT_REPLY = (
     "Your reply reached the limit on output tokens, and was cut off. Go on from there, in "
     "shorter steps."

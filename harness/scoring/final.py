@@ -1,7 +1,5 @@
 """`final` scoring: a run has one answer, which is scored once the agents have stopped."""
 
-import re
-
 from ..models.health import ProviderHealth
 from ..record.events import write_event
 from ..record.outcome import STATUS_OF
@@ -16,7 +14,6 @@ GRADER_PATIENCE_SECONDS = 600
 """For how long a grader model may be down before the run is an `error`."""
 BLOCKED_SECONDS = 240
 """A scorer that never yields is interrupted after this, before its process is taken for dead."""
-_ANSWER_LINE = re.compile(r"^[ *]*answer\**:[ *]*[^\s*]", re.IGNORECASE | re.MULTILINE)
 
 
 class FinalAnswer(Answers):
@@ -25,16 +22,10 @@ class FinalAnswer(Answers):
     last_result = "Submitted."
 
     async def submit(self, answer: str, session: Submitter) -> str:
-        self._take(answer, session)
+        self.take(answer, session)
         return self.last_result
 
-    def note_end(self, session: Submitter) -> None:
-        """A closing reply that marks an answer is one. Any other may be a report of failure."""
-        if session.ending == "gave_up" and _ANSWER_LINE.search(reply := last_word(session)):
-            self._take(reply, session)
-        super().note_end(session)
-
-    def _take(self, answer: str, session: Submitter) -> None:
+    def take(self, answer: str, session: Submitter) -> None:
         if session.answer is None and self._run.end_reason is None:
             session.answer = answer
             session.finish()

@@ -9,6 +9,7 @@ from ...graph.tools import MAX_TEXT_LENGTH
 from ...harness.run import Run
 from ...harness.session import Session
 from ...harness.templates import Prompts
+from ...harness.toolbox import SUBMIT
 
 TRIES = 3
 """Sessions that may fail at one intent before it is dropped, and its planner hears of that."""
@@ -56,7 +57,8 @@ async def claimed_session(
 def pass_on_answer(session: Session, intent: Intent) -> None:
     """Within a worker's `claimed_session`: conclude its intent with the answer that it gave."""
     if session.answer is not None and session.run.graph.intent(intent.id).unfinished:
-        finding = f"It proposes this answer to the whole task: {session.answer}"
+        proposes = "It proposes this answer to the whole task"
+        finding = f"{proposes if session.calls[SUBMIT] else 'It only replied'}: {session.answer}"
         session.run.graph.conclude(intent.id, finding[:MAX_TEXT_LENGTH], session.id)
 
 

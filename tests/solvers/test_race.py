@@ -96,7 +96,9 @@ def test_the_votes_so_far_stand_when_the_other_racers_run_out_of_lives(tmp_path)
     def script(request, session):
         return submit("right") if session.id == "s001" else "I give up."
 
-    result = run_task(tmp_path, script=script, arms="race", slots=2, lives=2)
+    result = run_task(
+        tmp_path, script=script, arms="race", slots=2, lives=2, solver="basic_agent()"
+    )
 
     assert result.ending == ("solved", "accepted")
 
@@ -108,7 +110,9 @@ def test_plain_replies_are_votes_if_nobody_answers(tmp_path):
         await until(lambda: not {"s001", "s002"} & set(session.run.working))
         return "wrong"
 
-    result = run_task(tmp_path, script=script, arms="race", slots=3, lives=3)
+    result = run_task(
+        tmp_path, script=script, arms="race", slots=3, lives=3, solver="basic_agent()"
+    )
 
     assert result.ending == ("solved", "accepted")
 

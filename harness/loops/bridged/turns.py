@@ -95,7 +95,7 @@ class Turns:
                 session.say(result_of(call, error=ToolCallError("permission", why)))
             ours = [call for call in calls if call not in theirs]
             await answer_calls(session, reply, ours)
-            self._nudges.after(reply.model_copy(update={"tool_calls": ours}))
+            self._nudges.after(reply.model_copy(update={"tool_calls": ours, "content": ""}))
         raise SessionOver
 
     def is_aside(self, messages: list[ChatMessage], tools: list[ToolInfo]) -> bool:
@@ -110,7 +110,8 @@ class Turns:
         reply = self._reply or ChatMessageAssistant(content="")
         await self._finish_reply([], "The agent stopped before it gave this call's result.")
         session, self._heard = self._session, None
-        nudge = self._nudges.after(reply.model_copy(update={"tool_calls": None}))
+        silent = reply.model_copy(update={"tool_calls": None, "content": ""})
+        nudge = self._nudges.after(silent if reply.tool_calls else reply)
         if is_answer and not (session.ending or session.calls[SUBMIT] or was_cut(reply)):
             verdict = await session.run.answers.submit(reply.text, session)
             nudge = _prompts.render("submitted", verdict=verdict)

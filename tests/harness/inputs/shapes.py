@@ -90,6 +90,18 @@ def collected_patch():
     return _task([agent, step(collect)], is_mended, files={"code": "broken"})
 
 
+@task
+def hidden_tests():
+    @scorer(metrics=[])
+    def tested():
+        async def check(state, target):
+            return Score(value=(await sandbox().exec(["grep", "mended", "code"])).success)
+
+        return check
+
+    return _task(generate(), tested())
+
+
 def _paid_once(state):
     replies = [message for message in state.messages if message.role == "assistant"]
     calls = [call.function for reply in replies for call in reply.tool_calls or ()]

@@ -124,9 +124,16 @@ def test_a_dry_run_leads_with_its_summary_and_shows_what_arms_get(tmp_path, caps
     assert sorted(in_order, key=printed.index) == in_order
 
 
-def test_a_dry_run_refuses_what_the_run_would(tmp_path, capsys):
-    assert dry_run(tmp_path, "prefilled") == 2
-    assert "begins the model's reply" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("shape", "scoring", "reason"),
+    [
+        ("prefilled", "final", "begins the model's reply"),
+        ("hidden_tests", "checked", "could see its tests"),
+    ],
+)
+def test_a_dry_run_refuses_what_the_run_would(tmp_path, capsys, shape, scoring, reason):
+    assert dry_run(tmp_path, shape, "--scoring", scoring) == 2
+    assert reason in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

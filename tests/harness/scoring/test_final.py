@@ -83,7 +83,7 @@ def test_no_worker_can_answer_for_its_team(tmp_path, arm):
 
 @pytest.mark.parametrize("arm", ["direct", "race", "cairn", "gad"])
 def test_a_model_that_never_answers_has_the_same_lives_in_every_arm(tmp_path, arm):
-    result = run_task(tmp_path, script=lambda request, session: "No.", arms=arm, lives=3, slots=2)
+    result = run_task(tmp_path, script=lambda request, session: " ", arms=arm, lives=3, slots=2)
 
     assert (*result.ending, result.row.sessions) == ("unsolved", "no_progress", 3)
 
@@ -132,28 +132,6 @@ def test_multiple_choice_is_scored_as_inspect_scores_it(tmp_path, answer, status
     assert run_task(tmp_path, script=in_turn(submit(answer)), **task).row.status == status
     with pytest.raises(Refusal, match="every choice"):
         run_task(tmp_path, attempts=2, **task)
-
-
-@pytest.mark.parametrize("arm", ["direct", "race", "cairn", "gad", "dagent"])
-def test_a_closing_reply_that_marks_an_answer_is_the_answer(tmp_path, arm):
-    body = "return Score(value=answer.endswith('ANSWER: B'))"
-
-    result = run_task(tmp_path, body, lambda request, session: "So:\nANSWER: B", arms=arm, slots=1)
-
-    assert (*result.ending, result.row.sessions) == ("solved", "accepted", 1)
-
-
-@pytest.mark.parametrize("arm", ["direct", "race"])
-def test_a_plain_reply_outlasts_a_later_session_that_is_cut_off(tmp_path, arm):
-    async def script(request, session):
-        if session.id == "s001":
-            return "right"
-        if turn(request) == 0:
-            return call("bash", command="true")
-        session.run.end("cutoff")
-        await until(lambda: False)
-
-    assert run_task(tmp_path, script=script, arms=arm, slots=1).ending == ("solved", "accepted")
 
 
 def test_a_process_that_dies_while_scoring_leaves_no_miss(tmp_path):
