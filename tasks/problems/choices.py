@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from string import ascii_uppercase
+from functools import lru_cache
+from hashlib import sha256
+from itertools import takewhile
+from string import ascii_lowercase, ascii_uppercase
 
 from .equality import canonical_integer
 from .finals import bare_text
@@ -11,11 +14,42 @@ CHOICE_TYPES: tuple[str, ...] = ("choice_letter", "choice_text", "choice_from_0"
 """The ways in which a file may name the right choice."""
 
 _LETTERED = re.compile(r"\(?([A-Za-z])(?: ?[).:]\s*(.*))?", re.DOTALL)
+_QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")"""
+_PRINTED_LIST = re.compile(rf"\[(?:[\s,]*{_QUOTED})+[\s,]*\]")
+_WRONG_CHOICE = re.compile(r"(incorrect_answer|wrong_answer|distractor)_?\d+")
+_CHOICE_COLUMNS = [
+    [f"{word}{gap}{label}" for label in labels]
+    for word in ("option", "choice", "op")
+    for gap in ("_", "")
+    for labels in (ascii_lowercase, range(26), range(1, 27))
+]
+
+
+@lru_cache(maxsize=64)
+def choice_columns(names: tuple[str, ...]) -> tuple[list[str], bool]:
+    """The columns that hold a choice each, and whether they hold only the wrong ones."""
+    if wrong := list(filter(_WRONG_CHOICE.fullmatch, names)):
+        return wrong, True
+    for series in (*_CHOICE_COLUMNS, ascii_lowercase):
+        found = list(takewhile(names.__contains__, series))
+        # Alone, `a` and `b` are more likely a problem's parameters.
+        if found[1:] and found != ["a", "b"]:
+            return found, False
+    return [], False
+
+
+def shuffled(choices: Sequence[str], *, seed: str) -> list[str]:
+    """In an order that says nothing of the answer, and is the same for every arm and machine."""
+    return sorted(set(choices), key=lambda choice: sha256(f"{seed}{choice}".encode()).digest())
 
 
 def split_choices(given: str | list[str]) -> list[str]:
     """The choices without their letters. In one text, each has its letter or a line of its own."""
-    if isinstance(given, str):
+    if isinstance(given, str) and _PRINTED_LIST.fullmatch(given):  # As pandas writes to CSV.
+        given = [
+            re.sub(r"""\\([\\'"])""", r"\1", each[1:-1]) for each in re.findall(_QUOTED, given)
+        ]
+    elif isinstance(given, str):
         given = _cut_at_letters(given) or [line for line in given.splitlines() if line.strip()]
     if not 2 <= len(given) <= len(ascii_uppercase):
         raise ValueError(

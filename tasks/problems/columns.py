@@ -4,19 +4,29 @@ import re
 from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import lru_cache
+from string import ascii_uppercase
 from typing import Any
 
 from ...harness.errors import Refusal
 from ...harness.inputs.settings import unknown
 from ...harness.inputs.sheets import column_name
-from .choices import split_choices
+from .choices import choice_columns, shuffled, split_choices
 from .equality import canonical_text
 
 USUAL_NAMES = {
     "statement": ("statement", "question", "problem", "prompt", "input"),
-    "answer": ("answer", "final_answer", "expected_answer", "ground_truth", "target", "solution"),
+    "answer": (
+        "answer",
+        "final_answer",
+        "expected_answer",
+        "correct_answer",
+        "answer_key",
+        "ground_truth",
+        "target",
+        "solution",
+    ),
     "id": ("id", "unique_id", "problem_id", "problem_idx"),
-    "context": ("context", "body"),
+    "context": ("context", "body", "passage"),
     "choices": ("choices", "options"),
     "answer_type": ("answer_type",),
     "tolerance": ("tolerance",),
@@ -53,25 +63,32 @@ def named_columns(given: Mapping[str, Any] | str | None) -> Columns:
 def fields_of(entry: Any, named: Columns) -> dict[str, Any]:
     """The entry's fields that are not blank, trimmed. `answer_column` says where its answer was.
 
-    Each is a text, but for the list of `choices`.
+    Each is a text, but for the list of `choices`. In place of an answer there may be its `flaw`.
     """
     if not isinstance(entry, dict):
         raise ValueError("it must be a mapping with a statement and an answer")
     names = [_column_name(key) for key in entry]
     values = dict(zip(names, entry.values(), strict=True))
-    fields = {}
-    for field, column in _layout(tuple(names), tuple(named.items())).items():
-        if field == "choices":
-            if choices := _choices(values[column]):
-                fields[field] = choices
-        elif text := _text(field, values[column]):
-            fields[field] = text
-            if field == "answer":
-                fields["answer_column"] = column
-    for field in ("statement", "answer"):
-        if field not in fields:
-            raise ValueError(f"it has no {field}")
-    return fields
+    layout = _layout(tuple(names), tuple(named.items()))
+    fields: dict[str, Any] = {
+        field: text
+        for field, column in layout.items()
+        if field not in ("answer", "choices") and (text := _text(field, values[column]))
+    }
+    if "statement" not in fields:
+        raise ValueError("it has no statement")
+    try:
+        answer = _text("answer", values[layout["answer"]])
+    except ValueError as flaw:
+        return fields | {"flaw": str(flaw)}
+    if not answer:
+        return fields | {"flaw": "it is blank"}
+    fields |= {"answer": answer, "answer_column": layout["answer"]}
+    if "choices" in layout:
+        return fields | _listed_choices(values[layout["choices"]], answer)
+    if "choices" in named:
+        return fields
+    return fields | _spread_choices(values, fields["statement"], answer)
 
 
 @lru_cache(maxsize=64)
@@ -112,10 +129,38 @@ def _layout(
     return layout
 
 
-def _choices(value: Any) -> list[str]:
+def _listed_choices(value: Any, answer: str) -> dict[str, Any]:
+    """From one column: a text, a list, or texts by their labels, as in ARC."""
+    labels = []
+    match value:
+        case {"label": [*labels], "text": [*texts]} if len(labels) == len(texts):
+            value = texts
+        case dict():
+            labels, value = list(value), list(value.values())
     is_list = isinstance(value, list)
     given = [_text("choices", each) for each in value] if is_list else _text("choices", value)
-    return split_choices(given) if given else []
+    if not given:
+        return {}
+    choices = split_choices(given)
+    return _settled(choices, labels.index(answer)) if answer in labels else {"choices": choices}
+
+
+def _spread_choices(values: dict[str, Any], statement: str, answer: str) -> dict[str, Any]:
+    """From a column each: `A`, `B`, `C`, or only the wrong ones, as in GPQA."""
+    columns, are_wrong = choice_columns(tuple(values))
+    texts = [_text("choices", values[column]) for column in columns]
+    while texts and not texts[-1]:
+        texts.pop()
+    if not texts:
+        return {}
+    if not are_wrong:
+        return {"choices": split_choices(texts)}
+    choices = shuffled([answer, *filter(None, texts)], seed=statement)
+    return _settled(split_choices(choices), choices.index(answer))
+
+
+def _settled(choices: list[str], right: int) -> dict[str, Any]:
+    return {"choices": choices, "answer": ascii_uppercase[right], "answer_type": "choice_letter"}
 
 
 def _text(field: str, value: Any) -> str:
@@ -124,7 +169,7 @@ def _text(field: str, value: Any) -> str:
             value = only
         case "answer", [str(), str(), *_]:
             raise ValueError(
-                "the answer is a list, which may mean all of its items or any one. "
+                "it is a list, which may mean all of its items or any one. "
                 "Put it in quotes, as one text"
             )
         case "statement", [{"role": "user", "content": str() as only}]:

@@ -4,16 +4,28 @@ import re
 
 _BOX = re.compile(r"\\(?:boxed|fbox)(?![A-Za-z])\s*(?:\{|([^\s${}]+))")
 _BRACE = re.compile(r"\\.|[{}]", re.DOTALL)
-_BETWEEN_PARTS = re.compile(r"(?:[\s$,{}]|\\[][() ,;]|\\q?quad|\\text|and|or)*")
+_BETWEEN_PARTS = re.compile(r"(?:[\s$,{}]|\\[][() ,;]|\\q?quad|\\text|and|or|[a-z] ?=)*")
 _AFTER_HASHES = re.compile(r"(?:^|\s)####[ \t]*(\S.*)")
 _LEAD_IN = re.compile(r".*\banswer[* ]{0,4}(?:is\b[* ]{0,4}:?|:)", re.IGNORECASE | re.DOTALL)
+_NEXT_SENTENCE = re.compile(r"(?<=[\d$)}*])(?:\.\s+|\n\n\s*)(?=\**(?:I |[A-Z][a-z]))")
 _TEXT_COMMAND = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}")
+
+QUALIFIERS = re.compile(
+    r"\b(or|not|no|never|cannot|if|unless|except|than|least|most|above|below|under|over|maybe|wrong"
+    r"|incorrect|but|also|another|other|wait|actually|instead|however"
+    r"|plus|minus|negative|twice|double|root|sqrt|factorial|mod|modulo|dozen|half|halves|pi"
+    r"|(third|fourth|fifth|tenth|hundredth)s?|(hundred|thousand|\w+illion)s"
+    r"|one|two|three|four|five|six|seven|eight|nine|ten)\b"
+    r"|n['’]t\b|^\W*(and|onwards?|squared|cubed)\b",
+    re.IGNORECASE,
+)
+"""Words that change what a number beside them says, add to it or take it back."""
 
 
 def final_of_solution(solution: str) -> str | None:
     """What follows `####` on the last line, as in GSM8K, or is in the last box, as in MATH.
 
-    Boxes with only a comma, `and` or `or` between them are the parts of one answer.
+    Boxes with only a comma, `and`, `or` or `x =` between them are the parts of one answer.
     """
     if hashes := _AFTER_HASHES.search(solution.rpartition("\n")[2]):
         return hashes[1]
@@ -37,6 +49,9 @@ def final_of_submission(submission: str) -> str:
         return hashes[1]
     if lead_in := _LEAD_IN.match(submission):
         submission = submission[lead_in.end() :]
+        stated, *remarks = _NEXT_SENTENCE.split(submission, maxsplit=1)
+        if not any(map(QUALIFIERS.search, remarks)):
+            submission = stated
     answer = without_ending(submission.lstrip("*`\"' \n"), '*`" \n')
     return answer or submission.strip()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...harness.errors import Refusal
 from ...harness.inputs.documents import read_document
-from ...harness.inputs.sheets import read_sheet
+from ...harness.inputs.sheets import column_name, read_sheet
 from .choices import CHOICE_TYPES, letter_of_reference, lettered, readings
 from .columns import USUAL_NAMES, Columns, fields_of, named_columns
 from .equality import MAX_CHARACTERS, canonical_integer, flaws_of
@@ -19,7 +19,7 @@ ANSWER_TYPES = ("math", "integer", "sympy", "text", "choice")
 
 _SHEETS = (".csv", ".tsv", ".txt")
 _LISTS = ("problems", "data", "examples", "questions")
-_ID = re.compile(r"\w[\w.:/ -]{0,99}")
+_ID = re.compile(r"\w[\w.:/+ -]{0,99}")
 _TOLERANCE = re.compile(r"(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?%?", re.IGNORECASE)
 
 
@@ -82,6 +82,8 @@ def read_problems(
             id = _checked_id(fields.setdefault("id", f"p{number:03}"))
             if ids.setdefault(id.lower(), place) != place:
                 raise ValueError(f"the id {id} is used twice. Change one, or give --columns id=")
+            if "flaw" in fields:
+                raise _UnreadableAnswer(fields["flaw"])
             if "choices" in fields:
                 letters[id] = _readings(fields, answer_types)
                 choices[id] = fields["choices"]
@@ -140,13 +142,16 @@ def _unwrapped(document: Any) -> Any:
     if not isinstance(document, dict):
         return document
     lists = (document[key] for key in _LISTS if isinstance(document.get(key), list))
-    is_problem = not {key.lower() for key in document}.isdisjoint(USUAL_NAMES["answer"])
+    is_problem = not set(map(column_name, document)).isdisjoint(USUAL_NAMES["answer"])
     return next(lists, [document] if is_problem else document)
 
 
 def _checked_id(id: str) -> str:
     if not _ID.fullmatch(id):
-        raise ValueError(f"the id {id[:100]!r} must be up to 100 letters, digits, spaces or _-.:/")
+        raise ValueError(
+            f"the id {id[:100]!r} must be up to 100 letters, digits, spaces or _-+.:/. "
+            "Change it, or give --columns id="
+        )
     return id
 
 
@@ -157,7 +162,10 @@ def _readings(fields: dict[str, Any], answer_types: Sequence[str]) -> dict[str, 
     if (stated := fields.get("answer_type", "").lower()) in CHOICE_TYPES:
         found = {each: found[stated] for each in CHOICE_TYPES if stated in found}
     if not found:
-        raise _UnreadableAnswer(f"{fields['answer'][:60]!r} does not name one of its choices")
+        raise _UnreadableAnswer(
+            f"{fields['answer'][:60]!r} does not name one of its choices "
+            "(to ignore those, give --columns choices=)"
+        )
     return found
 
 

@@ -11,9 +11,8 @@ import sympy
 from . import notation, sympy_notation
 from .matching import Matcher
 from .proofs import agree, may_be_equal, proved_equal, within
-from .spelling import as_words, only_value_in, readings
-from .values import Listing, Measure, Unreadable, Words
-from .vocabulary import UNITS
+from .spelling import as_words, only_value_in, readings, with_unit_as_text
+from .values import Listing, Measure, Named, Unreadable, Words
 
 
 def flaws(references: list[tuple[str, str]]) -> Iterator[str]:
@@ -67,22 +66,26 @@ def compare(value: str, reference: str, answer_type: str, tolerance: str | None)
 
 def _submitted(text: str, answer_type: str) -> list[Any]:
     """What a submission may mean. Unlike a reference, it may be a sentence or have a bare unit."""
+    if answer_type != "math":
+        return _values(text, answer_type)
+    measures = []
+    if marked := with_unit_as_text(text):
+        with suppress(Unreadable):
+            measures = [each for each in _values(marked, answer_type) if _is_amount(each)]
     try:
-        values = _values(text, answer_type)
+        return _values(text, answer_type) + measures
     except Unreadable:
-        if answer_type != "math" or not (value := only_value_in(text)):
-            raise
-        return _values(value, answer_type)
-    amount, _, unit = text.rpartition(" ")
-    if answer_type == "math" and unit.partition("^")[0].lower() in UNITS:
-        with suppress(Unreadable):  # The m of `5 m` is a variable, or metres.
-            measures = _values(f"{amount} \\text{{{unit}}}", answer_type)
-            values += [
-                m
-                for m in measures
-                if isinstance(m, Measure) and getattr(m.value, "is_number", False)
-            ]
-    return values
+        if measures:
+            return measures
+        if value := only_value_in(text):
+            return _values(value, answer_type)
+        raise
+
+
+def _is_amount(value: Any) -> bool:
+    if isinstance(value, Named):
+        return _is_amount(value.value)
+    return isinstance(value, Measure) and getattr(value.value, "is_number", False)
 
 
 def _values(text: str, answer_type: str, *, is_reference: bool = False) -> list[Any]:
@@ -105,7 +108,7 @@ def _values(text: str, answer_type: str, *, is_reference: bool = False) -> list[
 def _without_approximation(text: str) -> str:
     """`1/3 ≈ 0.33` says 1/3, and `x ≈ 0.33` says 0.33."""
     exact, *approximate = re.split(r"≈|\\approx(?![A-Za-z])", text, maxsplit=1)
-    if approximate and re.fullmatch(r"[\s$]*(\\?[A-Za-z]+)?\s*", exact):
+    if approximate and re.fullmatch(r"[\s$]*(\\?[A-Za-z]+(_\w|_\{.*\})?)?\s*", exact):
         return approximate[0]
     return exact if approximate and re.fullmatch(r"[\s$\d.-]+", approximate[0]) else text
 

@@ -12,12 +12,16 @@ from pylatexenc import latexwalker
 from pylatexenc.macrospec import LatexContextDb, std_macro
 
 from .values import Unreadable
-from .vocabulary import FUNCTIONS, GREEK
+from .vocabulary import FUNCTIONS, LETTERS
 
 _WITH_ARGUMENTS = {
     "frac dfrac tfrac cfrac nicefrac": ("{{", "⟦{}⁄{}⟧"),
     "binom dbinom tbinom": ("{{", " binomial({},{})"),
     "overline bar": ("{", "‾{{{}}}"),
+    "dot": ("{", " {}˙"),
+    "ddot": ("{", " {}˙˙"),
+    "hat": ("{", " {}ˆ"),
+    "tilde": ("{", " {}˜"),
     "boxed fbox mathbf boldsymbol bm mathit mathsf operatorname underline vec": ("{", " {} "),
     "mathbb": ("{", " 𝔹{} "),
     "hspace phantom": ("{", " "),
@@ -58,11 +62,12 @@ _SYMBOLS = {
     "rceil": "⌉",
     "vert lvert rvert mid": "|",
     "ell": " l ",
+    "prime": "'",
     "\\": "⏎",
 }
 _TEMPLATES = (
     {name: f" {name} " for name in FUNCTIONS}
-    | {prefix + name: f" {letter} " for name, letter in GREEK.items() for prefix in ("", "var")}
+    | {prefix + name: f" {letter} " for name, letter in LETTERS.items() for prefix in ("", "var")}
     | {name: symbol for names, symbol in _SYMBOLS.items() for name in names.split()}
     | {name: form for names, (_, form) in _WITH_ARGUMENTS.items() for name in names.split()}
     | {" ": " "}
@@ -93,6 +98,7 @@ _BEFORE_PARSING = [
         (r"\\sqrt\s*\(", " sqrt("),
         (r"(\\begin\{array\})\s*\{[lcr| ]*\}", r"\1"),
         (r"\{([^{}]*)\\choose([^{}]*)\}", r"\\binom{\1}{\2}"),
+        (r"\{([^{}]*)\\over(?![a-z])([^{}]*)\}", r"\\frac{\1}{\2}"),
         (r"[⁺⁻]?[⁰¹²³⁴-⁹]+", lambda m: f"^{{{unicodedata.normalize('NFKC', m[0])}}}"),
         (r"[₀-₉]+", lambda m: f"_{{{unicodedata.normalize('NFKC', m[0])}}}"),
         (r"[¼-¾⅐-⅞]", lambda m: f"⟦{unicodedata.normalize('NFKC', m[0])}⟧"),
@@ -101,6 +107,8 @@ _BEFORE_PARSING = [
 
 
 def to_plain(text: str) -> str:
+    if "\\" not in text.replace("\\\\", ""):  # It was escaped for JSON once too often.
+        text = text.replace("\\\\", "\\")
     for pattern, replacement in _BEFORE_PARSING:
         text = pattern.sub(replacement, text)
     text = " ".join(text.translate(_CHARACTERS).split())

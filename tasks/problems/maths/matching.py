@@ -35,7 +35,7 @@ class Matcher:
                 return self._relations_match(_as_relation(given), _as_relation(wanted))
             case Listing(), Listing():
                 return self._listings_match(given, wanted)
-            case Named(Listing(names), Listing(values)), Listing(_, ""):
+            case Named(Listing(names), Listing(values, "()")), Listing(_, ""):
                 return self.matches(Listing(tuple(map(Named, names, values))), wanted) and (
                     len(names) == len(values)
                 )
@@ -81,10 +81,11 @@ class Matcher:
             return self._paired_off(given.items, wanted.items)
         # Only around two numbers do round and square brackets differ: they may be an interval.
         may_be_interval = len(wanted.items) == 2 and not isinstance(wanted.items[0], Listing)
-        alike = len(kinds) == 1 or (kinds == {"()", "[]"} and not may_be_interval)
-        return (alike or kinds in ({"", "()"}, {"", "[]"})) and self._in_order(
-            given.items, wanted.items
-        )
+        tuples = {"", "()"} if may_be_interval else {"", "()", "[]"}
+        # `x = 1 or x = 2` is two solutions, not a pair.
+        are_solutions = len(variables(given)) == 1 or len(variables(wanted)) == 1
+        alike = len(kinds) == 1 or (kinds <= tuples and not are_solutions)
+        return alike and self._in_order(given.items, wanted.items)
 
     def _regions_match(self, given: Any, wanted: Any) -> bool:
         if len(variables(given) | variables(wanted)) > 1:

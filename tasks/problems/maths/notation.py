@@ -13,11 +13,12 @@ from typing import Any
 import lark
 import sympy
 
+from ..finals import QUALIFIERS
 from .regions import as_region, combine, region_of
 from .solutions import PLUS_OR_MINUS, written_out
 from .spelling import as_words, first_word
 from .values import DEGREE, PERCENT, Listing, Measure, Named, Relation, Unreadable, Words
-from .vocabulary import CIRCULAR, CONSTANTS, FUNCTIONS, GREEK_FUNCTIONS, QUALIFIERS, SCALES, UNITS
+from .vocabulary import CIRCULAR, CONSTANTS, FUNCTIONS, GREEK_FUNCTIONS, SCALES, UNITS
 
 _SIGNS = {"+": 1, "-": -1, "±": PLUS_OR_MINUS, "∓": -PLUS_OR_MINUS}
 _MARKS = {
@@ -117,7 +118,8 @@ class _Builder(lark.Transformer):
         amount, names = _value(amount), re.findall("[a-z]+", text)
         for name in SCALES.keys() & names:
             amount *= SCALES[name]
-        return Measure(amount, frozenset(UNITS[name] for name in names if name in UNITS))
+        powers = re.findall(r"\d", text.replace("square", "2").replace("cubic", "3"))
+        return Measure(amount, frozenset([*powers, *(UNITS[n] for n in names if n in UNITS)]))
 
     def words(self, words: str) -> Any:
         return Words(as_words(words))
@@ -182,7 +184,7 @@ class _Builder(lark.Transformer):
         return sympy.Rational(value.numerator, value.denominator)
 
     def name(self, name: str, subscript: str | None) -> Any:
-        name = name + re.sub(r"[_{} ]", "", subscript or "")
+        name = re.sub(r"[_{} ]", "", name + (subscript or ""))
         return CONSTANTS[name] if name in CONSTANTS else sympy.Symbol(name, real=True)
 
     def in_base(self, text: str) -> Any:

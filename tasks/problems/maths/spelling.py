@@ -3,11 +3,11 @@
 import re
 import string
 
-from ..finals import without_ending
+from ..finals import QUALIFIERS, without_ending
 from .latex import to_plain
-from .vocabulary import FUNCTIONS, GREEK, QUALIFIERS, SCALES, UNITS
+from .vocabulary import FUNCTIONS, LETTERS, SCALES, UNITS
 
-_SPELLED = GREEK | {"oo": "∞", "inf": "∞", "infinity": "∞", "or": ",", "and": "∧"}
+_SPELLED = LETTERS | {"oo": "∞", "inf": "∞", "infinity": "∞", "or": ",", "and": "∧"}
 _SPELLED |= dict.fromkeys(("percent", "pct"), "%")
 _SPELLED |= dict.fromkeys(("deg", "degree", "degrees"), "°")
 _SHORT_WORDS = {"the", "for", "all", "any", "not", "odd", "yes", "are", "but", "is", "if", "of"}
@@ -20,9 +20,9 @@ _REWRITES = [
         (r">=", "≥"),
         (r"==", "="),
         (r"(?<=\s)!=", "≠"),
-        (r"(?:\{ ?\})? ?\^ ?(?:°|\{ ?° ?\})", "°"),
+        (r"(?<=\d) ?x ?(?=10\^)", "*"),
         (r"⦃ ?⦄|^\{ ?\}$", "∅"),
-        (r"(?<=[])]) ?U ?(?=[\[(])", "∪"),
+        (r"(?<=[])⦄]) ?U ?(?=[\[(⦃])", "∪"),
         (r"\b(?:sympy|sp|math|np)\.(?=[A-Za-z])", ""),
         (r"[,;] ?[,∧]", ","),
         (r"\bC(?=\([^()]*,)", "binomial"),
@@ -38,6 +38,12 @@ _AMOUNT_AND_WORDS = re.compile(r"([^A-Za-z“]*[\d)⟧}%°]) ([A-Za-z][A-Za-z ./
 _VALUE_IN_PROSE = re.compile(
     r"(\$\$?[^$]+\$\$?|\\\(.+?\\\)|\\\[.+?\\\]|(?<!\S)-?\$?\d(?:[\d,./]*\d)?%?)", re.DOTALL
 )
+_COPULA = re.compile(r" (?:is|are|equals) ")
+_PREPOSITION = re.compile(r"\b(?:(?<!total )of|(?<!equal )to|by|from|after)\s*$", re.IGNORECASE)
+_UNIT = rf"(?:{'|'.join(UNITS)})(?:\^\{{?-?\d\}}?|[²³])?"
+_BARE_UNIT = re.compile(
+    rf"(.+?)(?: |(?<=\d)(?=\w\w))((?:square |cubic )?{_UNIT}(?:(?:/| per ){_UNIT})*)", re.IGNORECASE
+)
 
 
 def readings(text: str) -> list[str]:
@@ -46,7 +52,7 @@ def readings(text: str) -> list[str]:
     `45,135` is a number or two, and `2e-1` is 0.2 or twice e less one. Nobody gives one of those
     as a wrong answer for the other, so either reading may match.
     """
-    plain = _with_words_quoted(without_ending(to_plain(text), " ,;"))
+    plain = _with_words_quoted(_with_marks_inline(without_ending(to_plain(text), " ,;")))
     for pattern, replacement in _REWRITES:
         plain = pattern.sub(lambda match, new=replacement: new if match[1] else match[0], plain)
     plain = _with_bars_paired(re.sub(r"(?<=\blog)(2|10)(?=\()", r"_\1", plain))
@@ -66,15 +72,29 @@ def as_words(plain: str) -> str:
 
 
 def only_value_in(sentence: str) -> str | None:
-    """The one number or formula among words that don't qualify it, as in `She has 18 left.`"""
+    """The one number or formula among words that don't qualify it, as in `She has 18 left.`
+
+    The subject of `The least $n$ with 4 divisors is 6` may hold others.
+    """
+    match _COPULA.split(sentence):
+        case [subject, rest] if subject.startswith("The ") and not re.search(r"[.;,]\s", subject):
+            if not QUALIFIERS.search(re.sub(r"\b(least|most)\b", "", subject)):
+                sentence = rest
     match _VALUE_IN_PROSE.split(sentence):
         case [before, value, after] if re.fullmatch(r"[A-Za-z\s.,:;'’]*", before + after):
             words = re.findall("[a-z]+", f"{before} {after}".lower())
             changes_it = {*FUNCTIONS, *SCALES, "squared", "cubed"}.intersection(words)
             is_attached = after[:1].isalpha() or after.lstrip().startswith("..")
-            if not (changes_it or is_attached or QUALIFIERS.search(f"{before} {after}")):
+            is_qualified = QUALIFIERS.search(before) or QUALIFIERS.search(after)
+            if not (changes_it or is_attached or is_qualified or _PREPOSITION.search(before)):
                 return value
     return None
+
+
+def with_unit_as_text(text: str) -> str | None:
+    """`text` with the unit that it may end in set apart. The m of `5 m` may also be a variable."""
+    measure = _BARE_UNIT.fullmatch(text)
+    return measure and f"{measure[1]} \\text{{{measure[2]}}}"
 
 
 def first_word(plain: str) -> str | None:
@@ -94,6 +114,13 @@ def _is_word(letters: str) -> bool:
         return False
     in_alphabetical_run = letters.lower() in string.ascii_lowercase
     return len(letters) > 2 and not in_alphabetical_run and bool(re.search("(?i)[aeiouy]", letters))
+
+
+def _with_marks_inline(plain: str) -> str:
+    """Degrees and primes come down, and a bar follows its letter. A segment needs none."""
+    plain = re.sub(r"(?:\{ ?\})? ?\^ ?(?:(°|'+)|\{ ?(°|'+) ?\})", r"\1\2", plain)
+    plain = re.sub(r"‾\{([A-Z] ?[A-Z])\}", r" \1 ", plain)
+    return re.sub(r"‾\{ ?([^\W\d]) ?\}", r" \1¯", plain)
 
 
 def _with_words_quoted(plain: str) -> str:

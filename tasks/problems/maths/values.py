@@ -45,7 +45,7 @@ class Measure:
 
     value: Any
     units: frozenset[str]
-    """Only those that we know, each in one spelling."""
+    """Only those that we know, each in one spelling, and their powers."""
 
 
 @dataclass(frozen=True)

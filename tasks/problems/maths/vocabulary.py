@@ -1,6 +1,5 @@
 """The names and words that an answer may use."""
 
-import re
 import unicodedata
 from typing import Any
 
@@ -61,17 +60,18 @@ _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
     "upsilon phi chi psi omega"
 )
-GREEK = {
+LETTERS = {
     spell(name): unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}")
     for name in _GREEK_NAMES.split()
     for spell, case in ((str.lower, "SMALL"), (str.title, "CAPITAL"))
-}
+} | {"hbar": "ħ"}
 
 _UNIT_SPELLINGS = (
     "mm millimeter millimetre, cm centimeter centimetre, m meter metre, km kilometer kilometre, "
-    "in inch inches, ft foot feet, yd yard, mi mile, mg milligram, g gram, kg kilogram, "
+    "in inch inches, ft foot feet, yd yard, mi mile, mg milligram, g gm gram, kg kilogram, "
     "oz ounce, lb pound, ml milliliter millilitre, l liter litre, gal gallon, ms millisecond, "
-    "s sec second, min minute, h hr hour, day, week, month, yr year, dollar usd, cent, am, pm"
+    "s sec second, min minute, h hr hour, day, week, month, yr year, dollar usd, cent, am, pm, "
+    "nm nanometer nanometre, pc parsec, erg, ev, kj, kw, hz, pa, mol, rad radian"
 )
 UNITS = {
     spelling + plural: spellings.split()[0]
@@ -81,11 +81,3 @@ UNITS = {
     if len(spelling) > 1 or not plural
 }
 SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
-QUALIFIERS = re.compile(
-    r"\b(or|not|no|never|cannot|if|unless|except|than|least|most|above|below|under|over|maybe|wrong"
-    r"|incorrect|plus|minus|negative|twice|double|root|sqrt|factorial|mod|modulo|dozen|half|halves"
-    r"|(third|fourth|fifth|tenth|hundredth)s?|pi|one|two|three|four|five|six|seven|eight|nine|ten)\b"
-    r"|n['’]t\b|^(squared|cubed)",
-    re.IGNORECASE,
-)
-"""Words that change what a number beside them says."""

@@ -4,6 +4,7 @@ import pytest
 import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sympy.parsing import sympy_parser
 
 from cairn_eval.tasks.problems.finals import final_of_solution, final_of_submission
 from cairn_eval.tasks.problems.maths.judge import compare, flaws
@@ -139,6 +140,40 @@ CASES = [
     (r"\text{east}", ["East", r"\boxed{\text{east}}"], ["seat", "west"]),
     (r"\text{(E)}", ["E", "(E)"], ["D", "D or E"]),
     (r"\gcd(m, n)", ["gcd(n,m)"], ["1"]),
+    (
+        "2",
+        [
+            "The least $n$ with 2 divisors is 2.",
+            "A total of 2.",
+            "The answer is 2. It divides 4 and 6.",
+            r"\\boxed{\\frac{4}{2}}",
+            r"{4 \over 2}",
+            r"\theta_c \approx 2",
+        ],
+        [
+            "all powers of 2",
+            "n divisible by 2",
+            "2 and all odd primes",
+            r"2 \text{ and all odd primes}",
+            "2 millions",
+            "The answer is 2. Wait, it is 3.",
+            "The answer is 2. Also 3.",
+            "2. Then add 5.",
+            "The first is 3 and the second is 2.",
+        ],
+    ),
+    ("4.5e33", ["4.5 x 10^33", "L = 4.5e33 erg/s"], ["4.5e33 n", "4.5e33 m g", "4.5e33 m + 1"]),
+    (r"9\pi \text{ cm}^2", ["9 pi square cm", "9 pi cm²"], [r"9\pi \text{ cm}^3", "9 pi m^2"]),
+    ("1.6", ["1.6cm"], ["1.6m", "1.6xy"]),
+    ("[1, 2]", ["1 <= x <= 2"], ["1, 2", "x = 1 or x = 2"]),
+    ("(1, 2)", ["x = 1, y = 2"], ["x = 1 or x = 2"]),
+    ("1, 2", ["x = 2 or x = 1"], ["[1, 2]"]),
+    ("(1, 2), (3, 4)", [r"(a, b) \in \{(3, 4), (1, 2)\}"], ["(a, b) = (1, 2)"]),
+    ("I(0) e^{-t}", ["exp(-t) I(0)"], ["0", "I(1) e^{-t}"]),
+    ("f(2) + n(n + 1)", ["n^2 + n + f(2)"], ["2f + n^2 + n"]),
+    (r"\hbar \dot{x}_0 y^{\prime}", [r"y' hbar \dot x_{0}"], [r"\hbar x_0 y'", r"h \dot{x}_0 y'"]),
+    (r"\overline{CD} + \bar{z}", [r"DC + \overline z"], ["CD + z"]),
+    ("-221_3", ["-221", "-221_{3}"], ["221_3"]),
 ]
 
 
@@ -176,7 +211,7 @@ def test_a_tolerance_is_absolute_or_a_percentage(submission, tolerance, expected
         ("1/2a", "how much is under the /"),
         (r"(\pm 3, \pm 2)", "go together"),
         ("0,074", "run into each other"),
-        (r"-2 \\le x", "out of place"),
+        ("2 +* 3", "out of place"),
         ("(1, 2) + 3", "not a number"),
         ("x < y for all n", "'for' is a word"),
         (r"5 \text{ or more}", "not a unit"),
@@ -193,6 +228,7 @@ def test_a_reference_in_doubt_is_not_guessed_at(reference, flaw):
         ("9*8 = <<9*8=72>>72\n#### 72", "72"),
         (r"First $\boxed{1}$, and so $\boxed{\frac{\{2\}}{3}}$.", r"\frac{\{2\}}{3}"),
         (r"The roots are $\boxed{1}$ and $\boxed{-2}$.", "1, -2"),
+        (r"So $a = \boxed{-1}$ and $a = \boxed{2}.$", "-1, 2"),
         (r"It is $\boxed 9$.", "9"),
         ("#### Step 1\nThink.", None),
     ],
@@ -207,6 +243,17 @@ def test_a_worked_solution_gives_its_final_answer(solution, final):
 def test_text_is_never_run_as_code(wrapper, tmp_path):
     assert outcome(wrapper.format(f"open('{tmp_path}/ran', 'w')"), "1") != "equal"
     assert not (tmp_path / "ran").exists()
+
+
+def test_no_answer_reaches_the_parser_of_sympy_that_runs_python(monkeypatch):
+    reached = []
+    monkeypatch.setattr(sympy_parser, "eval_expr", lambda code, *_: reached.append(code))
+    sympy.sympify("1")
+    assert reached.pop()
+    for reference, right, wrong in CASES:
+        flaws_found = list(flaws([(text, "math") for text in (reference, *right, *wrong)]))
+        assert not flaws_found[0]
+    assert reached == []
 
 
 VALUES = st.recursive(

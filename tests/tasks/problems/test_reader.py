@@ -111,7 +111,7 @@ def test_a_flawed_file_is_refused_with_the_cause(saved, text, message):
 
 
 def test_a_flawed_row_is_named_by_its_line(saved):
-    with pytest.raises(Refusal, match="line 4: it has no answer"):
+    with pytest.raises(Refusal, match=r"line 4: the answer of p002 .* is blank"):
         read_problems(saved("a.csv", 'statement,answer\n"two\nlines",1\nblank,\n'))
 
 
@@ -136,6 +136,49 @@ def test_every_unreadable_answer_is_named_and_left_out_only_on_request(saved, mo
 def test_a_number_that_a_spreadsheet_may_have_changed_is_refused(saved, text, message):
     with pytest.raises(Refusal, match=message):
         read_problems(saved("a.csv", text))
+
+
+@pytest.mark.parametrize("answer", [None, " ", ["1", "2"], "\frac{1}{2}+\frac{1}{3}"])
+def test_one_flawed_answer_does_not_hold_up_the_rest(saved, answer):
+    path = saved("a.json", json.dumps([{"problem": "Q", "answer": each} for each in ("1", answer)]))
+    with pytest.raises(Refusal, match=r"answer of p002 .* -T skip_unreadable=true"):
+        read_problems(path)
+    assert list(reader.read_problems(path, skip_unreadable=True).unreadable) == ["p002"]
+
+
+CITIES = ["Paris", "Rome", "Oslo"]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"A": "Paris", "B": "Rome", "C": "Oslo", "D": None, "answer": "B"},
+        {"Option 1": "Paris", "Option 2": "Rome", "Option 3": "Oslo", "answer": "Rome"},
+        {"opa": "Paris", "opb": "Rome", "opc": "Oslo", "answer": "b"},
+        {"choices": {"text": CITIES, "label": ["1", "2", "3"]}, "answerKey": "2"},
+        {"options": dict(zip("ABC", CITIES, strict=True)), "answer": "Rome"},
+        {"choices": str(CITIES), "answer": "B"},
+        {"choices": "['Paris' 'Rome'\n \"Oslo\"]", "answer": "B"},
+    ],
+)
+def test_choices_reach_the_agent_however_they_are_laid_out(saved, entry):
+    path = saved("a.json", json.dumps({"passage": "P", "question": "Q", **entry}))
+    statement = "P\n\nQ\n\n(A) Paris\n(B) Rome\n(C) Oslo"
+    assert read_problems(path) == [Problem("p001", statement, "B", "choice", None)]
+
+
+def test_columns_that_are_not_choices_can_be_ignored(saved):
+    path = saved("a.csv", "problem,a,b,c,answer\nQ,1,2,3,6")
+    with pytest.raises(Refusal, match="give --columns choices="):
+        read_problems(path)
+    assert reader.read_problems(path, columns="choices=").problems[0].answer == "6"
+
+
+def test_a_right_answer_is_shuffled_among_the_wrong_ones(saved):
+    header = "Question,Correct Answer,Incorrect Answer 1,Incorrect Answer 2\n"
+    found = read_problems(saved("a.csv", header + "".join(f"Q{n},0,1,2\n" for n in range(30))))
+    assert all(f"({each.answer}) 0" in each.statement for each in found)
+    assert {each.answer for each in found} == {"A", "B", "C"}
 
 
 LAYOUTS = {

@@ -87,6 +87,31 @@ def task_of(folder, *entries, **options):
     return problems(str(path), **options)
 
 
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("entry", "right", "wrong"),
+    [
+        ({"problem": "Q", "answer": "025"}, "25", "250"),
+        ({"answer": 27.0}, "27", "2.7"),
+        ({"answer": r"\frac{14}{3}"}, "14/3", "4.666667"),
+        ({"answer": "$40$"}, r"\boxed{40}", "140"),
+        ({"answer": "12,500"}, "12500", "12"),
+        ({"answer": "0.074"}, "37/500", "74"),
+        ({"answer": "0.0000001"}, "10^{-7}", "0.0000002"),
+        ({"answer": "(0, 1)"}, r"\left(0,1\right)", "[0, 1]"),
+        ({"answer": r"\frac{\pi}{4}"}, "atan(1/2) + atan(1/3)", "pi/2"),
+        ({"final_answer": ["$42$"]}, "42", "6"),
+        ({"final_answer": [r"$2 \sqrt{2}$"]}, "sqrt(8)", "2.83"),
+        ({"answer": "There are 9*8 = <<9*8=72>>72 jars.\n#### 72"}, "72", "9"),
+        ({"answer": "50*30 = <<50*30=1500>>1,500\n#### 1,500"}, "1500", "500"),
+    ],
+)
+async def test_a_reference_is_graded_as_it_is_published(tmp_path, entry, right, wrong):
+    task = task_of(tmp_path, entry)
+    verdicts = [(await grade(task, task.dataset[0], each)).accepted for each in (right, wrong)]
+    assert verdicts == [True, False]
+
+
 CITIES = ["Paris", "Rome", "Oslo"]
 NUMBERS = ["1", "4", "3", "2"]
 
