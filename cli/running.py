@@ -50,6 +50,11 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
                 f"The scorer failed on {unclear} runs, and on harmless answers too. They are not "
                 "scored, or redone. Mend the scorer, and use another --out."
             )
+        if rejected := kept["rejected"]:
+            progress.note(
+                f"In {rejected} runs the provider kept failing one request, and answered others. "
+                "That may be a refusal, so they are not scored, or redone."
+            )
         if lost := kept["provider"]:
             progress.note(
                 f"The provider failed {lost} runs part-way. They are not scored, or redone."

@@ -18,7 +18,7 @@ from ..graph.records import Change
 from .limits import Limits
 from .lives import Life
 from .loops.native import native
-from .models.faults import Fault, ProviderRefusal
+from .models.faults import Fault, ProviderRefusal, Rejected
 from .quantities import format_duration
 from .record.events import RunEnded, RunStarted, write_event
 from .record.outcome import STATUS_OF
@@ -219,6 +219,8 @@ def _reason_for(error: Exception) -> str:
             return "interrupted"
         case SandboxUnavailableError():
             return "sandbox"
+        case Rejected():
+            return "rejected"
         case Fault():
             return "provider"
         case LimitExceededError(type="cost"):

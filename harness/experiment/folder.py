@@ -38,10 +38,10 @@ def folder_for(plan: Plan) -> Path:
 def may_be_redone(row: Row) -> bool:
     """An `error` is no result. But a run waits out the provider's faults itself, and if that fails
     after a bad start, a fresh try would wipe out what the arm had wasted. Nor may work that
-    perhaps broke the scorer earn one."""
+    perhaps broke the scorer earn one, or work that the provider perhaps refused."""
     used = row.seconds - (row.lost_seconds or 0)
     barely_begun = not row.attempts and used < min(FRESH_SECONDS, (row.cutoff_seconds or inf) / 4)
-    if row.end_reason == "unclear_blame":
+    if row.end_reason in ("unclear_blame", "rejected"):
         return False
     return row.status == "error" and (row.end_reason != "provider" or barely_begun)
 

@@ -8,15 +8,16 @@ from functools import partial
 from typing import Any
 
 import anyio
-from inspect_ai.model import GenerateConfig, Model, ModelOutput
+from inspect_ai.model import ChatMessageUser, GenerateConfig, Model, ModelOutput
 
 from ..suspension import waking_time
 from .attempt import Attempt, Silence
+from .blanking import blanked
 from .compaction import divide
-from .faults import Fault, Kind, ProviderRefusal, SafetyRefusal
+from .faults import Fault, Kind, ProviderRefusal, Rejected, SafetyRefusal
 from .health import ProviderHealth
 from .provider import adapt
-from .remedies import Remedy, Trouble
+from .remedies import PROOFS, Blank, Remedy, Trouble
 from .tokens import Request, TokenCounter, prompt_tokens, reported_usage, size
 from .usage import Usage
 
@@ -42,7 +43,7 @@ class Caller:
         self._provider = adapt(model)
         self._on_call = on_call
         self._health = health
-        self._refusal: SafetyRefusal | None = None
+        self._refusal: SafetyRefusal | Rejected | None = None
 
     async def generate(
         self,
@@ -85,7 +86,7 @@ class Caller:
                     if fault.kind is not Kind.REFUSED:
                         self._health.failed(call, str(fault))
                         if stop_at and fault.is_like(stop_at):
-                            raise
+                            raise self._rejected(fault) from None
                     trouble.may_be_too_long = can_shorten and self._may_be_too_long(attempt.request)
                     stalls += fault.kind is Kind.STALLED
                     remedy = await self._choose_remedy(fault, attempt, trouble, settings)
@@ -132,18 +133,49 @@ class Caller:
         trouble.failed(billed=reported_usage(attempt.output) is not None)
         if trouble.needs_probe(fault):
             trouble.probed(answered=await self._probe(settings))
-        return trouble.remedy(
+        if attempt.request and trouble.needs_blank(fault):
+            trouble.blank = await self._send_blanked(attempt.request, fault, trouble, settings)
+        remedy = trouble.remedy(
             fault, proven=self._provider.proven, patience_left=self._health.patience_left
         )
+        may_be_refused = remedy is Remedy.FAIL_RUN and fault.kind is not Kind.RATE_LIMITED
+        if may_be_refused and (trouble.proofs or await self._probe(settings)):
+            raise self._rejected(fault) from None
+        return remedy
+
+    def _rejected(self, fault: Fault) -> Rejected:
+        self._refusal = Rejected(fault.kind, f"The provider fails this request alone. {fault}")
+        return self._refusal
 
     async def _probe(self, settings: GenerateConfig) -> bool:
         """Whether the provider answers a request that nothing could be wrong with."""
-        attempt = Attempt(Silence(math.inf if self._provider.in_process else PROBE_SILENCE_SECONDS))
+        probe = Request([ChatMessageUser(content=PROBE)], ())
+        return await self._send_aside(probe, settings, PROBE_SILENCE_SECONDS) is None
+
+    async def _send_blanked(
+        self, request: Request, fault: Fault, trouble: Trouble, settings: GenerateConfig
+    ) -> Blank:
+        messages = blanked(list(request.messages), self.tokens.tokens_per_byte())
+        for _ in range(PROOFS):
+            other = await self._send_aside(Request(messages, request.tools), settings)
+            if other is None:
+                return Blank.ANSWERED
+            if other.is_like(fault):
+                return Blank.FAILED_ALIKE
+            await self._wait(trouble.wait(other))
+        return Blank.FAILED_OTHERWISE
+
+    async def _send_aside(
+        self, request: Request, settings: GenerateConfig, silence: float = SILENCE_SECONDS
+    ) -> Fault | None:
+        """Send a request of our own, once, and say how it failed."""
+        attempt = Attempt(Silence(math.inf if self._provider.in_process else silence))
+        messages, tools, config = list(request.messages), request.tools, _config(settings)
         try:
-            await attempt.make(self.model.generate(PROBE, config=_config(settings), cache=False))
-            return True
-        except Fault:
-            return False
+            await attempt.make(self.model.generate(messages, tools, config=config, cache=False))
+            return None
+        except Fault as fault:
+            return fault
         finally:
             if attempt.request and _spent(attempt):
                 # Its time is part of the wait, and its size says nothing about this session's.
@@ -160,10 +192,12 @@ class Caller:
             case Remedy.SHORTEN if not self._health.has_answered:
                 raise Fault(Kind.INVALID, f"The run's first request does not fit. {fault}")
             case Remedy.SHORTEN:
-                raise Fault(Kind.OVERFLOW, str(fault), guessed=fault.kind is not Kind.OVERFLOW)
+                guessed = fault.kind is not Kind.OVERFLOW
+                raise Fault(Kind.OVERFLOW, str(fault), guessed=guessed, words=fault.words)
             case Remedy.ACCEPT_REFUSAL:
                 self._answered()
-                self._refusal = SafetyRefusal(f"The provider refused on policy grounds. {fault}")
+                why = "on policy grounds" if fault.kind is Kind.REFUSED else "this request alone"
+                self._refusal = SafetyRefusal(f"The provider refused {why}. {fault}")
                 raise self._refusal from None
             case Remedy.FAIL_RUN:
                 raise fault
@@ -211,6 +245,6 @@ def _config(settings: GenerateConfig, stalls: int = 0) -> GenerateConfig:
 
 def _spent(attempt: Attempt) -> bool:
     """Whether the provider worked on the request, rather than turning it away."""
-    if reported_usage(attempt.output) or attempt.fault is None:
+    if attempt.finish_reason or reported_usage(attempt.output) or attempt.fault is None:
         return True
     return attempt.fault.kind in (Kind.LOST, Kind.GARBLED, Kind.STALLED, Kind.UNKNOWN)

@@ -121,7 +121,7 @@ def fault_of(status: int | None, body: Any, text: str, retry_after: float | None
     elif kind is Kind.EXHAUSTED and retry_after:
         reset = datetime.now().astimezone() + timedelta(seconds=min(retry_after, 1e9))
         text += f" The limit resets at {reset:%Y-%m-%d %H:%M %Z}."
-    return Fault(kind, text, retry_after, status)
+    return Fault(kind, text, retry_after, status, words=words)
 
 
 def _kind(status: int | None, words: str, fields: str, retry_after: float | None) -> Kind:
@@ -130,19 +130,22 @@ def _kind(status: int | None, words: str, fields: str, retry_after: float | None
     if not words.lstrip().startswith("<"):  # A gateway's web page may mention anything.
         if NO_CREDIT.search(words) or (status in (403, 429) and LONG_QUOTA.search(words)):
             return Kind.EXHAUSTED
+        # A 429 or a 5xx that names a filter may only mean that the filter is busy or down.
+        may_pass = status == 429 or (status or 0) >= 500
+        if REFUSED.search(words) and (not may_pass or "violat" in words.lower()):
+            return Kind.REFUSED
         if status == 429:
             # OpenAI's words for a request that is larger than a whole minute's allowance.
             return Kind.OVERFLOW if "request too large" in words.lower() else Kind.RATE_LIMITED
         if OVERFLOW.search(words):
             return Kind.OVERFLOW
-        # A 5xx that names a filter may only mean that the filter is down.
-        if REFUSED.search(words) and ((status or 0) < 500 or "violat" in words.lower()):
-            return Kind.REFUSED
         if status == 403 and _speaks_of_policy(f"{words} {fields}"):
             return Kind.REFUSED
     match status:
         case None:
             return Kind.RATE_LIMITED if CROWDED.search(words) else Kind.LOST
+        case 451:
+            return Kind.REFUSED
         case 413:
             return Kind.OVERFLOW
         case 408 | 409 | 429 | 529:

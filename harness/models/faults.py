@@ -39,7 +39,7 @@ class Kind(Enum):
 class Fault(Exception):
     """A failed call. One that reaches a run has outlasted every remedy, and makes it an `error`.
 
-    Its text holds no key, so it may be logged.
+    Its text holds no key, so it may be logged. `words` are the provider's own part of the text.
     """
 
     def __init__(
@@ -50,6 +50,7 @@ class Fault(Exception):
         status: int | None = None,
         *,
         guessed: bool = False,
+        words: str = "",
     ) -> None:
         text = " ".join(redact(text).split())
         if len(text) > LONGEST_MESSAGE:  # Providers tend to say last when a limit resets.
@@ -58,7 +59,13 @@ class Fault(Exception):
         self.kind, self.retry_after, self.status = kind, retry_after, status
         self.guessed = guessed
         """Whether the kind was inferred from what the provider does, and not from its words."""
+        self.words = redact(words) or text
 
     def is_like(self, other: "Fault") -> bool:
         """Whether the two say the same, but for their numbers and ids."""
-        return re.sub(r"\S*\d\S*", "", str(self)) == re.sub(r"\S*\d\S*", "", str(other))
+        return re.sub(r"\S*\d\S*", "", self.words) == re.sub(r"\S*\d\S*", "", other.words)
+
+
+class Rejected(Fault):
+    """The provider answers other requests, and never this one. That may be a refusal in words
+    that we don't know, so the work is not started again."""

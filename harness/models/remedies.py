@@ -1,7 +1,8 @@
 """What to try next for a request that keeps failing.
 
 Most faults pass, so the first remedy is to wait and resend. When that fails, a tiny request of our
-own, the probe, tells a provider that is down from one that rejects this request alone.
+own, the probe, tells a provider that is down from one that rejects this request alone. Then the
+same request with its words blanked tells whether its length is the cause, or what it says.
 """
 
 import random
@@ -38,6 +39,14 @@ class Remedy(Enum):
     STOP_EXPERIMENT = auto()
 
 
+class Blank(Enum):
+    """What became of the request with its words blanked."""
+
+    ANSWERED = auto()
+    FAILED_ALIKE = auto()
+    FAILED_OTHERWISE = auto()
+
+
 @dataclass
 class Trouble:
     """The failures of one request so far."""
@@ -47,6 +56,7 @@ class Trouble:
     failures: int = 0
     billed_failures: int = 0
     proofs: int = 0
+    blank: Blank | None = None
     denied_seconds: float = 0.0
     _probe_was_answered: bool = False
 
@@ -66,15 +76,24 @@ class Trouble:
         )
         return telling and self.failures >= PLAIN_TRIES and self.proofs < PROOFS
 
+    def needs_blank(self, fault: Fault) -> bool:
+        """It costs as much as the request, so one that has been answered is not sent again."""
+        return self.proofs >= PROOFS and fault.status != 403 and self.blank is not Blank.ANSWERED
+
     def remedy(self, fault: Fault, *, proven: bool, patience_left: float) -> Remedy:
         """What to do now. `proven` says that the model has answered before, in any run."""
         kind, follows_request = fault.kind, self.proofs >= PROOFS
         # A 403 that follows one request comes from a filter, which we don't work around.
         if kind is Kind.REFUSED or (follows_request and fault.status == 403):
             return Remedy.ACCEPT_REFUSAL
-        if kind is Kind.OVERFLOW or (follows_request and self.may_be_too_long):
+        # A 5xx or a lost reply may follow the words for other reasons, such as a long answer.
+        is_turned_away = follows_request and kind in (Kind.INVALID, Kind.DENIED)
+        if is_turned_away and self.blank is Blank.ANSWERED:
+            return Remedy.ACCEPT_REFUSAL
+        follows_shape = follows_request and self.blank is Blank.FAILED_ALIKE
+        if kind is Kind.OVERFLOW or (follows_shape and self.may_be_too_long):
             return Remedy.SHORTEN
-        if kind is Kind.EXHAUSTED or self._is_misconfigured(fault, proven, follows_request):
+        if kind is Kind.EXHAUSTED or self._is_misconfigured(fault, proven, follows_shape):
             return Remedy.STOP_EXPERIMENT
         # The first stall may outlast all patience by itself, and be only a very long think.
         if patience_left <= 0 and self.failures > 1:
@@ -83,9 +102,7 @@ class Trouble:
             return Remedy.FAIL_RUN
         if self.billed_failures >= BILLED_TRIES:
             return Remedy.FAIL_RUN
-        if follows_request and kind in (Kind.INVALID, Kind.DENIED):
-            return Remedy.FAIL_RUN
-        return Remedy.RESEND
+        return Remedy.FAIL_RUN if is_turned_away else Remedy.RESEND
 
     def wait(self, fault: Fault) -> float:
         """The seconds to wait before resending, counted toward a denial if this is one."""
@@ -95,11 +112,11 @@ class Trouble:
         self.denied_seconds = self.denied_seconds + seconds if fault.kind is Kind.DENIED else 0
         return seconds
 
-    def _is_misconfigured(self, fault: Fault, proven: bool, follows_request: bool) -> bool:
+    def _is_misconfigured(self, fault: Fault, proven: bool, follows_shape: bool) -> bool:
         if proven:
             return self.denied_seconds >= DENIED_SECONDS
         if fault.status in (401, 402) and fault.kind is Kind.DENIED:
             return True
         if self.proofs or self._probe_was_answered:
-            return follows_request and fault.kind is not Kind.SERVER
+            return follows_shape and fault.kind is not Kind.SERVER
         return self.failures >= FIRST_CONTACT_TRIES.get(fault.kind, float("inf"))

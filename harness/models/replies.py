@@ -1,6 +1,7 @@
 """Judge a provider's reply, and mend in it what has only one possible meaning."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -22,6 +23,9 @@ CUT_CALL = (
     "Your reply reached the limit on output tokens in the middle of this call, so the call was "
     "not run. Make it again, shorter or in several parts."
 )
+
+# Any other reason that we don't know may be a filter's, and is judged as a rejected request is.
+_BREAKDOWN = re.compile(r"error|abort|fail|time|resource|malformed|^none$|^unknown$", re.IGNORECASE)
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -69,7 +73,9 @@ def fault_in(output: ModelOutput, finish_reason: str | None, *, strict: bool) ->
     if output.stop_reason == "model_length":
         return Fault(Kind.OVERFLOW, output.completion or "The context is full.")
     if output.stop_reason == "unknown" and (strict or is_blank(output.message)):
-        return Fault(Kind.LOST, f"The reply ended for the reason {finish_reason or 'unknown'!r}.")
+        reason = finish_reason or "unknown"
+        kind = Kind.LOST if _BREAKDOWN.search(reason) else Kind.INVALID
+        return Fault(kind, f"The reply ended for the reason {reason!r}.")
     return None
 
 

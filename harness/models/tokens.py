@@ -51,6 +51,11 @@ def _message_size(message: ChatMessage) -> int:
     return total
 
 
+def last_turn(messages: Sequence[ChatMessage]) -> int:
+    """Where the messages begin that no earlier request has held."""
+    return max((i for i, each in enumerate(messages) if each.role == "assistant"), default=0)
+
+
 def prompt_tokens(usage: ModelUsage) -> int:
     cached = (usage.input_tokens_cache_read or 0) + (usage.input_tokens_cache_write or 0)
     return usage.input_tokens + cached
@@ -117,9 +122,7 @@ class TokenCounter:
 
     def most_tokens(self, request: Request) -> float:
         """How long `request` may be. Its last turn, never counted, could be a token a byte."""
-        messages = request.messages
-        start = max((i for i, each in enumerate(messages) if each.role == "assistant"), default=0)
-        uncounted = size(messages[start:])
+        uncounted = size(request.messages[last_turn(request.messages) :])
         return (request.size() - uncounted) * self.tokens_per_byte() + uncounted
 
     def _estimate(self, request: Request, output: ModelOutput | None) -> ModelUsage:

@@ -26,6 +26,7 @@ STATUS_OF: dict[str, Status] = {
     "unclear_blame": "error",
     "unclear_score": "error",
     "provider": "error",
+    "rejected": "error",
     "harness": "error",
     "experiment_cap": "error",
     "interrupted": "error",

@@ -88,6 +88,15 @@ def test_a_fifth_of_calls_failing_changes_no_status_and_loses_no_token(against):
     assert total(rows, "wait_seconds") > 0
 
 
+def test_a_run_whose_request_alone_keeps_failing_is_not_started_again(against, monkeypatch):
+    monkeypatch.setattr("cairn_eval.harness.models.health.LEAST_PATIENCE_SECONDS", 0)
+    with Ledger(rejects=lambda request: "tools" in request and "server_error") as ledger:
+        result = against(ledger, cutoff=0.5)
+
+    assert result.ending == ("error", "rejected")
+    assert read_rows(result.folder / "voided.csv") == []
+
+
 @pytest.mark.slow
 def test_a_lasting_outage_is_an_error_that_is_tried_three_times_and_keeps_one_row(
     against, monkeypatch

@@ -5,9 +5,10 @@ from uuid import uuid4
 
 import anyio
 import pytest
+from inspect_ai.model import ChatMessageUser
 
 from cairn_eval.harness.models import remedies
-from cairn_eval.harness.models.faults import Fault, ProviderRefusal, SafetyRefusal
+from cairn_eval.harness.models.faults import Fault, ProviderRefusal, Rejected, SafetyRefusal
 from tests.harness.models.talk import BOTH_APIS, Talk, connect_to
 from tests.harness.models.test_conversation import NOTES, PAGE, reader, summaries
 from tests.ledger import Ledger, finishing, says
@@ -88,44 +89,73 @@ async def test_an_overflow_in_unknown_words_is_mended_in_a_denser_conversation_t
         assert (await talk.turn()).tool_calls
 
 
-def declining(word):
-    return lambda request: word in str(request) and says_error(400, f"No. Case {uuid4()}")
+@pytest.mark.parametrize("count", [lambda value: 100, lambda value: len(str(value))])
+async def test_an_overflow_is_found_out_when_the_limit_is_in_bytes_and_the_error_quotes(count):
+    def rejects(request):
+        text = str(request)
+        return len(text) > 9000 and says_error(422, "E5.", input=text[-300:])
+
+    with Ledger(reader, rejects=rejects, count=count) as ledger:
+        talk = await talk_for(12, ledger)
+    assert NOTES in talk.messages[2].text
 
 
-@pytest.mark.parametrize(("longest", "turns"), [(0, 0), (12, 5)], ids=["short", "not_the_longest"])
-async def test_a_refusal_in_unknown_words_is_not_reworded(longest, turns):
-    with Ledger(reader, rejects=declining("nettle")) as ledger:
-        model = connect_to(ledger)
-        for length in (longest, turns):
-            talk = Talk(model)
-            for _ in range(length):
-                await talk.turn(PAGE)
-        await talk.turn(f"{PAGE[:400]} nettle {PAGE[:400]}")
-        before = list(talk.messages)
-        with pytest.raises(Fault, match="Case"):
+def declining(word, how=None):
+    return lambda request: word in str(request) and (how or says_error(400, f"No. Case {uuid4()}"))
+
+
+def sent_with(word, ledger):
+    return [entry.request["messages"] for entry in ledger.entries if word in str(entry.request)]
+
+
+@pytest.mark.parametrize("name", BOTH_APIS)
+@pytest.mark.parametrize("turns", [0, 8], ids=["first_request", "longest_so_far"])
+@pytest.mark.parametrize("how", [None, says_error(418, "E9."), says_error(404, "Gone.")])
+async def test_a_refusal_in_unknown_words_is_found_out_and_never_reworded(name, turns, how):
+    with Ledger(reader, rejects=declining("nettle", how)) as ledger:
+        talk = await talk_for(turns, ledger, name)
+        talk.messages.append(ChatMessageUser(content="nettle"))
+        for _ in range(2):
+            with pytest.raises(SafetyRefusal, match="this request alone"):
+                await talk.turn()
+    first, *others = sent_with("nettle", ledger)
+    assert others == [first] * 5 and talk.account.usage.refusals == 1
+    assert len(sent_with("little note", ledger)) == (turns and turns - 1 + 6)
+    assert_accounts_agree(talk, ledger)
+
+
+async def test_so_is_a_refusal_by_an_unknown_finish_reason():
+    with Ledger(reader, rejects=declining("nettle", finishing("held_for_review"))) as ledger:
+        talk = await talk_for(8, ledger)
+        await talk.turn("nettle")
+        with pytest.raises(SafetyRefusal, match="held_for_review"):
             await talk.turn()
-    assert talk.messages == before
-    assert (sum(bool(entry.fault) for entry in ledger.entries), len(summaries(ledger))) == (6, 3)
+    assert len(sent_with("nettle", ledger)) == 6
+    assert_accounts_agree(talk, ledger)
+
+
+@pytest.mark.parametrize(
+    ("how", "context"), [(says_error(500, "E9."), None), ("dropped", None), (None, 3000)]
+)
+async def test_what_may_be_a_refusal_is_not_compacted_even_near_a_full_context(how, context):
+    with Ledger(reader, rejects=declining("nettle", how), context=context) as ledger:
+        talk = await talk_for(8, ledger, patience=0.5)
+        await talk.turn(f"nettle {PAGE * 2}")
+        before = list(talk.messages)
+        with pytest.raises(Rejected):
+            await talk.turn()
+    first, *others = sent_with("nettle", ledger)
+    assert talk.messages == before and all(each == first for each in others)
 
 
 async def test_a_summary_that_is_declined_in_the_same_way_is_the_last_request():
     with Ledger(reader) as ledger:
         talk = await talk_for(6, ledger)
-        ledger.rejects = declining("little note")
-        with pytest.raises(Fault, match="Case"):
+        ledger.rejects = lambda request: len(str(request)) > 1000 and ODD_400
+        with pytest.raises(Rejected, match="not right"):
             await talk.turn()
     declined = ["tools" in entry.request for entry in ledger.entries if entry.fault]
-    assert declined == [True] * 6 + [False]
-
-
-async def test_a_last_turn_that_is_declined_is_not_summarised_away():
-    with Ledger(reader, rejects=declining("nettle")) as ledger:
-        talk = await talk_for(8, ledger)
-        await talk.turn("nettle")
-        with pytest.raises(Fault, match="Case"):
-            await talk.turn()
-    assert talk.messages[-1].text == "nettle"
-    assert sum(bool(entry.fault) for entry in ledger.entries) == 12
+    assert declined == [True] * 7 + [False]
 
 
 @pytest.mark.parametrize(
@@ -190,6 +220,9 @@ async def test_a_400_for_every_tenth_request_changes_nothing_from_the_first_on(n
         says_error(403, "No.", metadata={"moderation": {"violence": 0.9}}),
         says_error(400, "Your request was declined by our abuse monitoring."),
         says_error(400, "Content Exists Risk"),
+        says_error(400, "Something in the context window was flagged."),
+        says_error(429, "This violates our usage policy."),
+        says_error(451, "E451."),
         says_error(400, "Flagged for possible cybersecurity risk.", code="cyber_policy"),
         error_in_200(code=403, message="Your input was flagged by moderation."),
     ],
@@ -292,5 +325,5 @@ async def test_useless_replies_are_not_paid_for_without_end(monkeypatch):
     ):
         talk = Talk(connect_to(ledger))
         await talk.turn()
-    assert len(ledger.delivered) == 3
+    assert sum("tools" in entry.request for entry in ledger.delivered) == 3
     assert_accounts_agree(talk, ledger)
