@@ -64,7 +64,10 @@ class Run(RunState):
         self.context = copy_context()
         """Where the run's sandbox and model are current, for calls that come from outside it."""
         self._slots = Slots(limits.slots)
-        self._system_prompt = _prompts.render(
+        self.offers_submit = True
+        """If not, sessions are told that their last reply is their answer."""
+        self._system_prompt = partial(
+            _prompts.render,
             "system",
             quota=enforced_quota(),
             cutoff=format_duration(limits.cutoff),
@@ -186,7 +189,8 @@ class Run(RunState):
     def _opening(self, instructions: str, place: Workplace) -> list[ChatMessage]:
         """What never changes comes first, so that a provider's prompt cache hits."""
         task = place.state.messages
-        system = [self._system_prompt, *(m.text for m in task if m.role == "system"), instructions]
+        ours = self._system_prompt(offers_submit=self.offers_submit)
+        system = [ours, *(m.text for m in task if m.role == "system"), instructions]
         return [
             ChatMessageSystem(content="\n\n".join(filter(None, system))),
             *(message for message in task if message.role != "system"),

@@ -19,7 +19,7 @@ from ..inputs.settings import unknown
 from ..inputs.widths import by_width
 from ..limits import Limits, Scoring
 from ..loops.bridged.command import CommandAgent
-from ..loops.choice import LoopChoice
+from ..loops.choice import LoopChoice, files_of
 from ..loops.terms import Terms
 from ..models.connect import full_name
 from ..record.rows import RunKey
@@ -83,7 +83,7 @@ def make_plan(experiment: Experiment) -> Plan:
         raise Refusal("--until-decided needs two or more arms, and all their runs, so no --shard.")
     # Every arm gets the same sandbox, so each has the files of all the loops.
     agents = [arm.loop.agent for _, arm in arms if arm.loop.agent]
-    suites = _resolve_suites(experiment, {k: v for each in agents for k, v in each.files.items()})
+    suites = _resolve_suites(experiment, files_of(agents))
     experiment = experiment.model_copy(
         update={
             "suites": tuple(entry for entry, _ in suites),

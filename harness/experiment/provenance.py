@@ -12,7 +12,10 @@ from typing import Any
 from ..inputs.catalog import arm_file
 from .plan import Plan
 
-_PACKAGES = "cairn-eval", "inspect-ai", "openai", "anthropic"
+_PACKAGES = (
+    *("cairn-eval", "inspect-ai", "openai", "anthropic"),
+    *("openai-codex-cli-bin", "claude-agent-sdk", "inspect-swe"),
+)
 _ROOT = Path(__file__).parents[2]
 
 

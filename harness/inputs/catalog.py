@@ -20,7 +20,7 @@ from inspect_ai.util import registry_info
 from ..arm import ARM_NAMES, Arm
 from ..errors import Refusal
 from ..inspect_compat.evals import load_tasks, registry_lookup
-from ..loops.bridged.coding_agents import CODING_AGENTS
+from ..loops.bridged.coding_agents import CODING_AGENTS, coding_agent
 from ..loops.bridged.command import CommandAgent
 from ..loops.bridged.inspect_agent import InspectAgent
 from ..loops.choice import NATIVE, LoopChoice
@@ -98,9 +98,9 @@ def load_arm(name: str, /, **settings: Any) -> Arm:
     """The arm `name`: ours, an installed solver or agent, or `FILE.py@NAME`."""
     with _blamed_on(f"arm {name}"):
         # Direct on that loop is the same agent, with our feedback and its set-up off the clock.
-        is_coding_agent = name in (*CODING_AGENTS, *_CODING_AGENTS_IN_INSPECT)
-        if is_coding_agent and settings in ({}, {"version": "sandbox"}):
-            return replace(load_arm("direct"), settings=settings, loop=load_loop(name))
+        if (known := _CODING_AGENTS_IN_INSPECT.get(name, name)) in CODING_AGENTS:
+            loop = LoopChoice(known, coding_agent(known, settings))
+            return replace(load_arm("direct"), settings=settings, loop=loop)
         file, within = _file_and_name(name)
         factory = _from_file(file, within) if file else _registered_arm(name)
         if factory is not None and not name.endswith("_oracle"):

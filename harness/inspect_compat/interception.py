@@ -72,7 +72,7 @@ def _intercepted_generate(generate: Any) -> Any:
         *args: Any,
         **kwargs: Any,
     ) -> ModelOutput:
-        async def send(config: GenerateConfig, **more: Any) -> ModelOutput:
+        async def send(config: GenerateConfig, tools: Any = tools, **more: Any) -> ModelOutput:
             named = kwargs if len(args) > 1 else more | kwargs  # `on_stream` may be given by place.
             return await generate(model, input, tools, tool_choice, config, *args, **named)
 

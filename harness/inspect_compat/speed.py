@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cache
 from operator import attrgetter
 from typing import Any, Self
 
@@ -50,6 +51,10 @@ def tune_own_process() -> None:
     for sdk in ("openai", "anthropic"):
         if hasattr(flags, flag := f"_HAS_{sdk.upper()}"):
             setattr(flags, flag, _Imported(sdk))
+    # Its bridge would read the SDK's version from the disk at every call.
+    versions = if_present("inspect_ai._util", "version")
+    if hasattr(versions, "_installed_version"):
+        versions._installed_version = cache(versions._installed_version)
     # A full collection would walk all that Inspect and the SDK imported, and stall every session.
     gc.freeze()
 

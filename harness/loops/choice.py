@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from ..errors import Refusal
 from ..session import Loop
 from ..workplace import Workplace
 from .native import native
@@ -35,8 +36,20 @@ class LoopChoice:
     def in_words(self) -> str:
         """What follows an arm's name. Nothing, for our own loop."""
         subagents = " with its own subagents" if self.terms.own_subagents else ""
-        return f" on {self.name}{subagents}" if self.agent else ""
+        return f" on {self.name}{subagents}" if self.name != NATIVE else ""
 
     def ready(self, places: Sequence[Workplace]) -> AbstractAsyncContextManager[Loop]:
         """The loop for one run. Enter this before its clock starts."""
         return self.agent.ready(self.terms, places) if self.agent else nullcontext(native)
+
+
+def files_of(agents: Sequence[LoopAgent]) -> dict[str, Path]:
+    """What one sandbox needs for all of `agents`."""
+    files: dict[str, Path] = {}
+    for inside, path in (each for agent in agents for each in agent.files.items()):
+        if files.setdefault(inside, path) != path:
+            raise Refusal(
+                f"Two loops put different files at {inside}, and all arms get the same sandbox. "
+                "Give each loop a path of its own."
+            )
+    return files

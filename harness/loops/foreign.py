@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from copy import copy
+from functools import partial
 from typing import Any
 
 import anyio
@@ -18,8 +19,10 @@ from ..models.usage import Usage
 from ..run import Run
 from ..session import Session
 from ..toolbox import SUBMIT
+from .choice import LoopChoice
 from .members import Members
 from .nudges import Nudges
+from .rehearsal import Rehearsal, installs_itself
 
 
 def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
@@ -28,7 +31,7 @@ def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
     One that takes `tools` gets the task tools. If it never calls `submit_answer`, its final output
     is submitted for it. When it stops, a fresh one follows, as in Direct.
     """
-    accepted = inspect.signature(factory).parameters
+    accepted, example = inspect.signature(factory).parameters, factory(**settings)
 
     async def policy(run: Run) -> None:
         async def loop(session: Session) -> None:
@@ -45,12 +48,13 @@ def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
             elif run.usage == Usage():
                 raise RuntimeError("The agent never called the model, and gave no answer.")
 
-        run.loop = loop
+        run.loop, run.offers_submit = loop, "tools" in accepted or not is_agent(example)
         while True:
             async with run.session("agent") as session:
                 await session.work()
 
-    return Arm(policy, settings, Limits(), foreign=True)
+    rehearsal = Rehearsal(partial(factory, **settings)) if installs_itself(example) else None
+    return Arm(policy, settings, Limits(), foreign=True, loop=LoopChoice(agent=rehearsal))
 
 
 class _Play:

@@ -1,6 +1,7 @@
 """Counts the other conversations of a foreign arm, such as a swarm's members, as sessions."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import takewhile
 
 import anyio
@@ -14,6 +15,7 @@ from ..models.meter import Meter
 from ..models.usage import Usage
 from ..run import Run
 from ..session import Session
+from .provider_tools import without_provider_tools
 
 Opening = tuple[str, ...]
 
@@ -40,7 +42,7 @@ class _Member:
 
 
 class Members(Interceptor):
-    """Meters an agent's calls, and changes none. A further conversation with tools is a member."""
+    """Meters an agent's calls. A further conversation with tools is a member."""
 
     def __init__(self, run: Run, tasks: TaskGroup, on_call: OnCall) -> None:
         self._run, self._tasks = run, tasks
@@ -52,6 +54,8 @@ class Members(Interceptor):
         messages = generation.messages
         if current_attempt() or not (generation.tools and messages):
             return await self._main.generate(generation)
+        tools = await without_provider_tools(generation.tools, {t.name for t in self._run.tools})
+        generation = replace(generation, send=partial(generation.send, tools=tools))
         opening = opening_of(messages)
         self._first = self._first or opening
         is_new = opening != self._first and all(each.role != "assistant" for each in messages)

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ from ..terms import Terms
 from .relay import Relay, Request
 from .streams import as_stream
 from .subagents import Subagents
+from .translator import Translator
 from .turns import SessionOver, Turns, task_text
 
 START_SECONDS = 120
@@ -39,6 +41,7 @@ class CommandAgent:
             `$MODEL_URL`, whose context is `$CONTEXT_TOKENS`. `$AGENT_HOME` is an empty folder.
         files: The host's files or folders that the sandbox gets, read-only, by their path in it.
         check: A command that succeeds if the agent can run. It runs before the clock starts.
+        system_prompt: What to add to the agent's own.
         noise: A regular expression for what differs between two results of the same command.
         subagent: From a request's headers to the name of the subagent that made it, if one did.
             With this, `$SUBAGENTS` is `true` or `false`, as the experiment says.
@@ -47,6 +50,7 @@ class CommandAgent:
     command: str
     files: Mapping[str, Path] = field(default_factory=dict)
     check: str = "true"
+    system_prompt: str = ""
     noise: str = ""
     subagent: Callable[[Mapping[str, str]], str | None] | None = None
 
@@ -69,6 +73,17 @@ class CommandAgent:
             raise SandboxUnavailableError(f"The loop's agent can't run in this sandbox ({why}).")
 
 
+@dataclass(frozen=True)
+class _Started:
+    """What answers one start of the agent."""
+
+    turns: Turns
+    subagents: Subagents
+    translators: Mapping[str | None, Translator]
+    """By the subagent's name. The agent's own is under None."""
+    one_at_a_time: anyio.Lock = field(default_factory=anyio.Lock)
+
+
 class _CommandLoop:
     def __init__(self, agent: CommandAgent, terms: Terms, closing: AsyncExitStack) -> None:
         self._agent, self._terms, self._closing = agent, terms, closing
@@ -87,7 +102,7 @@ class _CommandLoop:
         return self._relays[current]
 
     async def __call__(self, session: Session) -> None:
-        turns = Turns(session, self._agent.noise)
+        turns = Turns(session, self._agent.noise, system_prompt=self._agent.system_prompt)
         try:
             while await self._run_agent(session, turns):
                 if not await turns.agent_ended(is_answer=self._terms.is_arm):
@@ -121,15 +136,15 @@ class _CommandLoop:
 
         async def respond(request: Request) -> None:
             try:
-                await self._respond(relay, request, session, turns, subagents, one_at_a_time)
+                await self._respond(relay, request, started)
             except SessionOver:
                 await stop()
 
         served: list[int] = []
-        one_at_a_time = anyio.Lock()
         with relay.address() as (url, requests):
             async with anyio.create_task_group() as tasks:
-                subagents = Subagents(session, tasks, self._agent.noise)
+                subagents = Subagents(session, tasks, self._agent.noise, self._terms.own_subagents)
+                started = _Started(turns, subagents, defaultdict(lambda: Translator(session.model)))
                 tasks.start_soon(serve)
                 with starting:
                     script = self._script(session, home, url)
@@ -142,15 +157,7 @@ class _CommandLoop:
             raise failure(f"The loop's agent never called the model. {output}")
         return not stopped
 
-    async def _respond(
-        self,
-        relay: Relay,
-        request: Request,
-        session: Session,
-        turns: Turns,
-        subagents: Subagents,
-        one_at_a_time: anyio.Lock,
-    ) -> None:
+    async def _respond(self, relay: Relay, request: Request, started: _Started) -> None:
         path = request.path.partition("?")[0]
         dialect = next((each for each in get_args(Dialect) if path.endswith(each)), None)
         if dialect is None:
@@ -163,15 +170,15 @@ class _CommandLoop:
             nonlocal was_understood
             was_understood = self._has_reached_model = True
             if name:
-                return await subagents.answer(name, messages, tools)
-            if turns.is_aside(messages, tools):
-                return await turns.answer_aside(messages)
-            async with one_at_a_time:
-                return await turns.answer(messages, tools)
+                return await started.subagents.answer(name, messages, tools)
+            if started.turns.is_aside(messages, tools):
+                return await started.turns.answer_aside(messages)
+            async with started.one_at_a_time:
+                return await started.turns.answer(messages, tools)
 
         try:
             body = json.loads(request.body)
-            reply = await translate(dialect, body, session.model, answer)
+            reply = await started.translators[name].reply(dialect, body, answer)
         except Exception as error:
             if was_understood:
                 raise

@@ -19,11 +19,10 @@ from ...toolbox import Toolbox
 from ...tools import tool_defs
 from ...workplace import Workplace
 from ..members import Opening, opening_of
+from ..provider_tools import runs_at_provider
 from ..terms import Terms
 from .subagents import Subagents
 from .turns import WORK_TOOLS, SessionOver, Turns, task_text
-
-_AT_THE_PROVIDER = ("web_search", "code_execution", "mcp_server_")
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ async def _work(factory: Callable[..., Agent], session: Session) -> None:
     try:
         while True:
             tasks = anyio.create_task_group()
-            calls = _Calls(turns, Subagents(session, tasks, ""), tasks.cancel_scope)
+            calls = _Calls(turns, Subagents(session, tasks, "", are_on=True), tasks.cancel_scope)
             async with tasks:
                 with intercepting(calls):
                     task = ChatMessageUser(content=task_text(session))
@@ -90,4 +89,4 @@ async def _described(generation: Generation) -> list[ToolInfo]:
     given = generation.tools if isinstance(generation.tools, list | tuple) else [generation.tools]
     toolbox = Toolbox(tool for tool in given if isinstance(tool, ToolInfo))
     toolbox.allow(await tool_defs([tool for tool in given if not isinstance(tool, ToolInfo)]))
-    return [tool for tool in toolbox.listed if not tool.name.startswith(_AT_THE_PROVIDER)]
+    return [tool for tool in toolbox.listed if not runs_at_provider(tool.name)]

@@ -34,8 +34,16 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: object) -> None:
         pass
 
+    def read_body(self) -> bytes:
+        if "chunked" not in self.headers.get("Transfer-Encoding", ""):
+            return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        sizes = iter(lambda: int(self.rfile.readline().split(b";")[0], 16), 0)
+        body = b"".join(self.rfile.read(size + 2)[:-2] for size in sizes)
+        self.rfile.readline()
+        return body
+
     def do_POST(self) -> None:
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode(errors="replace")
+        body = self.read_body().decode(errors="replace")
         number, replies = next(numbers), queue.Queue()
         waiting[number] = replies
         headers = {name.lower(): value for name, value in self.headers.items()}

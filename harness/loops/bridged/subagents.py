@@ -18,6 +18,7 @@ from ...toolbox import SUBMIT
 from .turns import WORK_TOOLS, SessionOver, Turns
 
 NO_SLOT = "No slot is free for a subagent, so this work was not done. Do it yourself."
+TURNED_OFF = "Subagents are turned off, so this work was not done. Do it yourself."
 STOPPED = "This subagent was stopped before it finished."
 
 _Question = tuple[list[ChatMessage], list[ToolInfo], MemoryObjectSendStream[ModelOutput]]
@@ -27,7 +28,8 @@ _questions: ContextVar[tuple[MemoryObjectReceiveStream[_Question], str]] = Conte
 class Subagents:
     """Those of one agent. Each is a session from its first request until it calls no tool."""
 
-    def __init__(self, parent: Session, tasks: TaskGroup, noise: str) -> None:
+    def __init__(self, parent: Session, tasks: TaskGroup, noise: str, are_on: bool) -> None:
+        self._are_on = are_on
         self._run, self._tasks, self._noise = cast(Run, parent.run), tasks, noise
         self._working: dict[Hashable, MemoryObjectSendStream[_Question]] = {}
         self._starting = anyio.Lock()
@@ -35,6 +37,8 @@ class Subagents:
     async def answer(
         self, name: Hashable, messages: list[ChatMessage], tools: list[ToolInfo]
     ) -> ModelOutput:
+        if not self._are_on:  # An agent may have other ways to start one than its tool for that.
+            return ModelOutput.from_content("", TURNED_OFF)
         async with self._starting:
             if name not in self._working:
                 # To wait could last for ever, since every slot's holder may be waiting too.
@@ -68,7 +72,8 @@ class Subagents:
 
 async def _answer_questions(session: Session) -> None:
     questions, noise = _questions.get()
-    session.messages[:] = [message for message in session.messages if message.role == "system"]
+    # Our own system prompt would tell it of a `submit_answer` that it lacks.
+    session.messages[:] = [each for each in session.place.state.messages if each.role == "system"]
     turns = Turns(session, noise, withheld=(*WORK_TOOLS, SUBMIT))
     try:
         with suppress(SessionOver):

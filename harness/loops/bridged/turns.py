@@ -16,6 +16,7 @@ from uuid import uuid4
 from inspect_ai.model import (
     ChatMessage,
     ChatMessageAssistant,
+    ChatMessageSystem,
     ChatMessageTool,
     ModelOutput,
     ModelUsage,
@@ -32,11 +33,14 @@ from ...templates import Prompts
 from ...toolbox import SUBMIT
 from ..native import answer_calls, result_of
 from ..nudges import Nudges
+from .originals import Originals
 
 WORK_TOOLS = ("bash", "read", "write", "edit")
 """Ours, for which an agent has its own."""
 
 _AGENTS_OWN = {"from": "agent"}
+_OUR_PART = "our_part"
+"""The key under which the one system message keeps what of it is not the agent's."""
 _prompts = Prompts(__file__)
 
 
@@ -56,21 +60,30 @@ class Turns:
         session: The session.
         noise: What varies between two results of the same call.
         withheld: Those of the session's tools that are not added to the agent's.
+        system_prompt: What follows the agent's own, before the session's.
     """
 
     def __init__(
-        self, session: Session, noise: str = "", withheld: Sequence[str] = WORK_TOOLS
+        self,
+        session: Session,
+        noise: str = "",
+        withheld: Sequence[str] = WORK_TOOLS,
+        system_prompt: str = "",
     ) -> None:
+        self._system_prompt = system_prompt
         self._session, self._noise, self._withheld = session, noise, withheld
         self._conversation = self._converse(session.messages)
         self._nudges = Nudges(session)
         self._usage = Usage()
         self._heard: _Size | None = None
         """That of the agent's last request. None for an agent that has just been started."""
+        self._opening: list[str] = []
+        """How its conversation began."""
         self._reply: ChatMessageAssistant | None = None
         """The one that the agent is acting on."""
         self._handed: dict[str, ToolCall] = {}
         self._handed_at = 0.0
+        self._originals = Originals(session)
         self._has_tools = False
 
     async def answer(self, messages: list[ChatMessage], tools: list[ToolInfo]) -> ModelOutput:
@@ -86,7 +99,9 @@ class Turns:
             reply = await self._conversation.reply([*tools, *added])
             session.record(message_event(reply))
             calls = reply.tool_calls or []
-            theirs = [call for call in calls if all(call.function != t.name for t in added)]
+            # A call that is cut or garbled is answered here, or the agent would run what is left.
+            whole = [call for call in calls if not call.parse_error]
+            theirs = [call for call in whole if all(call.function != t.name for t in added)]
             declined = session.toolbox.why_declined("bash")
             if not calls or (theirs and not declined):
                 return await self._hand_over(reply, theirs)
@@ -131,16 +146,24 @@ class Turns:
         replies = sum(role == "assistant" for role, _ in groupby(m.role for m in messages))
         before, self._heard = self._heard, _Size(replies, len(messages))
         new = [*takewhile(lambda m: m.role != "assistant", reversed(messages))][::-1]
-        if before and replies == before.replies:  # It has kept no copy of the last reply.
+        has_results = any(m.role == "tool" and m.tool_call_id in self._handed for m in new)
+        if before and replies == before.replies and not has_results:  # It dropped the last reply.
             new = messages[before.messages :]
-        if self._reply and self._reply.tool_calls:
-            self._nudges.after(self._reply)
+        # A reply of words alone is no giving up if the agent goes on, as when it awaits subagents.
+        last = self._reply
+        if last and (last.tool_calls or was_cut(last)) and (nudge := self._nudges.after(last)):
+            session.tell(nudge)
         results = [message for message in new if isinstance(message, ChatMessageTool)]
-        await self._finish_reply(results, "The agent gave this call no result.")
+        await self._finish_reply(results, "This call's result is not known yet.")
+        self._originals.follow_trimming(messages)
+        opening = [m.text for m in takewhile(lambda m: m.role != "assistant", messages)]
+        begins_anew = not replies and opening[: len(self._opening)] != self._opening
+        if before is None or begins_anew or self._heard < before:
+            self._opening = opening
         if before is None:
             if not any(message.metadata == _AGENTS_OWN for message in session.messages):
                 self._adopt(messages, is_opening=True)
-        elif self._heard < before:  # It has compacted its conversation.
+        elif begins_anew or self._heard < before:  # As after it has compacted its conversation.
             self._adopt(messages, is_opening=False)
         else:
             for message in new:
@@ -151,12 +174,19 @@ class Turns:
         """Go on from the agent's messages, keeping what the arm has said."""
         session = self._session
         ours = {m.text: m for m in session.messages if m.metadata != _AGENTS_OWN}.values()
-        system = [message for message in ours if message.role == "system"]
+        our_part = "\n\n".join(
+            (m.metadata or {}).get(_OUR_PART, m.text) for m in ours if m.role == "system"
+        )
         # The agent was given the task's text, but not its pictures.
         told = [m for m in ours if m.role == "user" and (_has_media(m) or not is_opening)]
-        theirs = [_marked(message) for message in messages]
+        theirs = self._originals.restore([_marked(message) for message in messages])
         lead = len([*takewhile(lambda message: message.role == "system", theirs)])
-        session.messages[:] = [*theirs[:lead], *system, *theirs[lead:], *told]
+        # Some models' templates refuse a second system message.
+        parts = [*(message.text for message in theirs[:lead]), self._system_prompt, our_part]
+        system = ChatMessageSystem(
+            content="\n\n".join(filter(None, parts)), metadata={_OUR_PART: our_part}
+        )
+        session.messages[:] = [system, *theirs[lead:], *told]
         self._conversation = self._converse(session.messages)
         for message in theirs:
             if message.role in ("system", "user"):
@@ -165,6 +195,7 @@ class Turns:
     async def _hand_over(self, reply: ChatMessageAssistant, calls: list[ToolCall]) -> ModelOutput:
         # Some providers repeat their ids, and some agents refuse that.
         self._reply, self._handed = reply, {f"call_{uuid4().hex[:24]}": call for call in calls}
+        self._originals.note(reply, self._handed)
         await self._session.files_written.wait()
         if calls:
             self._session.run.answers.note_tool("bash")
@@ -183,7 +214,11 @@ class Turns:
             result = result.model_copy(update={"tool_call_id": call.id, "function": call.function})
             session.record(ToolCalled(function=call.function, seconds=seconds))
             session.say(result)
-            steady = result.model_copy(update={"content": re.sub(self._noise, "", result.text)})
+            self._originals.note_result(id, result)
+            # Some agents call it an error when a command fails. In our loop that is a result.
+            error = None if id in given else result.error
+            text = re.sub(self._noise, "", result.text)
+            steady = result.model_copy(update={"content": text, "error": error})
             session.note_result(replace(call, function="bash"), steady, seconds)
         ours = [call for call in reply.tool_calls or () if call not in self._handed.values()]
         await answer_calls(session, reply, ours)

@@ -47,7 +47,7 @@ def test_the_model_sees_the_agents_prompt_our_feedback_and_what_it_is_told(tmp_p
     assert result.ending == ("solved", "accepted")
     assert int(result.row["sessions"]) == 1
     assert [tool.name for tool in seen[0].tools] == ["bash", "submit_answer"]
-    assert seen[0].messages[0].text == "You solve tasks in a shell."
+    assert seen[0].messages[0].text.startswith("You solve tasks in a shell.\n\nYou work on a task")
     assert "/tmp/cairn/agents/" in seen[1].results("bash")[0]
     assert seen[1].results("submit_answer") == ["incorrect, 19 left"]
     assert seen[1].briefs == ["A hint."]

@@ -3,10 +3,12 @@
 import asyncio
 import threading
 from contextlib import suppress
+from importlib.metadata import version
 
 import psutil
 import pytest
 
+from cairn_eval.harness.errors import Refusal
 from cairn_eval.simulation.other_agents import Translation
 from cairn_eval.simulation.over_http import read_request, write_message
 from cairn_eval.simulation.provider import reply_to
@@ -112,3 +114,33 @@ def test_as_a_whole_arm_it_hears_the_verdict_on_its_last_words(tmp_path):
 
     assert result.ending == ("solved", "accepted")
     assert (result.row["attempts"], result.row["sessions"]) == ("2", "1")
+
+
+def test_a_pinned_version_runs_under_bubblewrap_with_its_settings(tmp_path):
+    pinned, seen = version("openai-codex-cli-bin"), []
+
+    def script(request, session):
+        seen.append(request)
+        return "21150" if turn(request) else call("exec_command", cmd="echo $MINE $PWD $PATH")
+
+    settings = {
+        "version": pinned,
+        "system_prompt": "Be brief.",
+        "env": {"MINE": "it's"},
+        "cwd": "/tmp",
+        "config_overrides": {"developer_instructions": "Be kind."},
+    }
+    result = run(tmp_path, script, arms=[{"name": "inspect_swe/codex_cli", **settings}], cutoff=120)
+
+    assert result.ending == ("solved", "accepted")
+    assert all(text in seen[0].messages[0].text for text in ("Be brief.", "Be kind."))
+    assert all(text in seen[1].results("exec_command")[0] for text in ("it's /tmp", pinned))
+
+
+@pytest.mark.parametrize(
+    ("settings", "why"),
+    [({"skills": ["a"]}, "takes no 'skills' here"), ({"version": "latest"}, "version's number")],
+)
+def test_a_setting_that_cannot_be_honoured_is_refused(tmp_path, settings, why):
+    with pytest.raises(Refusal, match=why):
+        run(tmp_path, arms=[{"name": "inspect_swe/codex_cli", **settings}])

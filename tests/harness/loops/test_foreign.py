@@ -6,9 +6,11 @@ from cairn_eval.simulation.request import call
 from tests.runs import run, turn
 
 AGENTS = """
+import time
 from inspect_ai.agent import agent, react, run
 from inspect_ai.model import ChatMessageUser, execute_tools, get_model
-from inspect_ai.util import collect
+from inspect_ai.tool import think, web_search
+from inspect_ai.util import collect, sandbox
 
 @agent
 def pair(tools=()):
@@ -25,6 +27,24 @@ def one_step(tools=()):
         state.messages.append(state.output.message)
         await execute_tools(state.messages, tools)
         return state
+    return execute
+
+@agent
+def searching():
+    async def execute(state):
+        state.output = await get_model().generate(state.messages, [web_search("openai"), think()])
+        return state
+    return execute
+
+@agent
+def installing():
+    async def execute(state):
+        if not (await sandbox().exec(["test", "-e", "/tmp/installed"])).success:
+            await sandbox().write_file("/tmp/installed", str(time.time()))
+        state.messages.append(ChatMessageUser(content=await sandbox().read_file("/tmp/installed")))
+        state.output = await get_model().generate(state.messages)
+        return state
+    execute.__module__ = "inspect_swe.installing"
     return execute
 
 @agent
@@ -90,3 +110,31 @@ def test_an_agent_that_never_reaches_the_model_is_an_error(tmp_path):
 
     assert result.row["status"] == "error"
     assert "never called the model" in result.causes[0]
+
+
+def test_an_agent_is_told_of_no_tool_that_it_lacks_and_has_none_at_the_provider(tmp_path):
+    seen = []
+
+    def script(request, session):
+        seen.append(request)
+        return "21150" if "attempts left: 19" in request.text else "1"
+
+    result = run(tmp_path / "out", script, arms=arm(tmp_path, "searching"))
+
+    assert (*result.ending, result.row["attempts"]) == ("solved", "accepted", "2")
+    assert [tool.name for tool in seen[0].tools] == ["think"]
+    assert "submit_answer" not in seen[0].text
+    assert "Your last reply is your answer." in seen[0].text
+
+
+def test_an_agent_of_inspect_swe_installs_itself_before_the_clock_starts(tmp_path):
+    installed = []
+
+    def script(request, session):
+        installed.append(float(request.messages[-1].text))
+        return "21150"
+
+    result = run(tmp_path / "out", script, arms=arm(tmp_path, "installing"))
+
+    assert result.ending == ("solved", "accepted")
+    assert [at < result.events("run_started")[0].at for at in installed] == [True]
