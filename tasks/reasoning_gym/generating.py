@@ -15,7 +15,9 @@ from typing import Any
 import numpy as np
 from reasoning_gym.coaching.base_curriculum import DefaultCurriculumContext, RangeAttributeMode
 from reasoning_gym.dataset import ProceduralDataset
-from reasoning_gym.factory import DATASETS, create_curriculum, has_curriculum
+from reasoning_gym.factory import DATASETS, create_curriculum, create_dataset, has_curriculum
+
+DRAWS = 20
 
 
 class BadSetting(Exception):
@@ -49,25 +51,51 @@ def _dataset(
     random.seed(seed)  # A few generators draw from the global ones.
     np.random.seed(seed)
     config = replace(_config(generator, difficulty, settings), seed=seed, size=1)
-    config.validate()
-    return DATASETS[generator][0](config=config)
+    return create_dataset(generator, **vars(config))
+
+
+def _answers(entry: dict[str, Any], answers_in: str | None) -> list[str]:
+    found = entry["metadata"][answers_in] if answers_in else entry["answer"]
+    each = found if isinstance(found, list) else [found]
+    return [json.dumps(one) if isinstance(one, dict) else str(one or "").strip() for one in each]
+
+
+def _draw(request: dict[str, Any]) -> tuple[ProceduralDataset, Any, list[str]]:
+    """A problem is drawn again if it fails, or has an empty answer or one that its scorer fails."""
+    recipe, rules, failure = request["recipe"], request["rules"], None
+    for again in range(DRAWS):
+        dataset = _dataset(**recipe | {"seed": recipe["seed"] + again})
+        try:
+            entry = dataset[0]
+        except Exception as error:
+            failure = error
+            continue
+        answers = _answers(entry, rules["answers_in"])
+        mark = rules["pass_mark"]
+        if all(answers) and (not mark or _score(dataset, answers[0], entry) >= mark):
+            return dataset, entry, answers
+    raise failure or BadSetting("its problems have no known answer")
+
+
+def _score(dataset: ProceduralDataset, answer: str, entry: dict[str, Any]) -> float:
+    try:
+        return float(dataset.score_answer(answer, entry))
+    except Exception:
+        return 0
 
 
 def _reply(request: dict[str, Any]) -> dict[str, Any]:
     try:
-        dataset = _dataset(**request["recipe"])
-        entry = dataset[0]
+        dataset, entry, answers = _draw(request)
     except BadSetting as error:
         return {"error": str(error)}
     except Exception as error:
         return {"error": f"the library can't make it ({type(error).__name__}: {error})"}
-    if "answer" not in request:
-        facts = {key: entry["metadata"][key] for key in request["facts"]}
-        return {"question": entry["question"], "answer": entry["answer"], "facts": facts}
-    try:
-        return {"is_right": bool(dataset.score_answer(request["answer"], entry) == 1)}
-    except Exception:
-        return {"is_right": False}
+    if "answer" in request:
+        return {"score": _score(dataset, request["answer"], entry)}
+    # A picture may begin or end with spaces that matter.
+    parts = entry["question"].strip("\n"), request["rules"]["note"]
+    return {"question": "\n".join(filter(None, parts)), "answers": answers}
 
 
 def main() -> None:

@@ -1,8 +1,72 @@
-number: [aiw, basic_arithmetic, binary_alternation, chain_sum, circuit_logic, count_bits,
-  count_primes, decimal_chain_sum, gcd, gsm_symbolic, largest_island, lcm, leg_counting,
-  letter_counting, maze, products, rectangle_count, rotten_oranges, self_reference,
-  simple_equations, simple_geometry]
-tokens: [ab, base_conversion, bf, caesar_cipher, calendar_arithmetic, color_cube_rotation,
-  course_schedule, family_relationships, isomorphic_strings, needle_haystack, number_filtering,
-  number_sorting, path_star, ransom_note, rotate_matrix, spell_backward, spiral_matrix,
-  string_insertion, syllogism, word_sequence_reversal, word_sorting, zebra_puzzles]
+# How the answers to each of reasoning-gym's generators are checked.
+#
+# An answer is right if it is the library's own, in one of the forms in forms.py. The library's
+# scorers are asked only where a problem has many right answers, since most of them give junk some
+# credit or refuse a right answer for its spacing, and several run the answer as Python.
+plain: [
+  ab, acre, aiw, arc_1d, arc_agi, base_conversion, bf, binary_alternation, binary_matrix,
+  bitwise_arithmetic, caesar_cipher, calendar_arithmetic, chain_sum, circuit_logic,
+  color_cube_rotation, count_bits, count_primes, course_schedule, decimal_chain_sum, dice,
+  emoji_mystery, figlet_font, fraction_simplification, game_of_life, gcd, gsm_symbolic,
+  isomorphic_strings, largest_island, lcm, leg_counting, list_functions, mahjong_puzzle,
+  manipulate_matrix, maze, mini_sudoku, modulo_grid, needle_haystack, number_filtering,
+  number_sorting, path_star, products, ransom_note, rearc, rectangle_count, rotate_matrix,
+  rotten_oranges, self_reference, simple_equations, simple_geometry, spell_backward, spiral_matrix,
+  string_insertion, string_manipulation, string_splitting, string_synthesis, sudoku, syllogism,
+  word_sequence_reversal, word_sorting, zebra_puzzles,
+]
+
+# form: how an answer is compared with the library's (default: plain).
+# answers_in: where in a problem's metadata the library's answer is, or a list of them.
+# pass_mark: any other answer is right if the library's scorer gives it this much.
+# note: what the answer assumes and the question leaves unsaid. It is added to the question.
+special:
+  advanced_geometry: {form: two_places}
+  basic_arithmetic: {note: Any division rounds down to a whole number.}
+  coin_flip: {form: three_figures, note: Give a fraction or three significant figures.}
+  complex_arithmetic: {form: complex}
+  countdown: {form: expression}
+  cryptarithm: {pass_mark: 1}
+  futoshiki: {form: digits}
+  graph_color: {answers_in: possible_answer, pass_mark: 1}
+  group_anagrams: {form: exact, pass_mark: 1}
+  jugs: {pass_mark: 1}
+  kakurasu: {pass_mark: 1}
+  knights_knaves: {pass_mark: 1}
+  letter_counting: {note: Count capital and small letters alike.}
+  n_queens: {answers_in: valid_answers}
+  number_format: {form: float}
+  palindrome_generation: {pass_mark: 1}
+  palindrome_partitioning: {form: exact, pass_mark: 1}
+  polynomial_equations: {form: roots}
+  pool_matrix: {form: two_places}
+  power_function: {form: three_figures}
+  prime_factorization: {form: factors}
+  puzzle24: {form: expression}
+  quantum_lock: {pass_mark: 1}
+  rubiks_cube: {form: exact, answers_in: example_correct_answer, pass_mark: 1}
+  shortest_path: {pass_mark: 1}
+  sokoban: {pass_mark: 1}
+  # It marks a long solution down, though the question asks for any. One that fails gets 0.05.
+  tower_of_hanoi: {pass_mark: 0.051}
+  word_ladder: {pass_mark: 1}
+
+refused:
+  boxnet: it has no known answer, so nothing shows that a problem can be solved
+  codeio: it runs other people's code to make a problem, and takes only one of many right inputs
+  composite: it only mixes others. Name several generators instead
+  decimal_arithmetic: its answer rounds at every step, where its question rounds only the result
+  family_relationships: some of its answers are the wrong way round, as with in-laws
+  game_of_life_halting: its answer is never checked against the board, which it cuts short if large
+  intermediate_integration: its scorer runs the answer as Python
+  knight_swap: its scorer marks down a right answer that is longer than its own
+  letter_jumble: a jumbled word may have several readings, and it takes only one
+  number_sequence: a few terms fit many rules, and it takes only one
+  polynomial_multiplication: its scorer runs the answer as Python
+  propositional_logic: its scorer gives full marks for repeating a premise
+  rush_hour: it has no known answer, so nothing shows that a problem can be solved
+  sentence_reordering: words may make several sentences, and it takes only one
+  simple_integration: its scorer runs the answer as Python
+  survo: a puzzle may have several solutions, and it takes only one
+  time_intervals: some of its answers are out by a millisecond
+  tsumego: several moves may capture, and it takes only one

@@ -16,6 +16,7 @@ from typing import Any
 import anyio
 
 from ...harness.errors import Refusal
+from .generators import usable
 
 SECONDS_TO_MAKE = 20
 """Of CPU time, for each problem."""
@@ -35,19 +36,21 @@ class Recipe:
     seed: int
 
 
-def make(recipes: Sequence[Recipe], facts: Mapping[str, Sequence[str]]) -> list[dict[str, Any]]:
-    """The `question` and `answer` of each, with the `facts` wanted of its generator's metadata."""
+@dataclass(frozen=True)
+class Problem:
+    recipe: Recipe
+    question: str
+    answers: list[str]
+    """Each is right."""
+
+
+def make(recipes: Sequence[Recipe]) -> list[Problem]:
     if not find_spec("reasoning_gym"):
         raise Refusal(
-            "The reasoning-gym suite needs its library: pip install 'cairn-eval[reasoning-gym]', "
-            "or in a checkout .venv/bin/pip install -e '.[reasoning-gym]'."
+            "The reasoning-gym suite needs an extra. Run: pip install 'cairn-eval[reasoning-gym]'"
         )
-    requests = [
-        {"recipe": asdict(each), "facts": facts[each.generator], "seconds": SECONDS_TO_MAKE}
-        for each in recipes
-    ]
-    given = json.dumps(requests).encode()
-    made = _replies(subprocess.run(_COMMAND, input=given, capture_output=True, env=_environment()))
+    asked = json.dumps([_request(each, SECONDS_TO_MAKE) for each in recipes]).encode()
+    made = _replies(subprocess.run(_COMMAND, input=asked, capture_output=True, env=_environment()))
     if made and "error" in made[-1]:
         raise Refusal(f"{_in_words(recipes[len(made) - 1])}: {made[-1]['error']}.")
     if len(made) < len(recipes):
@@ -55,27 +58,30 @@ def make(recipes: Sequence[Recipe], facts: Mapping[str, Sequence[str]]) -> list[
             f"{_in_words(recipes[len(made)])}: one problem took over {SECONDS_TO_MAKE} s to make. "
             "Choose a lower difficulty."
         )
-    return made
+    return [Problem(recipe, **each) for recipe, each in zip(recipes, made, strict=True)]
 
 
 async def verify(answers: Sequence[tuple[Recipe, str]]) -> list[bool]:
-    """Whether the library gives each full marks. One that breaks or stalls its scorer is wrong."""
-    verdicts: list[bool] = []
-    while rest := answers[len(verdicts) :]:
-        requests = [
-            {"recipe": asdict(recipe), "answer": answer, "seconds": SECONDS_TO_CHECK}
-            for recipe, answer in rest
-        ]
+    """Whether the library's scorer passes each. One that breaks or stalls it is wrong."""
+    scores: list[float] = []
+    while rest := answers[len(scores) :]:
+        requests = [_request(recipe, SECONDS_TO_CHECK) | {"answer": text} for recipe, text in rest]
         ended = await anyio.run_process(
             _COMMAND, input=json.dumps(requests).encode(), check=False, env=_environment()
         )
         for reply in _replies(ended):
             if "error" in reply:
                 raise RuntimeError(f"reasoning-gym could not check an answer: {reply['error']}")
-            verdicts.append(reply["is_right"])
-        if len(verdicts) < len(answers):
-            verdicts.append(False)
-    return verdicts
+            scores.append(reply["score"])
+        if len(scores) < len(answers):
+            scores.append(0)
+    marks = (usable()[recipe.generator].pass_mark or 1 for recipe, _ in answers)
+    return [score >= mark for score, mark in zip(scores, marks, strict=True)]
+
+
+def _request(recipe: Recipe, seconds: float) -> dict[str, Any]:
+    rules = asdict(usable()[recipe.generator])
+    return {"recipe": asdict(recipe), "rules": rules, "seconds": seconds}
 
 
 def _environment() -> dict[str, str]:
