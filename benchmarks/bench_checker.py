@@ -22,8 +22,12 @@ ROUNDS = 7
 CODE = "def answer(): return 214"
 FORMS = [r"\frac{{{0}}}{{7}}", r"{0}\sqrt{{3}}", r"({0}, \infty)", "x^2 + {0}x", r"{0}^\circ"]
 REFERENCES = {
-    "worked solutions": lambda n: f"{'Add them up. ' * 20}\n#### {n:,}",
-    "LaTeX answers, all different": lambda n: FORMS[n % len(FORMS)].format(n),
+    "worked solutions": lambda n: {"answer": f"{'Add them up. ' * 20}\n#### {n:,}"},
+    "LaTeX answers, all different": lambda n: {"answer": FORMS[n % len(FORMS)].format(n)},
+    "four choices each": lambda n: {
+        "choices": [f"It is {n + step} at most." for step in range(4)],
+        "answer": n % 4,
+    },
 }
 ANSWERS = [
     ("14/3", r"\frac{14}{3}", CORRECT),
@@ -73,7 +77,7 @@ async def times_to_compare():
 
 def time_to_load(folder, answer):
     path = folder / "problems.jsonl"
-    entries = ({"problem": "Find x. " * 30, "answer": answer(n)} for n in range(1, 10_001))
+    entries = ({"problem": "Find x. " * 30, **answer(n)} for n in range(1, 10_001))
     path.write_text("\n".join(map(json.dumps, entries)))
     return milliseconds(problems, str(path))
 

@@ -10,6 +10,7 @@ from typing import Any
 from ...harness.errors import Refusal
 from ...harness.inputs.settings import unknown
 from ...harness.inputs.sheets import column_name
+from ...harness.inputs.unquoted import Unquoted
 from .choices import choice_columns, shuffled, split_choices
 from .equality import canonical_text
 
@@ -165,6 +166,8 @@ def _settled(choices: list[str], right: int) -> dict[str, Any]:
 
 def _text(field: str, value: Any) -> str:
     match field, value:
+        case _, Unquoted("NaN"):  # What pandas has in a blank cell.
+            value = None
         case "answer", [str() as only]:
             value = only
         case "answer", [str(), str(), *_]:

@@ -13,7 +13,7 @@ from .choices import CHOICE_TYPES, letter_of_reference, lettered, readings
 from .columns import USUAL_NAMES, Columns, fields_of, named_columns
 from .equality import MAX_CHARACTERS, canonical_integer, flaws_of
 from .finals import final_of_solution, passes_over_a_box
-from .references import MAX_TEXT, check_cell, evident_type
+from .references import MAX_TEXT, check_cell, evident_type, marks_a_gap
 
 ANSWER_TYPES = ("math", "integer", "sympy", "text", "choice")
 
@@ -183,6 +183,8 @@ def _problem(fields: dict[str, str], answer_types: Sequence[str]) -> Problem:
     final = None if answer_type == "text" else final_of_solution(answer)
     answer = final or answer
     if not answer_type:
+        if marks_a_gap(answer):
+            raise _UnreadableAnswer(f"{answer!r} seems to stand for a missing value")
         answer_type = evident_type(answer)
         if answer_type == "math" and "math" not in answer_types:
             answer_type = "integer" if canonical_integer(answer) else "sympy"
@@ -200,7 +202,8 @@ def _problem(fields: dict[str, str], answer_types: Sequence[str]) -> Problem:
     if answer_type in ("integer", "math"):
         answer = _plain_if_integer(answer, answer_type)
 
-    if (tolerance := fields.get("tolerance")) and not _TOLERANCE.fullmatch(tolerance):
+    tolerance = None if answer_type == "text" else fields.get("tolerance")
+    if tolerance and not _TOLERANCE.fullmatch(tolerance):
         raise _UnreadableAnswer(f"its tolerance {tolerance[:30]!r} is not like 0.01 or 1%")
     if tolerance and answer_type != "math":
         raise ValueError("only an answer of type math can have a tolerance")

@@ -129,6 +129,8 @@ def test_every_unreadable_answer_is_named_and_left_out_only_on_request(saved, mo
     ("text", "message"),
     [
         ("problem,answer\nA,3.81471E+12", "a spreadsheet rounded"),
+        ("problem,answer\nA,02-Jan", "took for a date"),
+        ("problem,answer\nA,(1234.5)", "may be a negative number"),
         ("problem;answer\nA;12,5", "may be a decimal point"),
         ("problem;answer\nA;12.500", "may be a decimal point"),
     ],
@@ -138,7 +140,9 @@ def test_a_number_that_a_spreadsheet_may_have_changed_is_refused(saved, text, me
         read_problems(saved("a.csv", text))
 
 
-@pytest.mark.parametrize("answer", [None, " ", ["1", "2"], "\frac{1}{2}+\frac{1}{3}"])
+@pytest.mark.parametrize(
+    "answer", [None, float("nan"), " ", "n/a", ["1", "2"], "\frac{1}{2}+\frac{1}{3}"]
+)
 def test_one_flawed_answer_does_not_hold_up_the_rest(saved, answer):
     path = saved("a.json", json.dumps([{"problem": "Q", "answer": each} for each in ("1", answer)]))
     with pytest.raises(Refusal, match=r"answer of p002 .* -T skip_unreadable=true"):
@@ -152,7 +156,7 @@ CITIES = ["Paris", "Rome", "Oslo"]
 @pytest.mark.parametrize(
     "entry",
     [
-        {"A": "Paris", "B": "Rome", "C": "Oslo", "D": None, "answer": "B"},
+        {"A": "Paris", "B": "Rome", "C": "Oslo", "D": None, "E": float("nan"), "answer": "B"},
         {"Option 1": "Paris", "Option 2": "Rome", "Option 3": "Oslo", "answer": "Rome"},
         {"opa": "Paris", "opb": "Rome", "opc": "Oslo", "answer": "b"},
         {"choices": {"text": CITIES, "label": ["1", "2", "3"]}, "answerKey": "2"},
@@ -250,6 +254,12 @@ def test_columns_can_be_named_or_ignored(saved, columns):
         ("p001", "Q", "1"),
         ("p002", "R", "2"),
     ]
+
+
+def test_a_tolerance_for_the_whole_file_passes_over_its_texts(saved):
+    path = saved("a.csv", "problem,answer\nQ,1.6\nR,Jupiter")
+    found = reader.read_problems(path, defaults={"tolerance": "1%"}).problems
+    assert [each.tolerance for each in found] == ["1%", None]
 
 
 def test_parquet_is_refused_with_a_way_to_convert_it(saved):
