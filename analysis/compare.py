@@ -17,9 +17,10 @@ from .stats.budgets import MatchedBudget, matched_budgets
 from .stats.fit import Fit, fit_points
 from .stats.groups import EFFORT_BOUNDS, Group, by_effort, by_suite
 from .stats.looks import Look
+from .stats.measures import PER_SCORE
 from .stats.pairs import TASK, far_apart, held_out_points, pair_up, score, task_points
 from .stats.sample import Evidence, gather
-from .stats.verdicts import Standard, Verdict, judge
+from .stats.verdicts import BLANKS, Standard, Verdict, judge
 from .traces.breakdown import Breakdown, break_down
 from .traces.queueing import Queueing, find_queueing
 
@@ -101,7 +102,8 @@ class Analysis:
         runs = self.scored
         scores = runs["score"].where(runs["score"] != runs["solved"])
         figures = {"score": scores, "critical_calls": runs["critical_calls"], "cost": runs["cost"]}
-        return {key for key, values in figures.items() if values.isna().all()}
+        lacking = {key for key, values in figures.items() if values.isna().all()}
+        return lacking | {PER_SCORE[key] for key in PER_SCORE if lacking & {key, "score"}}
 
     @cached_property
     def breakdowns(self) -> dict[str, Breakdown]:
@@ -147,6 +149,8 @@ def analyse(
     timed = not runs["model"].str.startswith("local/").any()
     queueing = find_queueing(runs) if timed else {}
     queued = runs["arm"].map({arm: each.share for arm, each in queueing.items()}) * runs["seconds"]
+    if not timed:  # The workers took turns, which may be why a team met the cutoff.
+        queued = runs["seconds"] * (1 - 1 / runs["peak_workers"].clip(lower=1))
     runs = runs.assign(queued_seconds=queued.fillna(0))
     runs = score(runs, include_assisted=include_assisted)
     names = sorted(runs["arm"].unique())
@@ -193,6 +197,8 @@ def _compare(
     solves = solves_for_trend(pairs, evidence, verdicts["time"])
     rng = np.random.default_rng(standard.seed)
 
+    has_spending = all(verdicts[key].withheld_because != BLANKS for key in PER_SCORE)
+
     def trend(grouped: pd.DataFrame, fitted: pd.DataFrame, alpha: float) -> Trend:
         fit = fit_points(fitted, rng, alpha)
         if fit and not timed:
@@ -211,11 +217,11 @@ def _compare(
             else judge(evidence.of_tasks(tasks), for_a_suite, timed=timed)
             for suite, tasks in suites.items()
         },
-        best_of=best_of(pairs, standard, timed=timed),
+        best_of=best_of(pairs, standard, timed=timed) if has_spending else None,
         suites=by_suite(points),
         same_run=trend(points, points, 0.05),
         held_out=None if held_out.empty else trend(held_out, solves, standard.alpha),
-        budgets=matched_budgets(pairs, standard.seed),
+        budgets=matched_budgets(pairs, standard.seed) if has_spending else [],
     )
 
 

@@ -23,7 +23,7 @@ from tests.analysis.worlds import World, cut_up, pairs_of, split_in_two
 
 EXPERIMENTS = int(os.environ.get("CAIRN_EXPERIMENTS", "150"))
 SLACK = 2 * math.sqrt(0.05 * 0.95 / EXPERIMENTS)
-FAMILIES = ("solve_rate", "score", "time", "finish_first", "tokens")
+FAMILIES = ("solve_rate", "score", "time", "finish_first", "tokens", "tokens_per_score")
 FIRST = Standard(Look())
 
 NO_DIFFERENCE = {
@@ -104,6 +104,33 @@ def equal_on_average(rng):
     for tasks in (12, 20, 52):
         work = f"one arm misses 15% of runs, the other 15% of {tasks} tasks, 5 epochs: solve_rate"
         yield false_claims(work, claims(experiments(world, rng, tasks, 5), "solve_rate"))
+
+
+def blank_misses(rng):
+    """The arms are copies, but cairn's table lacks the tokens of some of its misses."""
+    for share in (0.3, 1):
+        runs = World(misses=(0.4, 0.4)).runs(rng, 52 * EXPERIMENTS)
+        is_lost = (runs["arm"] == "cairn") & (runs["status"] != "solved")
+        is_lost &= rng.random(len(runs)) < share
+        each = cut_up(runs.assign(total_tokens=runs["total_tokens"].mask(is_lost)), 52)
+        work = f"identical arms, 52 tasks, {share:.0%} of one's misses have no tokens: tokens"
+        yield false_claims(work, claims(each, "tokens"))
+
+
+def partial_scores(rng):
+    """Tasks of four parts, a third of which come right, with calls that grow with the time."""
+    for tasks in (8, 16):
+        runs = World(misses=(0, 0)).runs(rng, tasks * EXPERIMENTS)
+        parts = rng.binomial(4, 1 / 3, len(runs)) * (runs["status"] == "solved")
+        runs = runs.assign(
+            score=parts / 4,
+            status=runs["status"].mask((runs["status"] == "solved") & (parts < 4), "unsolved"),
+            critical_calls=np.ceil(runs["seconds"] / 60),
+        )
+        each = cut_up(runs, tasks)
+        for key in ("score", "critical_calls", "tokens_per_score"):
+            work = f"identical arms, partial scores, {tasks} tasks: {key}"
+            yield false_claims(work, claims(each, key))
 
 
 def trends(rng):
@@ -203,7 +230,7 @@ def slopes(rng):
 
 STUDIES = (
     *(identical_arms, repeated_looks, suites, false_sameness, equal_on_average, trends),
-    *(steady_estimates, real_noise, until_decided, slopes),
+    *(steady_estimates, real_noise, until_decided, slopes, blank_misses, partial_scores),
 )
 
 

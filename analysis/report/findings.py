@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..compare import Analysis
 from ..stats.intervals import Interval
 from ..stats.measures import MEASURES, Measure
-from ..stats.verdicts import IN_DOUBT, Verdict
+from ..stats.verdicts import BLANKS, IN_DOUBT, Verdict
 from . import wording
 
 _MEANS = {
@@ -18,6 +18,8 @@ _MEANS = {
     "tokens": wording.tokens,
     "tokens_with_cancelled": wording.tokens,
     "cost": wording.dollars,
+    "tokens_per_score": wording.tokens,
+    "cost_per_score": wording.dollars,
 }
 
 
@@ -67,7 +69,7 @@ class Finding:
     @property
     def doubt(self) -> str:
         """The bounds, where they are why there is no verdict."""
-        is_why = self.verdict.withheld_because == IN_DOUBT and self.bounds
+        is_why = self.verdict.withheld_because in (IN_DOUBT, BLANKS) and self.bounds
         return f"or as wide as {self.bounds}" if is_why else ""
 
     @property

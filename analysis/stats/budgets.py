@@ -10,7 +10,6 @@ from .intervals import Interval
 from .pairs import SIDES
 
 BUDGET_QUANTILES = (0.5, 0.9, 1.0)
-_CUT_SHORT = ("token_cap", "cost_cap", "stopped")
 
 
 @dataclass(frozen=True)
@@ -35,21 +34,26 @@ def solved_curve(runs: pd.DataFrame, figure: str) -> Curve:
     """The Kaplan-Meier curve of one arm's scored runs, against `seconds` or `tokens`.
 
     A run that a limit cut short is censored there. One that gave up or used its last attempt
-    stays a miss at every budget: censoring it would credit an arm for quitting early.
+    stays a miss at every budget: censoring it would credit an arm for quitting early. Runs with
+    the figure stand for those that ended as they did and lack it, so blanks move no solve rate.
     """
+    count, known_share = len(runs), runs[figure].notna().groupby(runs["status"]).mean()
     runs = runs.dropna(subset=figure)
+    weight = 1 / known_share[runs["status"]].to_numpy()
     is_solved = (runs["status"] == "solved").to_numpy()
-    was_cut = (runs["status"] == "timeout") | runs["end_reason"].isin(_CUT_SHORT)
-    is_censored = was_cut.to_numpy() & ~is_solved
+    is_censored = runs["cut_short"].to_numpy()
     amounts = runs[figure]
     if figure == "seconds":
         amounts = amounts.mask(is_censored & (runs["status"] != "timeout"), runs["elapsed"])
         amounts = amounts.fillna(0)
 
     spent, step = np.unique(amounts.to_numpy(), return_inverse=True)
-    solved, censored = np.bincount(step, is_solved), np.bincount(step, is_censored)
+    solved, censored = (
+        np.bincount(step, weight * is_solved),
+        np.bincount(step, weight * is_censored),
+    )
     gone = solved + censored
-    at_risk = len(runs) - (np.cumsum(gone) - gone)
+    at_risk = count - (np.cumsum(gone) - gone)
     return Curve(spent, 1 - np.cumprod(1 - solved / at_risk), censored > 0)
 
 

@@ -30,6 +30,9 @@ class Measure:
     kind: Literal["share", "score", "solves", "price"]
     estimate: Estimator
     is_timed: bool = False
+    spent: str = ""
+    """For a price, the figure of a `Side` that is spent, and in `bought` the one that it buys."""
+    bought: str = "bought"
 
     @property
     def is_ratio(self) -> bool:
@@ -72,16 +75,18 @@ def _critical_calls(sample: Sample, scale: ScoreRange, alpha: float, seed: int) 
     return ratio_of_solves(*calls, sample.task, alpha, seed)
 
 
-def _price(name: str, figure: str, lower: str, higher: str) -> Measure:
-    def estimate(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
-        baseline, arm = sample.baseline, sample.arm
-        spent = getattr(baseline, figure), getattr(arm, figure)
-        return ratio_of_prices(spent, (baseline.bought, arm.bought), sample.task, alpha, seed)
+def _price(name: str, spent: str, lower: str, higher: str, *, per_score: bool = False) -> Measure:
+    bought, unit = ("earned", "for its score") if per_score else ("bought", "per solve")
 
-    return Measure(name, f"{lower} per solve", f"{higher} per solve", "price", estimate)
+    def estimate(sample: Sample, scale: ScoreRange, alpha: float, seed: int) -> Effect:
+        return ratio_of_prices(sample.both(spent), sample.both(bought), sample.task, alpha, seed)
+
+    words = f"{lower} {unit}", f"{higher} {unit}"
+    return Measure(name, *words, "price", estimate, spent=spent, bought=bought)
 
 
 _TOKENS = "uses fewer tokens", "uses more tokens"
+_COST = "costs less", "costs more"
 
 MEASURES = {
     "solve_rate": Measure("solve rate", "solves fewer", "solves more", "share", _solve_rate),
@@ -108,5 +113,11 @@ MEASURES = {
     "tokens_with_cancelled": _price(
         "tokens with cancelled calls", "tokens_with_cancelled", *_TOKENS
     ),
-    "cost": _price("cost per solve", "cost", "costs less", "costs more"),
+    "cost": _price("cost per solve", "cost", *_COST),
+    "tokens_per_score": _price(
+        "tokens per full score", "tokens_with_cancelled", *_TOKENS, per_score=True
+    ),
+    "cost_per_score": _price("cost per full score", "cost", *_COST, per_score=True),
 }
+PER_SCORE = {"tokens": "tokens_per_score", "cost": "cost_per_score"}
+"""For each price of a solve, the one that gives credit for a part of the score."""

@@ -21,8 +21,10 @@ EARLY, LATE = 0.9, 1.01
 """A run that ends between these shares of a cutoff ends at that cutoff."""
 
 _QUICKEST = 0.01
+_LIMITS = ("token_cap", "cost_cap", "stopped")
 _PAIRED = """excluded started cutoff_seconds elapsed quickest slowest doubtful score critical_calls
-cancelled_tokens_estimate voided_tokens voided_cost time_limit has_scores""".split()  # noqa: SIM905
+cancelled_tokens_estimate voided_tokens voided_cost time_limit has_scores status
+cut_short""".split()  # noqa: SIM905
 
 
 def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
@@ -44,6 +46,7 @@ def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
     return runs.assign(
         excluded=np.select([is_unscored, is_assisted], [runs["status"], "assisted"], ""),
         solved=solved.astype(float),
+        cut_short=~solved & ((runs["status"] == "timeout") | runs["end_reason"].isin(_LIMITS)),
         wall_seconds=wall,
         elapsed=own,
         quickest=np.maximum(own - waited, _QUICKEST * own),

@@ -12,6 +12,9 @@ from .pairs import LATE
 
 Luck = Literal["as it was", "worst", "best"]
 
+_BLANK_SPREAD = 2
+"""A blank may be this many times more, or less, than the mean of the runs that ended as it did."""
+
 
 @dataclass(frozen=True)
 class Side:
@@ -22,8 +25,9 @@ class Side:
     finish: np.ndarray
     """When it had its answer. Infinite for a miss."""
     seconds: np.ndarray
-    """Of a solve. NaN for a miss, as `critical_calls` is."""
+    """Of a solve. NaN for a miss."""
     critical_calls: np.ndarray
+    """Of a solve, or of a run that ended by itself and earned a part of the score."""
     cutoff: np.ndarray
     """Beyond this a solve would not have been seen. Infinite if nothing was cut off."""
     tokens: np.ndarray
@@ -31,6 +35,8 @@ class Side:
     cost: np.ndarray
     bought: np.ndarray
     """The solves that its spending bought."""
+    earned: np.ndarray
+    """The share of the best score that its spending bought."""
 
     def __getitem__(self, kept: np.ndarray) -> "Side":
         return Side(*(getattr(self, each.name)[kept] for each in fields(self)))
@@ -44,6 +50,10 @@ class Sample:
 
     def __getitem__(self, kept: np.ndarray) -> "Sample":
         return Sample(self.task[kept], self.baseline[kept], self.arm[kept])
+
+    def both(self, figure: str) -> tuple[np.ndarray, np.ndarray]:
+        """The baseline's, and the arm's."""
+        return getattr(self.baseline, figure), getattr(self.arm, figure)
 
 
 @dataclass(frozen=True)
@@ -97,10 +107,17 @@ def _side(pairs: pd.DataFrame, side: str, other: str, luck: Luck, scale: ScoreRa
         cutoff = np.full(len(pairs), np.inf)
     time = column({"as it was": "elapsed", "worst": "slowest", "best": "quickest"}[luck])
     seconds, finish = np.where(solved, time, np.nan), np.where(solved, time, np.inf)
-    tokens, cost, bought = column("tokens"), column("cost"), solved
-    if (solved & (tokens == 0)).any():  # No solve is free, so here zero stands for a blank.
-        tokens = np.where(tokens > 0, tokens, np.nan)
-    calls = np.where(solved, column("critical_calls"), np.nan)
+    bought, earned = solved, (score - scale[0]) / (scale[1] - scale[0])
+    earned = np.where(unscored, 0, np.where(np.isnan(earned), solved, earned))
+    has_answer = solved | ((earned > 0) & (column("cut_short") == 0))
+    calls = np.where(has_answer, column("critical_calls"), np.nan)
+    # No run is free, so zero tokens stand for a blank, unless its calls were all cancelled.
+    cancelled, status = column("cancelled_tokens_estimate"), pairs[f"{side}_status"].to_numpy()
+    is_free = (column("tokens") + cancelled == 0) & ~unscored
+    tokens, cost = (
+        _filled(np.where(is_free & (spent == 0), np.nan, spent), status, unscored, luck)
+        for spent in (column("tokens"), column("cost"))
+    )
     if luck == "worst":
         # Faults strike long runs most. One that had already fallen behind counts as that slow.
         seconds = np.where(unscored & (time > column("elapsed", other)), time, seconds)
@@ -110,6 +127,7 @@ def _side(pairs: pd.DataFrame, side: str, other: str, luck: Luck, scale: ScoreRa
     elif luck == "best":
         finish = np.where((doubtful & ~solved) | np.isnan(finish), 0, finish)
         solved, bought = solved | doubtful, solved | unscored
+        earned = np.where(unscored, 1, earned)
     if luck != "as it was":
         score = np.where(has_scores & doubtful, scale[luck == "best"], score)
     return Side(
@@ -120,7 +138,25 @@ def _side(pairs: pd.DataFrame, side: str, other: str, luck: Luck, scale: ScoreRa
         critical_calls=calls,
         cutoff=cutoff,
         tokens=tokens,
-        tokens_with_cancelled=tokens + column("cancelled_tokens_estimate"),
+        tokens_with_cancelled=tokens + cancelled,
         cost=cost,
         bought=bought.astype(float),
+        earned=earned,
     )
+
+
+def _filled(spent: np.ndarray, status: np.ndarray, unscored: np.ndarray, luck: Luck) -> np.ndarray:
+    """`spent`, with what each blank may have been at this `luck`.
+
+    Blanks gather on timeouts, which cost most and buy nothing, so leaving them out flatters an arm.
+    Where most of the runs that ended one way are blank, nothing limits what those spent.
+    """
+    is_blank = np.isnan(spent) & ~unscored
+    if luck == "as it was" or not is_blank.any() or np.isnan(spent).all():
+        return spent
+    alike = pd.Series(spent).groupby(status)
+    is_typical = 2 * alike.transform("count") >= alike.transform("size")
+    mean = alike.transform("mean").to_numpy()
+    if luck == "worst":
+        return np.where(is_blank, np.where(is_typical, mean * _BLANK_SPREAD, np.inf), spent)
+    return np.where(is_blank, np.where(is_typical, mean / _BLANK_SPREAD, 0), spent)

@@ -14,13 +14,15 @@ from . import intervals
 from .effects import Effect, NoEffect
 from .intervals import Interval
 from .looks import FIRST_ALPHA, Look
-from .measures import MEASURES, Measure
+from .measures import MEASURES, PER_SCORE, Measure
 from .sample import Evidence, Sample
 
 NEGLIGIBLE = 0.1
 """A ratio within 10%, or a difference within a tenth of its scale, is about the same."""
 IN_DOUBT = "waiting, errors, refusals or retries could have decided it"
 EASY_TASKS = "the arm that solves less saves on tasks that it misses"
+LESS_WORK = "the arm with fewer calls also scores less on those tasks"
+BLANKS = "the runs that lack this figure could have decided it"
 QUEUED = "the embedded model queues all slots on one CPU"
 
 Outcome = Literal["lower", "higher", "same", "inconclusive", "withheld"]
@@ -69,20 +71,23 @@ class Standard:
 def judge(evidence: Evidence, standard: Standard, *, timed: bool = True) -> dict[str, Verdict]:
     """A verdict for each of `MEASURES`."""
     verdicts: dict[str, Verdict] = {}
-    none_cancelled = all(
-        np.array_equal(side.tokens, side.tokens_with_cancelled, equal_nan=True)
-        for side in (evidence.seen.baseline, evidence.seen.arm)
+    seen = evidence.seen
+    none_cancelled = np.array_equal(
+        seen.both("tokens"), seen.both("tokens_with_cancelled"), equal_nan=True
     )
+    is_all_or_nothing = np.array_equal(seen.both("earned"), seen.both("bought"))
     for key, measure in MEASURES.items():
         if measure.is_timed and not timed:
             verdicts[key] = Verdict("withheld", withheld_because=QUEUED)
         elif key == "tokens_with_cancelled" and none_cancelled:
             verdicts[key] = verdicts["tokens"]
+        elif key in PER_SCORE.values() and is_all_or_nothing:
+            verdicts[key] = verdicts[measure.spent]
         else:
             verdicts[key] = weigh(evidence, measure, standard)
     # Every measure is one more chance to tell two copies of one arm apart by luck.
     claimed = [key for key, verdict in verdicts.items() if verdict.is_difference]
-    if not claimed or _runs_differ(evidence.seen, standard.alone("runs")):
+    if not claimed or _runs_differ(seen, standard.alone("runs")):
         return verdicts
     strict = {key: weigh(evidence, MEASURES[key], standard.alone(key)) for key in claimed}
     return verdicts if any(each.is_difference for each in strict.values()) else verdicts | strict
@@ -131,10 +136,11 @@ def weigh(evidence: Evidence, measure: Measure, standard: Standard) -> Verdict:
 
     span = measure.span(evidence.scale)
     margin = math.log1p(NEGLIGIBLE) if measure.is_ratio else NEGLIGIBLE * span
-    outcome, bounds = (
-        _outcome(effect.interval, margin),
-        _bounds(evidence, measure, effect, standard),
+    outcome = _outcome(effect.interval, margin)
+    is_unlimited = measure.kind == "price" and any(
+        np.isinf(sample.both(measure.spent)).any() for sample in evidence.extremes
     )
+    bounds = None if is_unlimited else _bounds(evidence, measure, effect, standard)
     unscale = math.exp if measure.is_ratio else float
     verdict = Verdict(
         outcome=outcome,
@@ -148,6 +154,8 @@ def weigh(evidence: Evidence, measure: Measure, standard: Standard) -> Verdict:
         else None,
         confidence=1 - standard.alpha,
     )
+    if is_unlimited:
+        return replace(verdict, outcome="withheld", withheld_because=BLANKS)
     if outcome == "inconclusive":
         alpha = standard.look.following.alpha / standard.claims
         size = max(abs(effect.estimate), margin)
@@ -159,7 +167,11 @@ def weigh(evidence: Evidence, measure: Measure, standard: Standard) -> Verdict:
             tasks, epochs = max(tasks, least), None
         return replace(verdict, tasks_needed=tasks, epochs_needed=epochs)
     if _outcome(bounds, margin) != outcome:
-        return replace(verdict, outcome="withheld", withheld_because=IN_DOUBT)
+        has_blanks = measure.kind == "price" and np.isnan(seen.both(measure.spent)).any()
+        why = BLANKS if has_blanks else IN_DOUBT
+        return replace(verdict, outcome="withheld", withheld_because=why)
+    if measure is MEASURES["critical_calls"] and _is_shorter_for_less(seen, outcome):
+        return replace(verdict, outcome="withheld", withheld_because=LESS_WORK)
     if measure.kind == "price" and _saves_by_missing(evidence, measure, outcome, standard):
         return replace(verdict, outcome="withheld", withheld_because=EASY_TASKS)
     return verdict
@@ -209,15 +221,27 @@ def _saves_by_missing(
     So where the cheaper arm solves less, its saving must also show on the tasks that it solves.
     """
     seen = evidence.seen
-    cheaper, dearer = (seen.arm, seen.baseline)[:: 1 if outcome == "lower" else -1]
-    if outcome == "same" or cheaper.solved.mean() >= (1 - NEGLIGIBLE) * dearer.solved.mean():
+    dearer, cheaper = seen.both(measure.bought)[:: 1 if outcome == "lower" else -1]
+    if outcome == "same" or cheaper.mean() >= (1 - NEGLIGIBLE) * dearer.mean():
         return False
-    its_own = seen[np.isin(seen.task, seen.task[cheaper.solved > 0])]
+    its_own = seen[np.isin(seen.task, seen.task[cheaper > 0])]
     try:
         effect = _effect(its_own, evidence.scale, measure, standard)
     except NoEffect:
         return True
     return _outcome(effect.interval, 0) != outcome
+
+
+def _is_shorter_for_less(seen: Sample, outcome: Outcome) -> bool:
+    """An arm that answers a quarter of a task needs few calls, and has no merit in that."""
+    compared = np.intersect1d(*(seen.task[calls > 0] for calls in seen.both("critical_calls")))
+    longer, shorter = [
+        np.where(side.solved, 1, side.earned)[
+            np.isin(seen.task, compared) & (side.critical_calls > 0)
+        ]
+        for side in (seen.baseline, seen.arm)
+    ][:: 1 if outcome == "lower" else -1]
+    return outcome != "same" and shorter.mean() < (1 - NEGLIGIBLE) * longer.mean()
 
 
 def _outcome(interval: Interval | None, margin: float) -> Outcome:
