@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..harness.errors import Refusal
 from ..harness.record.columns import STATUSES, ScoreRange
+from .reading.models import roles_of
 from .reading.population import choose_baseline, one_population, score_scale, shared_epochs
 from .reading.records import Records, read_records, with_voided
 from .reading.runs import PAIR, check_runs
@@ -18,7 +19,7 @@ from .stats.fit import Fit, fit_points
 from .stats.groups import EFFORT_BOUNDS, Group, by_effort, by_suite
 from .stats.looks import Look
 from .stats.measures import PER_SCORE
-from .stats.pairs import TASK, far_apart, held_out_points, pair_up, score, task_points
+from .stats.pairs import SIDES, TASK, far_apart, held_out_points, pair_up, score, task_points
 from .stats.sample import Evidence, gather
 from .stats.verdicts import BLANKS, Standard, Verdict, judge
 from .traces.breakdown import Breakdown, break_down
@@ -27,6 +28,8 @@ from .traces.queueing import Queueing, find_queueing
 
 @dataclass(frozen=True)
 class ArmTotals:
+    model: str
+    """As the table has it: one model, or `ROLE=MODEL; ROLE=MODEL`."""
     runs: int
     statuses: dict[str, int]
     out_of_attempts: int
@@ -59,6 +62,8 @@ class Comparison:
     """One arm against the baseline."""
 
     arm: str
+    same_models: bool
+    """If not, more than coordination differs, and only dollars compare what the two spent."""
     pairs: pd.DataFrame
     left_out: pd.DataFrame
     far_apart: pd.DataFrame
@@ -79,7 +84,8 @@ class Analysis:
     """Every run, as `pairs.score` leaves it."""
     baseline: str
     source: str
-    model: str
+    models: list[str]
+    """Each model that any arm has, the baseline's first."""
     timed: bool
     """Whether times can be compared. The embedded model's cannot."""
     bounds: tuple[int, ...]
@@ -92,6 +98,10 @@ class Analysis:
     records: Records
     queueing: dict[str, Queueing]
 
+    @property
+    def model(self) -> str:
+        return ", ".join(self.models)
+
     @cached_property
     def scored(self) -> pd.DataFrame:
         return self.runs[self.runs["excluded"] == ""]
@@ -101,14 +111,19 @@ class Analysis:
         """The measures that no run has a figure for. A score that only says solved is none."""
         runs = self.scored
         scores = runs["score"].where(runs["score"] != runs["solved"])
-        figures = {"score": scores, "critical_calls": runs["critical_calls"], "cost": runs["cost"]}
+        figures = {
+            "score": scores,
+            "critical_calls": runs["critical_calls"],
+        }
+        figures["cost"] = runs["cost"].where(runs["cost"] > 0)
         lacking = {key for key, values in figures.items() if values.isna().all()}
         return lacking | {PER_SCORE[key] for key in PER_SCORE if lacking & {key, "score"}}
 
     @cached_property
     def breakdowns(self) -> dict[str, Breakdown]:
         """Of the arms whose runs have their files."""
-        each = {arm: break_down(self.scored[self.scored["arm"] == arm]) for arm in self.arms}
+        runs, graded = self.scored, "score" not in self.unrecorded
+        each = {arm: break_down(runs[runs["arm"] == arm], graded=graded) for arm in self.arms}
         return {arm: breakdown for arm, breakdown in each.items() if breakdown}
 
 
@@ -146,7 +161,9 @@ def analyse(
     runs = runs if is_checked else check_runs(runs)
     records = read_records(runs)
     runs = with_voided(one_population(runs, model, records), records.voided)
-    timed = not runs["model"].str.startswith("local/").any()
+    casts = {arm: roles_of(cast) for arm, cast in runs.groupby("arm")["model"].first().items()}
+    labels = (label for cast in casts.values() for label in cast.values())
+    timed = not any(name.startswith("local/") for name in (*labels, *records.model_names))
     queueing = find_queueing(runs) if timed else {}
     queued = runs["arm"].map({arm: each.share for arm, each in queueing.items()}) * runs["seconds"]
     if not timed:  # The workers took turns, which may be why a team met the cutoff.
@@ -156,7 +173,6 @@ def analyse(
     names = sorted(runs["arm"].unique())
     baseline = choose_baseline(names, baseline, records.first_arm)
     others = [name for name in names if name != baseline]
-    models = runs.groupby("arm")["model"].first()[[baseline, *others]].unique().tolist()
     look = Look(looks) if looks else records.look or Look(shared_epochs(runs))
     standard = Standard(look, claims=max(len(others), 1), seed=seed)
     scale = score_scale(runs, records, score_range)
@@ -164,7 +180,7 @@ def analyse(
         runs=runs,
         baseline=baseline,
         source=str(runs["source"].iloc[0]) or "unstated",
-        model=", ".join(filter(None, models)),
+        models=list(dict.fromkeys(m for arm in (baseline, *others) for m in casts[arm].values())),
         timed=timed,
         bounds=tuple(bounds),
         seed=seed,
@@ -197,7 +213,12 @@ def _compare(
     solves = solves_for_trend(pairs, evidence, verdicts["time"])
     rng = np.random.default_rng(standard.seed)
 
-    has_spending = all(verdicts[key].withheld_because != BLANKS for key in PER_SCORE)
+    same_models = len({all_pairs[f"{side}_model"].dropna().iloc[0] for side in SIDES}) == 1
+    spendings = [
+        spent
+        for spent in (("cost", "tokens") if same_models else ("cost",))
+        if verdicts[spent].withheld_because != BLANKS
+    ]
 
     def trend(grouped: pd.DataFrame, fitted: pd.DataFrame, alpha: float) -> Trend:
         fit = fit_points(fitted, rng, alpha)
@@ -207,6 +228,7 @@ def _compare(
 
     return Comparison(
         arm=arm,
+        same_models=same_models,
         pairs=pairs,
         left_out=all_pairs.loc[~is_whole, [*PAIR, "reason"]],
         far_apart=far_apart(pairs),
@@ -217,11 +239,11 @@ def _compare(
             else judge(evidence.of_tasks(tasks), for_a_suite, timed=timed)
             for suite, tasks in suites.items()
         },
-        best_of=best_of(pairs, standard, timed=timed) if has_spending else None,
+        best_of=best_of(pairs, spendings, standard, timed=timed),
         suites=by_suite(points),
         same_run=trend(points, points, 0.05),
         held_out=None if held_out.empty else trend(held_out, solves, standard.alpha),
-        budgets=matched_budgets(pairs, standard.seed) if has_spending else [],
+        budgets=matched_budgets(pairs, standard.seed) if "tokens" in spendings else [],
     )
 
 
@@ -240,6 +262,7 @@ def _totals(runs: pd.DataFrame) -> ArmTotals:
         return float(by_task.mean()) if by_task.notna().any() else None
 
     return ArmTotals(
+        model=str(runs["model"].iloc[0]),
         runs=len(runs),
         statuses={status: int((runs["status"] == status).sum()) for status in STATUSES},
         out_of_attempts=int((runs["end_reason"] == "no_attempts").sum()),

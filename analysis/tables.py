@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..harness.record.columns import STATUSES
-from .compare import Analysis
+from .compare import Analysis, Comparison
 from .report import findings, sentences, wording
 from .report.table import Column, Table
 from .report.wording import count, minutes, percent, times, tokens
 from .stats.groups import Group
 from .stats.pairs import SIDES
-from .stats.verdicts import Verdict
 from .traces.breakdown import USES_OF_TIME
 
 _PAIR_COLUMNS = [Column("Arm"), Column("Suite"), Column("Task"), Column("Epoch", str)]
@@ -28,12 +27,13 @@ def verdicts(analysis: Analysis) -> Table:
     rows = [
         [arm, *row]
         for arm, comparison in analysis.comparisons.items()
-        for row in _verdict_rows(analysis, comparison.verdicts)
+        for row in _verdict_rows(analysis, comparison)
     ]
     note = (
-        "A ratio is arm / baseline. Time and critical calls are on tasks that both solve. Tokens "
-        "and cost are all that was spent over all that was solved. The bounds allow for whatever "
-        f"waiting, errors, refusals and retries may have changed. {sentences.level(analysis)}"
+        "A ratio is arm / baseline. Time is on tasks that both solve, and critical calls on those "
+        "where both earn any of the score. Tokens and cost are all that was spent over all that "
+        "was solved, or scored. The bounds allow for whatever waiting, errors, refusals, retries "
+        f"and blanks may have changed. {sentences.level(analysis)}"
     )
     columns = [Column("Arm"), *_verdict_columns(analysis)]
     title = f"Each arm against {analysis.baseline}"
@@ -44,9 +44,9 @@ def verdicts_by_suite(analysis: Analysis) -> Table:
     rows = [
         [arm, suite, *row]
         for arm, comparison in analysis.comparisons.items()
-        for suite, verdicts in comparison.verdicts_by_suite.items()
+        for suite in comparison.verdicts_by_suite
         if len(comparison.verdicts_by_suite) > 1
-        for row in _verdict_rows(analysis, verdicts)
+        for row in _verdict_rows(analysis, comparison, suite)
     ]
     columns = [Column("Arm"), Column("Suite"), *_verdict_columns(analysis)]
     note = "The intervals are wider than for all tasks together, so that they hold over all suites."
@@ -59,8 +59,11 @@ def _verdict_columns(analysis: Analysis) -> list[Column]:
     return [Column("Measure"), Column("Verdict"), *numbers, Column("Remark")]
 
 
-def _verdict_rows(analysis: Analysis, verdicts: dict[str, Verdict]) -> Iterator[list[Any]]:
-    for each in findings.of(analysis, verdicts).values() if verdicts["solve_rate"].tasks else ():
+def _verdict_rows(
+    analysis: Analysis, comparison: Comparison, suite: str | None = None
+) -> Iterator[list[Any]]:
+    found = findings.of(analysis, comparison, suite)
+    for each in found.values() if found["solve_rate"].all_tasks else ():
         figures = [each.verdict.tasks, *each.means, each.effect, each.interval, each.bounds or None]
         known = each.verdict.estimate is not None
         shown = figures if known else [None] * len(figures)
@@ -88,9 +91,9 @@ def why(analysis: Analysis) -> Table:
         for arm, each in analysis.breakdowns.items()
     ]
     note = (
-        "Means over each arm's own solves, or over its misses if it has none. The path is the "
-        "chain of work that the answer waited for. Work led nowhere if no chain of cited facts "
-        "joins it to the answer."
+        f"Means over each arm's own {sentences.success(analysis)}s, or over its misses if it has "
+        "none. The path is the chain of work that the answer waited for. Work led nowhere if no "
+        "chain of cited facts joins it to the answer."
     )
     return new_table(analysis, "why", "Where the time and tokens went", columns, rows, note)
 
@@ -157,7 +160,10 @@ def arms(analysis: Analysis) -> Table:
         ]
         for arm, each in analysis.arms.items()
     ]
-    note = "Means are over each arm's own scored tasks. A miss counts as the cutoff."
+    note = (
+        "Means are over each arm's own scored tasks, and leave blank figures out. A miss counts "
+        "as the cutoff."
+    )
     return new_table(analysis, "arms", "Each arm's runs", columns, rows, note)
 
 

@@ -26,10 +26,19 @@ def _verdict(folder: Path, version: object) -> dict[str, Any]:
     from ..analysis.report.caveats import caveats
 
     analysis = analyse(read_runs([folder]))
+    own = sentences.models(analysis, analysis.baseline)
     return {
         "arms": [
-            {"verdict": sentences.overall(analysis, each), "why": sentences.why(analysis, arm)}
+            {
+                "verdict": sentences.overall(analysis, each),
+                "models": sentences.models(analysis, arm),
+                "why": sentences.why(analysis, arm),
+            }
             for arm, each in analysis.comparisons.items()
         ],
-        "notes": [*caveats(analysis), sentences.level(analysis)],
+        "notes": [
+            *([f"{analysis.baseline}: {own}"] if own else []),
+            *caveats(analysis),
+            sentences.level(analysis),
+        ],
     }

@@ -1,22 +1,18 @@
-"""Figures of all arms at once: verdicts, solved share, and the time-cost frontier."""
+"""Figures of all arms at once: solved share, and the time-cost frontier."""
 
-import math
 from collections.abc import Sequence
-from itertools import zip_longest
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from ..compare import Analysis
-from ..report import findings, wording
+from ..report import wording
 from ..report.sentences import FEW_ARMS
 from ..stats.budgets import solved_curve
-from ..stats.measures import MEASURES
 from .marks import label_at_right
 from .picture import (
-    CHARCOAL,
     GREY,
     MANY_POINTS,
     Picture,
@@ -29,69 +25,12 @@ from .picture import (
     time_unit,
 )
 
-_PANELS_A_ROW = 3
-
-
-@styled()
-def verdicts(analysis: Analysis) -> Picture | None:
-    arms = list(analysis.comparisons)
-    shown = {
-        key
-        for comparison in analysis.comparisons.values()
-        for key, finding in findings.of(analysis, comparison.verdicts).items()
-        if finding.verdict.estimate is not None
-    }
-    keys = [key for key in MEASURES if key in shown - {"tokens_with_cancelled"}]
-    if not keys:
-        return None
-    rows = math.ceil(len(keys) / _PANELS_A_ROW)
-    figure = new_figure(analysis, 0.3 + rows * (0.75 + 0.24 * len(arms)))
-    grid = figure.subplots(rows, math.ceil(len(keys) / rows), sharey=True, squeeze=False)
-    for axes, key in zip_longest(grid.flat, keys):
-        if key:
-            _verdict_panel(axes, analysis, key)
-        else:
-            axes.set_axis_off()
-    grid[0, 0].set_yticks(range(len(arms)), map(short, arms))
-    grid[0, 0].set_ylim(len(arms) - 0.4, -0.6)
-    caption = (
-        "Paired differences, with their intervals. A filled mark is a difference that the data "
-        "show. A mark with no bar has too few tasks for an interval."
-    )
-    return Picture("verdicts", caption, figure)
-
-
-def _verdict_panel(axes: Axes, analysis: Analysis, key: str) -> None:
-    measure = MEASURES[key]
-    scale, equal = 100 if measure.kind == "share" else 1, float(measure.is_ratio)
-    extent = [equal]
-    for row, (arm, comparison) in enumerate(analysis.comparisons.items()):
-        verdict = comparison.verdicts[key]
-        if verdict.estimate is None:
-            continue
-        colour = arm_colour(analysis, arm)
-        ends = [scale * end for end in verdict.interval or ()]
-        fill = colour if verdict.is_difference else "white"
-        axes.plot(ends, [row] * len(ends), color=colour, linewidth=1.6)
-        axes.plot(scale * verdict.estimate, row, "o", color=colour, mfc=fill, markersize=5)
-        extent += [scale * verdict.estimate, *ends]
-    axes.axvline(equal, color=CHARCOAL, linewidth=0.6, zorder=1)
-    axes.set_title(measure.name.capitalize())
-    axes.tick_params(axis="y", length=0)
-    axes.spines["left"].set_visible(False)
-    if measure.is_ratio:
-        log_axis(axes, "x", extent, lambda value: f"{value:g}{wording.TIMES}", most_ticks=4)
-        axes.set_xlabel(f"arm / {wording.clip(analysis.baseline, 12)}")
-    else:
-        reach = 1.1 * max(scale / 10, *map(abs, extent))
-        axes.set(xlim=(-reach, reach), xlabel="difference, points" if scale > 1 else "difference")
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5, 10)))
-
 
 @styled()
 def solved_share(analysis: Analysis) -> Picture | None:
     scored = analysis.scored
     spendings = [spent for spent in ("seconds", "tokens") if (scored[spent] > 0).any()]
+    spendings = [spent for spent in spendings if analysis.timed or spent != "seconds"]
     if not spendings:
         return None
     # Many curves in one panel are a tangle, so each arm then gets a row, beside the baseline.
@@ -146,7 +85,9 @@ def frontier(analysis: Analysis) -> Picture | None:
     seconds = {arm: 60 * (each.mean_minutes or 0) for arm, each in ran.items()}
     unit, units = time_unit(max(seconds.values(), default=0))
     spots = {arm: (cost, seconds[arm] / unit) for arm, cost in costs.items() if cost}
-    if len(spots) < 2 or not analysis.timed:
+    is_alike = priced or len(analysis.models) < 2
+    is_whole = analysis.scored["cost" if priced else "tokens"].notna().all()
+    if len(spots) < 2 or not (analysis.timed and is_alike and is_whole):
         return None
     height = max(2.8, 0.9 + 0.14 * len(spots))
     figure = new_figure(analysis, height)

@@ -45,7 +45,8 @@ def mark(
     axes: Axes, spots: Sequence[tuple[float, float]], style: dict[str, Any], scale: float = 1
 ) -> None:
     sized: dict[str, Any] = style | {"markersize": style["markersize"] * scale}
-    axes.plot([x for x, _ in spots], [y for _, y in spots], clip_on=False, **sized)
+    if spots:  # An empty line that is not clipped claims the figure's corner in the layout.
+        axes.plot([x for x, _ in spots], [y for _, y in spots], clip_on=False, **sized)
 
 
 def run_title(trace: Trace) -> str:

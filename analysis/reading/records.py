@@ -27,6 +27,8 @@ class Records:
     first_arm: str | None = None
     """Of the experiment's own list, which is its baseline where it has no Direct."""
     arms_chose_models: bool = False
+    model_names: frozenset[str] = frozenset()
+    """Inspect's names, which a model's label in the runs table may hide."""
     problems: tuple[str, ...] = ()
     """Why a file could not be read. The report goes on without it."""
 
@@ -61,6 +63,7 @@ def read_records(runs: pd.DataFrame) -> Records:
         scales=frozenset(file.scale for file in files.values() if file.scale),
         first_arm=next((file.labels[0] for file in files.values() if file.labels), None),
         arms_chose_models=any(file.arms_chose_models for file in files.values()),
+        model_names=frozenset(name for file in files.values() for name in file.model_names),
         problems=tuple(problems),
     )
 
@@ -90,6 +93,7 @@ class _ExperimentFile:
     """For each look, the pairs that were planned, and whether it could stop before them."""
     scale: ScoreRange | None
     arms_chose_models: bool
+    model_names: list[str]
     scoring: dict[str, str]
     """The way of each suite."""
 
@@ -108,7 +112,12 @@ def _read_experiment(path: Path) -> _ExperimentFile:
                 for design in record.get("designs", ())
             ],
             (float(scale[0]), float(scale[1])) if scale else None,
-            any(arm.get("model") for arm in arms),
+            any(arm.get("model") or arm.get("models") for arm in arms),
+            [
+                str(record["models"][label]["name"])
+                for roles in record.get("roles", {}).values()
+                for label in roles.values()
+            ],
             {
                 suite: record.get("fixed", {}).get(f"suite {suite}: scoring", "checked")
                 for suite in record.get("suites", ())

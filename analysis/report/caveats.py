@@ -19,6 +19,11 @@ def caveats(analysis: Analysis) -> list[str]:
     for arm, totals in analysis.arms.items():
         if troubles := list(_troubles(totals)):
             notes.append(f"{arm}: {'; '.join(troubles)}.")
+        if (cut := totals.statuses["timeout"]) and not analysis.timed:
+            notes.append(
+                f"{arm}: {plural(cut, 'run')} reached the cutoff. Where workers were sharing the "
+                "CPU, the bounds allow that such a run could have been a solve."
+            )
     for arm, queueing in analysis.queueing.items():
         notes.append(
             f"{arm}: its calls took {wording.times(queueing.slowdown)} as long beside each other "
@@ -37,12 +42,6 @@ def _records(analysis: Analysis) -> Iterator[str]:
         yield (
             f"{arm}: it ran its own agent loop, not ours, so it differs from the other arms "
             "in more than coordination."
-        )
-    models = analysis.runs.groupby("arm")["model"].first()
-    for arm, model in models[models != models[analysis.baseline]].items():
-        yield (
-            f"{arm}: its model is {model}, and {analysis.baseline}'s is "
-            f"{models[analysis.baseline]}, so it differs in more than coordination."
         )
     if len(records.voided):
         tokens, cost = records.voided[["total_tokens", "cost_usd"]].sum()
@@ -74,7 +73,7 @@ def _troubles(totals: ArmTotals) -> Iterator[str]:
 
 
 def _verdicts(analysis: Analysis, comparison: Comparison) -> Iterator[str]:
-    found = findings.of(analysis, comparison.verdicts)
+    found = findings.of(analysis, comparison)
     time, calls = comparison.verdicts["time"], comparison.verdicts["critical_calls"]
     solved = comparison.same_run.points[[f"{side}_solved" for side in SIDES]] > 0
     theirs, ours = (solved[f"{side}_solved"] for side in SIDES)
@@ -85,6 +84,11 @@ def _verdicts(analysis: Analysis, comparison: Comparison) -> Iterator[str]:
             f"the time ratio says nothing of {len(solved) - both:,} of the {len(solved):,} tasks. "
             f"Only it solved {(ours & ~theirs).sum():,}, only {analysis.baseline} "
             f"{(theirs & ~ours).sum():,}, and neither {(~theirs & ~ours).sum():,}."
+        )
+    elif calls.tasks and (rest := len(solved) - calls.tasks) > _MANY_SOLVED_BY_ONE * calls.tasks:
+        yield (
+            f"critical calls say nothing of {rest:,} of the {len(solved):,} tasks, on which it or "
+            f"{analysis.baseline} earned nothing or was cut short."
         )
     # A verdict counts tasks alike, while a mean is led by the largest.
     if time.is_difference and (time.outcome == "lower") != (
@@ -128,7 +132,7 @@ def _blanks(analysis: Analysis) -> Iterator[str]:
     }
     for arm, counts in pd.DataFrame(lacking).groupby(scored["arm"]).sum().iterrows():
         if parts := [f"{what} in {plural(n, 'run')}" for what, n in counts.items() if n]:
-            yield f"{arm}: {listed(parts)}. A blank leaves its pair out of that measure only."
+            yield f"{arm}: {listed(parts)}."
 
 
 def _table(runs: pd.DataFrame) -> Iterator[str]:

@@ -1,14 +1,14 @@
 """A verdict in words and figures. The terminal, the tables and the page all show these."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..compare import Analysis
+from ..compare import Analysis, Comparison
 from ..stats.intervals import Interval
-from ..stats.measures import MEASURES, Measure
+from ..stats.measures import MEASURES, PER_SCORE, Measure
 from ..stats.verdicts import BLANKS, IN_DOUBT, Verdict
 from . import wording
 
+_FEW_SUITES = 4
 _MEANS = {
     "solve_rate": wording.percent,
     "score": wording.significant,
@@ -29,6 +29,7 @@ class Finding:
     verdict: Verdict
     all_tasks: int
     lower_score_is_better: bool
+    same_models: bool
 
     @property
     def measure(self) -> Measure:
@@ -41,6 +42,20 @@ class Finding:
             return "scores better" if outcome == "lower" else "scores worse"
         words = {"lower": measure.lower, "higher": measure.higher, "same": "about the same"}
         return (words | {"withheld": "no verdict"}).get(outcome, outcome)
+
+    @property
+    def is_unlike(self) -> bool:
+        """Whether it sets one model's tokens against another's, where fewer need not be better."""
+        return self.measure.spent.startswith("tokens") and not self.same_models
+
+    @property
+    def tone(self) -> str:
+        """`better` or `worse`, or else the kind of outcome."""
+        if self.is_unlike:
+            return "withheld"
+        if self.verdict.is_difference:
+            return "better" if self.is_better else "worse"
+        return self.verdict.outcome
 
     @property
     def is_better(self) -> bool:
@@ -57,7 +72,7 @@ class Finding:
     @property
     def interval(self) -> str:
         if self.verdict.interval is None:
-            return "too few solves" if self.measure.is_ratio else "too few tasks"
+            return "too few tasks"
         return self._range(self.verdict.interval)
 
     @property
@@ -88,6 +103,8 @@ class Finding:
     def remark(self) -> str:
         """Why there is no verdict, or what would give one."""
         verdict = self.verdict
+        if self.is_unlike and verdict.outcome != "withheld":
+            return "these are different models' tokens, and no measure of cost"
         if verdict.tasks_needed is None:
             return verdict.withheld_because or ""
         roughly = "about" if verdict.interval else "at least"
@@ -111,17 +128,46 @@ class Finding:
             return wording.times(value)
         if self.measure.kind == "share":
             return wording.points(value)
-        return f"{'+' if value >= 0 else ''}{wording.significant(value + 0.0)}"
+        return wording.signed(value)
 
 
-def of(analysis: Analysis, verdicts: Mapping[str, Verdict]) -> dict[str, Finding]:
-    """The verdicts worth showing: not those that no run has figures for, or that repeat another."""
+def of(analysis: Analysis, comparison: Comparison, suite: str | None = None) -> dict[str, Finding]:
+    """The verdicts worth showing: not those that no run has figures for, or that repeat another.
+
+    Where any arms' models differ, dollars come first.
+    """
+    verdicts = comparison.verdicts if suite is None else comparison.verdicts_by_suite[suite]
     repeats = {"tokens_with_cancelled": verdicts["tokens_with_cancelled"] == verdicts["tokens"]}
-    reversed_scale = analysis.scale[0] > analysis.scale[1]
+    tasks, reversed_scale = verdicts["solve_rate"].tasks, analysis.scale[0] > analysis.scale[1]
+    keys = sorted(
+        verdicts, key=lambda key: len(analysis.models) < 2 or MEASURES[key].spent != "cost"
+    )
     return {
-        key: Finding(key, verdict, verdicts["solve_rate"].tasks, reversed_scale)
-        for key, verdict in verdicts.items()
+        key: Finding(key, verdicts[key], tasks, reversed_scale, comparison.same_models)
+        for key in keys
         if key not in analysis.unrecorded
         and not repeats.get(key)
         and (analysis.timed or not MEASURES[key].is_timed)
     }
+
+
+def main(
+    analysis: Analysis, comparison: Comparison, suite: str | None = None
+) -> dict[str, Finding]:
+    """`of`, with one price for tokens and one for dollars: of the score, if it comes in parts."""
+    found = of(analysis, comparison, suite)
+    lesser = {key for key, per_score in PER_SCORE.items() if per_score in found}
+    return {k: each for k, each in found.items() if k not in {*lesser, "tokens_with_cancelled"}}
+
+
+def leading(analysis: Analysis, comparison: Comparison, suite: str | None = None) -> list[Finding]:
+    """`main`, with one measure of speed, and no tokens of unlike models."""
+    lesser = ("finish_first", "critical_calls") if analysis.timed else ()
+    found = main(analysis, comparison, suite).values()
+    return [each for each in found if each.key not in lesser and not each.is_unlike]
+
+
+def few_suites(comparison: Comparison) -> list[str]:
+    """The suites, if there are several and they fit beside the verdicts on all the tasks."""
+    suites = list(comparison.verdicts_by_suite)
+    return suites if 1 < len(suites) <= _FEW_SUITES and not comparison.pairs.empty else []

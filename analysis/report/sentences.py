@@ -1,12 +1,11 @@
 """The analysis in plain sentences: verdicts, why they fell so, and the trend with effort."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from ..compare import Analysis, Comparison
+from ..reading.models import roles_of
 from ..stats.fit import FEWEST_FOR_AN_INTERVAL
-from ..stats.measures import MEASURES
 from ..stats.pairs import SIDES
-from ..stats.verdicts import Verdict
 from ..traces.breakdown import Breakdown
 from . import findings, wording
 from .findings import Finding
@@ -15,13 +14,18 @@ from .wording import listed, percent, plural, times
 FEW_ARMS = 3
 """With more arms than this beside the baseline, each one is shown more briefly."""
 
+OTHER_MODELS = "Their models differ, so this does not show what coordination does."
+
 _NOTABLE = 0.05
 _MUCH = 0.3
+_MODELS_WIDTH = 60
 
 
 def provenance(analysis: Analysis) -> str:
     """Which kind of number this is. Every table and figure carries it."""
-    model = wording.clip(analysis.model, 60)
+    is_long = len(analysis.models) > 1 and len(analysis.model) > _MODELS_WIDTH
+    model = plural(len(analysis.models), "model") if is_long else analysis.model
+    model = wording.clip(model, _MODELS_WIDTH)
     if analysis.source == "simulated":
         return "Simulated: this says nothing about an arm's skill with a real model."
     if analysis.source == "measured":
@@ -45,15 +49,32 @@ def headlines(analysis: Analysis) -> list[str]:
     lines = [provenance(analysis)]
     if not analysis.comparisons:
         lines.append(lone_arm(analysis))
+    if own := models(analysis, analysis.baseline):
+        lines.append(f"{analysis.baseline}: {own}")
     for arm, comparison in analysis.comparisons.items():
         lines.append(overall(analysis, comparison))
+        lines += [f"  {own}" for own in [models(analysis, arm)] if own]
         if len(analysis.comparisons) <= FEW_ARMS:
-            shown = findings.of(analysis, comparison.verdicts).values()
+            shown = findings.of(analysis, comparison).values()
             lines += [f"  {each.sentence}" for each in shown if each.verdict.estimate is not None]
+            for suite in findings.few_suites(comparison):
+                found = findings.leading(analysis, comparison, suite)
+                lines.append(f"  On {suite}: {'; '.join(_clauses(found))}.")
             lines += [f"  Why: {reason}" for reason in [why(analysis, arm)] if reason]
     if analysis.comparisons and analysis.look.number > 1:
         lines.append(level(analysis))
     return lines
+
+
+def models(analysis: Analysis, arm: str) -> str | None:
+    """The arm's models, with their roles. None if every arm has the same one."""
+    if len(analysis.models) < 2:
+        return None
+    roles: dict[str, list[str]] = {}
+    for role, model in roles_of(analysis.arms[arm].model).items():
+        roles.setdefault(model, []).extend([role] if role else [])
+    named = [f"{model} as {listed(own)}" if own else model for model, own in roles.items()]
+    return f"It runs on {'; '.join(named)}."
 
 
 def lone_arm(analysis: Analysis) -> str:
@@ -81,22 +102,30 @@ def overall(analysis: Analysis, comparison: Comparison) -> str:
     opening = f"{comparison.arm} against {analysis.baseline}"
     if comparison.pairs.empty:
         return f"{opening}: no verdict, since no pair has two runs that can be scored."
-    parts = _clauses(_leading(analysis, comparison.verdicts))
-    if not analysis.timed:
-        parts.append("no verdict on time for the embedded model")
+    parts = _clauses(findings.leading(analysis, comparison))
+    if not comparison.same_models and "cost" in analysis.unrecorded:
+        parts.append("no verdict on cost, which takes prices")
     tasks = plural(len(comparison.same_run.points), "task")
-    sentences = [f"{opening}, on {tasks}: {'; '.join(parts)}."]
-    found = findings.of(analysis, comparison.verdicts)
-    again = found.get("tokens_with_cancelled")
-    if again and again.verdict.outcome != comparison.verdicts["tokens"].outcome:
-        sentences.append(f"But with cancelled calls counted: {_clauses([again])[0]}.")
-    return " ".join([*sentences, *further(analysis, comparison)])
+    return " ".join([f"{opening}, on {tasks}: {'; '.join(parts)}.", *further(analysis, comparison)])
 
 
 def further(analysis: Analysis, comparison: Comparison) -> list[str]:
     """What the verdicts on all the tasks leave unsaid."""
-    sentences = _spending_on_scores(analysis, comparison), _by_suite(analysis, comparison)
+    sentences = (
+        None if comparison.same_models else OTHER_MODELS,
+        _with_cancelled(analysis, comparison),
+        _spending_on_scores(analysis, comparison),
+        _by_suite(analysis, comparison),
+    )
     return [sentence for sentence in sentences if sentence]
+
+
+def _with_cancelled(analysis: Analysis, comparison: Comparison) -> str | None:
+    again = findings.of(analysis, comparison).get("tokens_with_cancelled")
+    shown = {each.key: each.verdict.outcome for each in findings.leading(analysis, comparison)}
+    if again is None or shown.get("tokens") in (None, again.verdict.outcome):
+        return None
+    return f"But with cancelled calls counted: {_clauses([again])[0]}."
 
 
 def _spending_on_scores(analysis: Analysis, comparison: Comparison) -> str | None:
@@ -110,6 +139,8 @@ def _spending_on_scores(analysis: Analysis, comparison: Comparison) -> str | Non
     shown |= {"tokens": lambda count: f"{wording.tokens(count)} tokens", "cost": wording.dollars}
     means = []
     for figure, show in shown.items():
+        if figure in analysis.unrecorded:
+            continue
         known = comparison.pairs.set_index("task_number")[[f"{s}_{figure}" for s in SIDES]].dropna()
         if len(known):
             means.append([show(mean) for mean in known.groupby(level=0).mean().mean()])
@@ -123,12 +154,6 @@ def _by_suite(analysis: Analysis, comparison: Comparison) -> str | None:
     exceptions = list(_exceptions(analysis, comparison))
     more = f"; and {len(exceptions) - 4} more" if len(exceptions) > 4 else ""
     return f"By suite: {'; '.join(exceptions[:4])}{more}." if exceptions else None
-
-
-def _leading(analysis: Analysis, verdicts: Mapping[str, Verdict]) -> list[Finding]:
-    speed = "time" if analysis.timed else "critical_calls"
-    found = findings.of(analysis, verdicts)
-    return [found[key] for key in ("solve_rate", "score", speed, "tokens", "cost") if key in found]
 
 
 def _clauses(found: list[Finding]) -> list[str]:
@@ -149,17 +174,22 @@ def _clauses(found: list[Finding]) -> list[str]:
 
 def _exceptions(analysis: Analysis, comparison: Comparison) -> Iterator[str]:
     """The differences that a suite shows, and all the tasks together do not."""
-    pooled = {key: verdict.outcome for key, verdict in comparison.verdicts.items()}
-    for key, measure in MEASURES.items():
-        differences = {
-            suite: each
-            for suite, verdicts in comparison.verdicts_by_suite.items()
-            for each in _leading(analysis, verdicts)
-            if each.measure is measure and each.verdict.is_difference
-        }
-        if any(each.verdict.outcome != pooled[key] for each in differences.values()):
-            for suite, each in differences.items():
+    differences = [
+        (suite, each)
+        for suite in comparison.verdicts_by_suite
+        for each in findings.leading(analysis, comparison, suite)
+        if each.verdict.is_difference
+    ]
+    for key, pooled in comparison.verdicts.items():
+        own = [(suite, each) for suite, each in differences if each.key == key]
+        if any(each.verdict.outcome != pooled.outcome for _, each in own):
+            for suite, each in own:
                 yield f"on {wording.clip(suite, 40)} it {each.outcome} ({each.effect})"
+
+
+def success(analysis: Analysis) -> str:
+    """What to call the runs that a breakdown is of."""
+    return "solve" if "score" in analysis.unrecorded else "answer"
 
 
 def why(analysis: Analysis, arm: str) -> str | None:
@@ -169,10 +199,11 @@ def why(analysis: Analysis, arm: str) -> str | None:
     theirs = analysis.breakdowns.get(analysis.baseline) if arm != analysis.baseline else None
     beside = f", to {analysis.baseline}'s {_path(analysis, theirs)}" if theirs else ""
     path = f"{_path(analysis, own)} model calls in a row"
-    clauses = [f"A {'solve' if own.solved else 'miss'} takes {path}{beside}"]
+    clauses = [f"Its mean {success(analysis) if own.solved else 'miss'} takes {path}{beside}"]
     total = sum(own.critical_seconds.values())
     longest = sorted(own.critical_seconds.items(), key=lambda item: -item[1])
-    if spent := [f"{percent(s / total)} {use}" for use, s in longest if s > 2 * _NOTABLE * total]:
+    spent = [f"{percent(s / total)} {use}" for use, s in longest if s > 2 * _NOTABLE * total]
+    if spent and analysis.timed:
         clauses.append(f"its time is {listed(spent)}")
     uses = {"planning": own.planning_token_share, "work that led nowhere": own.unused_token_share}
     if spent := [f"{percent(s)} on {use}" for use, s in uses.items() if s and s >= _NOTABLE]:
@@ -215,6 +246,15 @@ def level(analysis: Analysis) -> str:
     if look.number > 1 and analysis.records.look is None:
         return f"{sentence} This counts as look {look.number}; if it is your first, give --looks 1."
     return f"{sentence} This is look {look.number}." if look.number > 1 else sentence
+
+
+def trends(analysis: Analysis) -> dict[str, list[str]]:
+    """Each sentence on the trend with effort, and the arms that it holds for."""
+    arms: dict[str, list[str]] = {}
+    for arm, comparison in analysis.comparisons.items():
+        if not comparison.pairs.empty:
+            arms.setdefault(trend(analysis, comparison), []).append(arm)
+    return arms
 
 
 def trend(analysis: Analysis, comparison: Comparison) -> str:

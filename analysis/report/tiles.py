@@ -22,11 +22,7 @@ class Tile:
 
 
 def tiles(analysis: Analysis) -> dict[str, list[Tile]]:
-    found = {arm: findings.of(analysis, c.verdicts) for arm, c in analysis.comparisons.items()}
-    for of_arm in found.values():
-        again = of_arm.get("tokens_with_cancelled")
-        if again and again.verdict.outcome == of_arm["tokens"].verdict.outcome:
-            del of_arm[again.key]
+    found = {arm: findings.main(analysis, each) for arm, each in analysis.comparisons.items()}
     reach: dict[str, float] = {}
     for each in (finding for of_arm in found.values() for finding in of_arm.values()):
         verdict, least = each.verdict, _LEAST_REACH[each.measure.kind] or 1e-9

@@ -86,6 +86,7 @@ def _entry(run: Any, link: str | None, why_no_link: str | None = None) -> Entry:
         return Entry(f"{status} {reason}".strip(), run.status, link, why_no_link)
     parts = [
         status,
+        abs(run.score - run.solved) > 0 and f"score {wording.significant(run.score)}",
         run.elapsed >= 0 and wording.duration(run.elapsed),
         run.tokens >= 0 and f"{wording.tokens(run.tokens)} tokens",
     ]

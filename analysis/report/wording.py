@@ -63,6 +63,12 @@ def points(difference: float) -> str:
     return f"{100 * difference:+z.1f}".removesuffix(".0")
 
 
+def signed(difference: float) -> str:
+    """Two significant digits under 1, which is all that a difference in score can bear."""
+    rounded = float(f"{difference:.2g}") if abs(difference) < 1 else difference
+    return f"{'+' if rounded >= 0 else ''}{significant(rounded + 0.0)}"
+
+
 def plural(number: float, noun: str) -> str:
     return f"{count(number)} {noun}{'' if number == 1 else 's'}"
 

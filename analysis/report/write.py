@@ -11,13 +11,13 @@ from ...harness.record.columns import ScoreRange
 from ...harness.scoring.scale import Scale
 from .. import tables
 from ..compare import Analysis, analyse
-from ..figures import coordination, critical_paths, effort, overview, sessions, tradeoffs
+from ..figures import coordination, critical_paths, effort, overview, sessions, tradeoffs, verdicts
 from ..figures.picture import Picture, arm_colour, with_dark_mode
 from ..reading.runs import named_logs, read_runs
 from ..stats.groups import EFFORT_BOUNDS
 from ..traces import dag
 from ..traces.trace import Trace
-from . import paper, sentences, wording
+from . import findings, paper, sentences, wording
 from .markup import render
 from .report_folder import ReportFolder
 from .showcase import showcase
@@ -87,6 +87,7 @@ def write_report(
         analysis=analysis,
         sentences=sentences,
         wording=wording,
+        findings=findings,
         caveats=summary["caveats"],
         tiles=tiles(analysis),
         colours={arm: arm_colour(analysis, arm) for arm in analysis.arms},
@@ -146,7 +147,7 @@ def _write_figures(
             svg = base64.b64encode(with_dark_mode(files["svg"])).decode()
             shown[picture.name, arm] = _Shown(name, picture.caption, svg)
 
-    for draw in (overview.verdicts, overview.solved_share, overview.frontier):
+    for draw in (verdicts.overall, verdicts.by_suite, overview.solved_share, overview.frontier):
         save(draw(analysis))
     for arm, comparison in analysis.comparisons.items():
         for draw_arm in (tradeoffs.arrows, effort.by_effort, effort.fitted):

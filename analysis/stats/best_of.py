@@ -1,6 +1,7 @@
 """Sets an arm beside as many independent runs of the baseline as its spending would buy."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,9 +34,14 @@ class BestOf:
     time_interval: Interval | None = None
 
 
-def best_of(pairs: pd.DataFrame, standard: Standard, *, timed: bool) -> BestOf | None:
-    """None unless one run of the arm costs about two of the baseline's, or more."""
-    for spent in ("cost", "tokens"):
+def best_of(
+    pairs: pd.DataFrame, spendings: Sequence[str], standard: Standard, *, timed: bool
+) -> BestOf | None:
+    """None unless one run of the arm costs about two of the baseline's, or more.
+
+    The first of `spendings` that the pairs have figures for says what a run costs.
+    """
+    for spent in spendings:
         theirs, ours = pairs[[f"{side}_{spent}" for side in SIDES]].dropna().sum()
         if theirs > 0 and ours > 0:
             break

@@ -23,7 +23,7 @@ EARLY, LATE = 0.9, 1.01
 _QUICKEST = 0.01
 _LIMITS = ("token_cap", "cost_cap", "stopped")
 _PAIRED = """excluded started cutoff_seconds elapsed quickest slowest doubtful score critical_calls
-cancelled_tokens_estimate voided_tokens voided_cost time_limit has_scores status
+cancelled_tokens_estimate voided_tokens voided_cost time_limit has_scores status model
 cut_short""".split()  # noqa: SIM905
 
 

@@ -22,7 +22,10 @@ class Breakdown:
 
     runs: int
     solved: bool
-    """Whether those runs are the arm's solves. Only an arm without any has its misses here."""
+    """Whether those runs are the arm's solves, or with partial scores its answers.
+
+    Only an arm without any has its misses here.
+    """
     model_calls: float
     critical_calls: float
     critical_seconds: dict[str, float]
@@ -36,10 +39,14 @@ class Breakdown:
     cache_hit_share: float | None
 
 
-def break_down(runs: pd.DataFrame) -> Breakdown | None:
-    """The breakdown of one arm's scored runs. None if none of them has a file with model calls."""
-    solved = bool(runs["solved"].any())
-    runs = runs[runs["solved"] > 0] if solved else runs
+def break_down(runs: pd.DataFrame, *, graded: bool) -> Breakdown | None:
+    """The breakdown of one arm's scored runs. None if none of them has a file with model calls.
+
+    Where runs are `graded` with partial scores, the solves alone would be the easiest tasks.
+    """
+    counts = (runs["solved"] > 0) | (graded & (runs["end_reason"] == "answered"))
+    solved = bool(counts.any())
+    runs = runs[counts] if solved else runs
     total: Counter[str] = Counter()
     for trace in some_traces(runs, MOST_RUNS_READ, (Message, ToolCalled)):
         total.update(count(trace))

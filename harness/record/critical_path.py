@@ -9,6 +9,9 @@ A session follows from what it needed in order to start:
 - If it has no intent and gives the answer: also the facts that came while it worked.
 - Every session that ended between its being ready and its start: it waited for a slot or a barrier.
 
+An answer that is scored after its session ended, as under `final`, also waited for the peers that
+had finished by then: a race counts their votes.
+
 `calls` is the longest such chain in model calls, which does not depend on a provider's speed.
 `stretches` are the chain that ended last on the clock.
 """
@@ -20,7 +23,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...graph.records import Fact, Snapshot
-from .events import AnswerChecked, Event, ModelCalled, SessionEnded, SessionStarted
+from .events import AnswerChecked, Event, ModelCalled, RunEnded, SessionEnded, SessionStarted
 
 
 class Stretch(NamedTuple):
@@ -37,7 +40,7 @@ class CriticalPath:
     stretches: tuple[Stretch, ...]
     """In order. A gap between two is time in which no session on the path worked."""
     contributors: frozenset[str]
-    """The sessions that the accepted answer rests on, by the facts that were cited."""
+    """The sessions that the answer rests on, by the facts that were cited."""
 
 
 class _Moment(NamedTuple):
@@ -66,8 +69,11 @@ class _Session:
 
 
 def critical_path(events: Sequence[Event], graph: Snapshot) -> CriticalPath:
-    """The path to the accepted answer. A run without one has the path to where it got."""
+    """The path to the answer that ended the run. A run without one has the path to where it got."""
     chains = _Chains(graph)
+    answers = [event for event in events if isinstance(event, AnswerChecked)]
+    is_answered = any(isinstance(e, RunEnded) and e.end_reason == "answered" for e in events)
+    last = answers[-1] if answers and is_answered else None
     for event in events:
         if event.session is None:
             continue
@@ -79,7 +85,7 @@ def critical_path(events: Sequence[Event], graph: Snapshot) -> CriticalPath:
             chains.call(event.session, event)
         elif isinstance(event, SessionEnded):
             chains.end(event.session, event)
-        elif isinstance(event, AnswerChecked) and event.accepted:
+        elif isinstance(event, AnswerChecked) and (event.accepted or event is last):
             return chains.path_to_answer(event.session, event.at)
     ends = [session.by(events[-1].at) for session in chains.sessions.values()]
     if not ends:
@@ -121,7 +127,13 @@ class _Chains:
             if moment.session != name and session.start.at < moment.at <= starts[-1]
         ]
         calls = [each.calls + len(starts) - bisect_left(starts, each.at) for each in news]
-        stretches = self.back_from(max(news, default=answer))
+        votes = [
+            each.by(at)
+            for each in self._planners
+            if session.is_finished and each.is_finished and each.start.role == session.start.role
+        ]
+        calls += [each.calls for each in votes]
+        stretches = self.back_from(max(news or [answer, *votes]))
         if news:
             stretches += (Stretch(name, max(news).at, at),)
         return CriticalPath(max([answer.calls, *calls]), stretches, self._cited_by(name))

@@ -14,11 +14,13 @@ from cairn_eval.analysis.figures import (
     overview,
     sessions,
     tradeoffs,
+    verdicts,
 )
 from cairn_eval.analysis.figures.marks import spread
 from cairn_eval.analysis.figures.picture import settle, styled
 from cairn_eval.analysis.reading.runs import read_runs
 from cairn_eval.analysis.report.showcase import showcase
+from cairn_eval.graph.store import Store
 from tests.analysis.made_up import noisy_runs, run, write_experiment
 
 LONG = r"a very long name with $\frac{ math$ in it"
@@ -72,7 +74,9 @@ def assert_fit_to_publish(picture):
     assert (outside, overlapping) == ([], [])
 
 
-@pytest.mark.parametrize("draw", [overview.verdicts, overview.solved_share, overview.frontier])
+@pytest.mark.parametrize(
+    "draw", [verdicts.overall, verdicts.by_suite, overview.solved_share, overview.frontier]
+)
 def test_eleven_arms_with_long_names_stay_legible(crowded, draw):
     assert_fit_to_publish(draw(crowded))
 
@@ -88,6 +92,14 @@ def test_another_arms_roles_are_drawn_legibly(traced):
     assert_fit_to_publish(critical_paths.side_by_side(analysis, traces))
     assert_fit_to_publish(sessions.by_slot(analysis, traces[0]))
     assert_fit_to_publish(coordination.graph_and_flow(analysis, traces[0]))
+
+
+def test_a_graph_in_which_no_intent_was_worked_on_fits_too(tmp_path):
+    write_experiment(tmp_path, [run("t", "direct", 900, source="simulated")])
+    with Store(tmp_path / "graphs/0.db") as store:
+        store.project().complete(["origin"], "Accepted", "s001")
+    analysis = analyse(read_runs([tmp_path]))
+    assert_fit_to_publish(coordination.graph_and_flow(analysis, showcase(analysis)[0][0]))
 
 
 def test_an_arrow_ends_on_the_arms_time_and_tokens():

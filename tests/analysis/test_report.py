@@ -56,7 +56,7 @@ def test_alone_in_a_browser_the_page_leads_from_a_pair_to_its_graph_and_transcri
         requests = []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(copy.as_uri())
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 10
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 11
         assert page.locator(".pairs a").count() == 56
 
         page.get_by_text("Every pair").click()

@@ -298,7 +298,7 @@ def test_timeouts_show_a_cutoff_that_the_table_does_not_state():
 def test_zeros_that_stand_for_blanks_save_no_tokens():
     analysis = against_direct([run(n, "cairn", tokens=1000 * (n % 2)) for n in range(40)])
     tokens = verdicts(analysis)["tokens"]
-    assert (tokens.outcome, tokens.tasks) == ("same", 20)
+    assert (tokens.outcome, tokens.estimate, tokens.tasks) == ("withheld", 1, 20)
 
 
 def test_a_suite_with_no_scores_adds_nothing_to_the_score():

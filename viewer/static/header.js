@@ -8,6 +8,7 @@ export function header(experiment, place) {
   const run = experiment.tries.find((each) => place.run && each.file === place.run);
   const pair = experiment.pairs.get(run?.pair ?? place.pair);
   const [any] = experiment.tries;
+  const models = new Set((run ? [run] : experiment.tries).map((each) => each.model));
   document.title = [run?.arm, pair?.task, experiment.name, "cairn"].filter(Boolean).join(" · ");
   return [
     html("a.brand", { href: "#" }, html("img", { src: "static/icon.svg", alt: "" }), "cairn"),
@@ -18,7 +19,7 @@ export function header(experiment, place) {
       pair && html("a", { href: href({ pair: pair.pair }) }, `${pair.task}, epoch ${pair.epoch}`),
       run && html("b", {}, run.arm),
     ),
-    any && html("span.quiet", {}, any.model),
+    models.size === 1 && html("span.quiet", {}, ...models),
     any?.source === "simulated" &&
       html("span.badge.simulated", {}, "Simulated: a scripted model, no measure of skill"),
     connected

@@ -22,8 +22,13 @@ export class Verdict {
 }
 
 const sentences = ({ arms, notes }) => [
-  arms.map(({ verdict, why }) =>
-    html("div.card", {}, html("p", {}, verdict), why && html("p.quiet", {}, why)),
+  arms.map(({ verdict, models, why }) =>
+    html(
+      "div.card",
+      {},
+      html("p", {}, verdict),
+      [models, why].filter(Boolean).map((more) => html("p.quiet", {}, more)),
+    ),
   ),
   notes.map((note) => html("small", {}, note)),
 ];

@@ -9,6 +9,7 @@ from cairn_eval.harness.record.critical_path import critical_path
 from cairn_eval.harness.record.events import (
     AnswerChecked,
     ModelCalled,
+    RunEnded,
     SessionEnded,
     SessionStarted,
 )
@@ -40,9 +41,11 @@ class Sketch:
         self.intents.append(Intent(name, cites, "", 0, by, name, "concluded", name, made))
         self.facts.append(Fact(name, "", name, name, end))
 
-    def path(self, winner=None, at=None):
-        events = [*self.events, AnswerChecked(at=at, session=winner, answer="", accepted=True)]
-        order = [ModelCalled, AnswerChecked, SessionEnded, SessionStarted]
+    def path(self, winner=None, at=None, *, accepted=True):
+        events = [*self.events, AnswerChecked(at=at, session=winner, answer="", accepted=accepted)]
+        if not accepted:
+            events.append(RunEnded(at=at, status="unsolved", end_reason="answered", seconds=at))
+        order = [ModelCalled, AnswerChecked, SessionEnded, SessionStarted, RunEnded]
         events = sorted(
             events[: None if winner else -1], key=lambda e: (e.at, order.index(type(e)))
         )
@@ -87,13 +90,22 @@ def test_cairn_leaves_a_review_at_the_call_that_made_the_intent(run):
     assert path.contributors == {"a", "b", "sum"}
 
 
-def test_a_review_that_answers_has_waited_for_the_facts_that_came_while_it_worked(run):
+def test_a_vote_waits_for_every_racer_that_finished(run):
+    run.session("chosen", 0, 1, slot=0)
+    run.session("most calls", 0, 4, slot=1)
+    run.session("last", 0, 2, end=6, slot=2)
+    path = run.path("chosen", 7)
+    assert (path.calls, names(path)) == (4, ["last"])
+
+
+@pytest.mark.parametrize("accepted", [True, False])
+def test_a_review_that_answers_has_waited_for_the_facts_that_came_while_it_worked(run, accepted):
     run.planner("review", 0, 1)
     run.worker("quick", 1, 1, by="review", slot=1)
     run.worker("slow", 1, 3, by="review", slot=2)
     run.planner("last review", 2, 1, end=6)
     run.events.append(ModelCalled(at=6, seconds=1, session="last review"))
-    path = run.path("last review", 6)
+    path = run.path("last review", 6, accepted=accepted)
     assert (path.calls, names(path)) == (1 + 3 + 1, ["review", "slow", "last review"])
 
 
@@ -162,6 +174,17 @@ def test_subagents_count_as_the_longest_of_those_that_ran_at_once(run):
     run.events.append(ModelCalled(at=7, session="lead"))
     path = run.path("lead", 7)
     assert (path.calls, names(path)) == (1 + 5 + 1, ["lead", "long", "lead"])
+
+
+def test_subagents_in_two_rounds_add_up_and_one_without_a_slot_waits_its_turn(run):
+    run.session("lead", 0, 1, end=10)
+    run.session("first", 1, 2, parent="lead")
+    run.session("queued", 3, 3, parent="lead")
+    run.session("again", 7, 2, parent="lead")
+    run.events += [ModelCalled(at=at, seconds=1, session="lead") for at in (7, 10)]
+    path = run.path("lead", 10)
+    assert path.calls == 1 + 2 + 3 + 1 + 2 + 1
+    assert names(path) == ["lead", "first", "queued", "lead", "again", "lead"]
 
 
 def test_a_miss_has_the_path_to_where_it_got(run):
