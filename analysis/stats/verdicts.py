@@ -234,11 +234,10 @@ def _saves_by_missing(
 
 def _is_shorter_for_less(seen: Sample, outcome: Outcome) -> bool:
     """An arm that answers a quarter of a task needs few calls, and has no merit in that."""
-    compared = np.intersect1d(*(seen.task[calls > 0] for calls in seen.both("critical_calls")))
+    theirs, ours = (seen.task[calls > 0] for calls in seen.both("critical_calls"))
+    is_compared = np.isin(seen.task, np.intersect1d(theirs, ours))
     longer, shorter = [
-        np.where(side.solved, 1, side.earned)[
-            np.isin(seen.task, compared) & (side.critical_calls > 0)
-        ]
+        np.maximum(side.solved, side.earned)[is_compared & (side.critical_calls > 0)]
         for side in (seen.baseline, seen.arm)
     ][:: 1 if outcome == "lower" else -1]
     return outcome != "same" and shorter.mean() < (1 - NEGLIGIBLE) * longer.mean()
