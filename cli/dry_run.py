@@ -8,10 +8,11 @@ from ..analysis.stats import power
 from ..analysis.stats.intervals import fewest_tasks
 from ..analysis.stats.looks import Look, planned_looks
 from ..harness.errors import Refusal
-from ..harness.experiment.estimate import estimate, worst_case_seconds
+from ..harness.experiment.connected import connect_models, tariffs_of
+from ..harness.experiment.estimate import Tariffs, estimate, worst_case_seconds
 from ..harness.experiment.folder import Folder, folder_for
-from ..harness.experiment.launch import connect_model
 from ..harness.experiment.plan import Plan
+from ..harness.models.prices import GIVEN, Tariff
 from ..harness.quantities import format_duration
 from ..harness.record.rows import Row, RunKey, read_rows
 from .previews import describe_suites
@@ -27,17 +28,21 @@ def show_plan(plan: Plan, pilot: Path | None) -> None:
     runs = folder.remaining(plan)
     done = len(plan.runs) - len(runs)
     rows = _pilot_rows(pilot) if pilot else []
+    try:
+        tariffs, problems = tariffs_of(connect_models(plan, folder.path)), []
+    except Refusal as refusal:
+        given = {label: each.price for label, each in plan.cast.models.items() if each.price}
+        tariffs = {label: Tariff.flat(GIVEN, price) for label, price in given.items()}
+        problems = [f"Not ready to run: {refusal}"]
     lines = [
         *heading(plan).splitlines(),
         f"{len(runs)} runs to make" + (f"; the folder has the other {done}." if done else "."),
         f"Worst case, if all reach the cutoff: {format_duration(worst_case_seconds(plan, runs))}.",
-        _cost(plan, runs, rows),
+        _cost(plan, runs, rows, tariffs),
+        *(_price(label, tariffs[label]) for label in plan.cast.playing if label in tariffs),
         *_reach(plan, len(folder.designs), rows),
+        *problems,
     ]
-    try:
-        connect_model(plan)
-    except Refusal as refusal:
-        lines.append(f"Not ready to run: {refusal}")
     warnings, details = describe_suites(plan)
     print(wrapped(*lines, *warnings, *details, *_order(runs)))
 
@@ -98,12 +103,25 @@ def _reach(plan: Plan, look: int, pilot: Sequence[Row]) -> Iterator[str]:
         yield f"It looks after {sizes} tasks, and stops at the first look that settles it."
 
 
-def _cost(plan: Plan, runs: Sequence[RunKey], rows: Sequence[Row]) -> str:
+def _price(label: str, tariff: Tariff | None) -> str:
+    if tariff is None:
+        return f"No price is known for {label}, so its dollars will be blank. Give it a price."
+    rates = tariff.rates()
+    tiers = "".join(f", and other rates for prompts over {n:,}" for n in sorted(tariff.tiers)[1:2])
+    return (
+        f"A million tokens of {label} cost ${rates.input:g} in, ${rates.input_cache_read:g} cached "
+        f"and ${rates.output:g} out{tiers} ({tariff.source})."
+    )
+
+
+def _cost(plan: Plan, runs: Sequence[RunKey], rows: Sequence[Row], tariffs: Tariffs) -> str:
     if not rows:
         return "For an estimate of the cost, run a few tasks and give their folder as --pilot."
-    guess = estimate(plan, runs, rows)
+    guess = estimate(plan, runs, rows, tariffs)
     dollars = (
-        "an unknown price (give --price)" if guess.dollars is None else f"${guess.dollars:,.2f}"
+        "unknown dollars (give prices, and a pilot with the same models in the same roles)"
+        if guess.dollars is None
+        else f"${guess.dollars:,.2f}"
     )
     return (
         f"Estimated from the pilot: {format_duration(guess.seconds)} and {guess.tokens:,.0f} "

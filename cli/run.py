@@ -33,6 +33,8 @@ _SETTINGS = {
     "--total-tokens": ("N", "cap for the experiment"),
     "--total-dollars": ("N", "cap for the experiment"),
     "--base-url": ("URL", "where the model's provider is"),
+    "--key-variable": ("NAME", "the variable that holds its key, if not the provider's usual one"),
+    "--price": ("input=X,output=Y[,cached=Z]", "dollars per million tokens (default: as listed)"),
     "--shard": ("I/N", "make only the I-th of N shares of the pairs"),
     "--out": ("DIR", "the experiment folder (default: under ./experiments)"),
 }
@@ -40,7 +42,12 @@ _SETTINGS = {
 _ARGUMENTS = {
     "-M": ("model_args", "KEY=VALUE", "an argument of the model, such as latency=1 for sim"),
     "-G": ("generate", "KEY=VALUE", "a generation setting of Inspect's, such as max_tokens=16000"),
-    "-S": ("arm_settings", "ARM.KEY=VALUE", "an arm's setting, such as cairn.worker_budget=10m"),
+    "-S": (
+        "arm_settings",
+        "ARM.KEY=VALUE",
+        "an arm's setting, such as cairn.worker_budget=10m, cairn.model=NAME or "
+        "cairn.models.worker=NAME",
+    ),
 }
 
 
@@ -55,12 +62,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_suite_arguments(parser)
     for flag, (metavar, text) in _SETTINGS.items():
         parser.add_argument(flag, metavar=metavar, help=text)
-    parser.add_argument(
-        "--price",
-        type=lambda text: dict(map(key_value, text.split(","))),
-        metavar="input=X,output=Y[,cached=Z]",
-        help="dollars per million tokens",
-    )
     for flag, (name, metavar, text) in _ARGUMENTS.items():
         parser.add_argument(
             flag, dest=name, type=key_value, action="append", default=[], metavar=metavar, help=text

@@ -19,10 +19,14 @@ _STYLES = {"solved": "green", "error": "red"}
 
 
 def heading(plan: Plan) -> str:
+    models = {arm: plan.cast.in_words(arm) for arm in plan.arms}
+    common = plan.cast.playing[0] if len(plan.cast.playing) == 1 else None
     return wrapped(
-        f"{', '.join(plan.arms)} on {', '.join(plan.suites)} with {plan.model} ({plan.source}): "
+        f"{', '.join(plan.arms)} on {', '.join(plan.suites)} with {common or 'several models'} "
+        f"({plan.source}): "
         f"{len(plan.runs)} runs, cutoff {format_duration(plan.experiment.cutoff)}, "
-        f"in {folder_for(plan)}"
+        f"in {folder_for(plan)}",
+        *(f"  {arm}: {words}" for arm, words in models.items() if not common),
     )
 
 
@@ -66,4 +70,8 @@ def _total(plan: Plan, rows: Mapping[RunKey, Row], arm: str) -> str:
     own = [rows[key] for key in plan.runs if key.arm == arm and key in rows]
     solved = sum(row.status == "solved" for row in own)
     scored = sum(row.status not in ("error", "refused") for row in own)
-    return f"{solved}/{scored} solved, {sum(row.total_tokens for row in own):,} tokens"
+    total = f"{solved}/{scored} solved, {sum(row.total_tokens for row in own):,} tokens"
+    costs = [row.cost_usd for row in own if row.spent_tokens]
+    if len(plan.cast.playing) == 1 or None in costs:  # Tokens of different models don't compare.
+        return total
+    return f"{total}, ${sum(filter(None, costs)):,.2f}"

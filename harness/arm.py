@@ -29,7 +29,10 @@ P = TypeVar("P")
 
 ARM_NAMES: list[str] = []
 """The arms registered so far, for messages."""
+ANY_ROLE = "*"
+"""Stands for the roles of an arm that declares none."""
 _unshared: set[object] = set()
+_roles: dict[object, tuple[str, ...]] = {}
 
 
 @dataclass(eq=False)
@@ -48,6 +51,7 @@ class Arm:
     loop: LoopChoice = field(default_factory=LoopChoice)
     unshared: bool = False
     """Whether each slot has a workplace of its own, with an equal share of the run's quota."""
+    roles: tuple[str, ...] = (ANY_ROLE,)
 
     async def __call__(self, state: TaskState, generate: Generate) -> TaskState:
         if is_setting_up():  # As a task's own solver, it gives way to the arms of `cairn run`.
@@ -61,7 +65,7 @@ class Arm:
         await require_checkable(checker, state, limits.scale)
         await warm(get_model())
         with tempfile.TemporaryDirectory() as folder:
-            run = Run([Workplace(state)], generate, checker, limits, Path(folder) / "run.sqlite")
+            run = Run([Workplace(state)], checker, limits, Path(folder) / "run.sqlite")
             await run.execute(
                 self.policy, RunStarted(task=str(state.sample_id), model=str(state.model))
             )
@@ -84,7 +88,13 @@ def arm(policy: Callable[..., Awaitable[str | None]]) -> Callable[..., Solver]:
     def create(**given: Any) -> Solver:
         limits = settings_and_limits.of(given)
         settings = {name: getattr(limits, name) for name in own}
-        return Arm(partial(policy, **settings), settings, limits, unshared=policy in _unshared)
+        return Arm(
+            partial(policy, **settings),
+            settings,
+            limits,
+            unshared=policy in _unshared,
+            roles=_roles.get(policy, (ANY_ROLE,)),
+        )
 
     # Inspect names a solver after its function, and prefixes the package of its module.
     create.__name__, create.__module__ = policy.__name__, policy.__module__
@@ -97,6 +107,19 @@ def unshared(policy: P) -> P:
     """Under `@arm`: give each slot its own sandbox, state and task tools, as `run.places`."""
     _unshared.add(policy)
     return policy
+
+
+def roles(first: str, *others: str) -> Callable[[P], P]:
+    """Under `@arm`: name the roles of its sessions, so that each can be given a model.
+
+    A session of any other role, such as one that a person asks for, has the model of the last.
+    """
+
+    def declare(policy: P) -> P:
+        _roles[policy] = (first, *others)
+        return policy
+
+    return declare
 
 
 def leave_result(run: Run, state: TaskState) -> TaskState:

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import anyio
 from anyio.lowlevel import checkpoint
-from inspect_ai.model import ChatMessage, ChatMessageSystem, get_model
-from inspect_ai.solver import Generate
+from inspect_ai.model import ChatMessage, ChatMessageSystem, Model, get_model
 from inspect_ai.util import LimitExceededError, SandboxUnavailableError, span
 
 from ..graph.errors import StorageError
@@ -47,13 +46,14 @@ class Run(RunState):
     def __init__(
         self,
         places: Sequence[Workplace],
-        generate: Generate,
         checker: Checker,
         limits: Limits,
         file: Path,
     ) -> None:
         super().__init__(places, checker, limits, file)
-        self.generate, self.model = generate, get_model()
+        self.model = get_model()
+        self.models: dict[str, Model] = {}
+        """By role. Any other role has the model of the session that starts it, or `model`."""
         self.loop: Loop = native
         """The loop of the sessions that start from now on."""
         self.sessions_started = 0
@@ -96,7 +96,7 @@ class Run(RunState):
             role: What timelines call the session.
             instructions: What the role adds to the system prompt that all sessions share.
             intent: The intent that it works on. Dropping the intent stops the session.
-            continues: An ended session whose conversation this one takes up.
+            continues: An ended session whose conversation, and model, this one takes up.
             loop: In place of the run's.
             decides: Under `final`, whether its answer is the run's. If not, that only ends the
                 session, and the arm finds it in `session.answer`.
@@ -104,6 +104,9 @@ class Run(RunState):
         """
         parent = enclosing_session()
         life = Life(intent, continued=continues is not None, parent=parent and parent.life)
+        model = self.models.get(role, parent.model if parent else self.model)
+        # One provider can't read the reasoning that another has signed.
+        model = continues.model if continues else model
         entered = place.entered() if place else nullcontext()
         place = place or (parent.place if parent else self.places[0])
         with entered, self.health.idle() if parent else nullcontext():
@@ -118,7 +121,7 @@ class Run(RunState):
                     role,
                     slot,
                     life,
-                    self.model,
+                    model,
                     loop or self.loop,
                     start,
                     place,

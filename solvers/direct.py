@@ -1,11 +1,12 @@
 """Direct, the baseline."""
 
-from ..harness.arm import arm
+from ..harness.arm import arm, roles
 from ..harness.run import Run
 from .notices import Notices
 
 
 @arm
+@roles("direct")
 async def direct(run: Run, *, single_session: bool = False) -> str:
     """One session at a time works on the whole task, with no budget but the run's.
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import anyio
 
-from ..harness.arm import arm, unshared
+from ..harness.arm import arm, roles, unshared
 from ..harness.run import Run
 from ..harness.scoring.answers import last_word
 from ..harness.session import Session
@@ -20,6 +20,7 @@ _LONGEST_NUMBER = 200
 
 
 @arm
+@roles("direct")
 @unshared
 async def race(run: Run) -> str:
     """One Direct in each slot, each in a sandbox of its own.

@@ -12,7 +12,7 @@ from inspect_ai.log import (
 )
 
 from ...harness.errors import Refusal
-from ...harness.experiment.plan import SCRIPTED_MODELS
+from ...harness.experiment.casting import SCRIPTED_MODELS
 from ...harness.record.columns import Values
 from ...harness.scoring.scale import NoScore, Scale, named_values
 

@@ -129,7 +129,7 @@ class Coordinator:
         limits = self.plan.arms[key.arm].limits
         start = RunStarted(
             **key._asdict(),
-            model=self.plan.model,
+            model=self.plan.cast.in_words(key.arm),
             source=self.plan.source,
             slots=limits.slots,
             cutoff_seconds=limits.cutoff,

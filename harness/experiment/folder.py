@@ -88,8 +88,11 @@ class Folder:
 
     @classmethod
     @contextmanager
-    def open(cls, path: Path, plan: Plan) -> Iterator["Folder"]:
-        """Take the folder for this process, and account for what an earlier one left."""
+    def open(cls, path: Path, plan: Plan, models: Mapping[str, object]) -> Iterator["Folder"]:
+        """Take the folder for this process, and account for what an earlier one left.
+
+        `models` is what the record is to say of those that `plan` uses.
+        """
         (path / "graphs").mkdir(parents=True, exist_ok=True)
         lock = FileLock(path / ".lock", blocking=False)
         try:
@@ -102,6 +105,7 @@ class Folder:
             for name in ("runs.csv", "voided.csv"):
                 _drop_torn_row(path / name)
             folder = cls(path, plan)
+            folder._record["models"] = {**folder._record.get("models", {}), **models}
             folder._recover()
             folder._judge_again(plan)
             folder._replace("experiment.yaml", format_experiment(folder.experiment, folder._record))

@@ -3,12 +3,11 @@
 import sys
 from functools import partial
 
-from inspect_ai.model import Model, get_model_info
-
 from ..errors import Refusal
-from ..models.connect import connect, warm
+from ..models.connect import warm
 from ..record.rows import Row
 from ..sandboxes.choose import kind_of, prepare, sweep_abandoned
+from .connected import connect_models, describe_models
 from .control import control_socket
 from .coordinator import Coordinator
 from .folder import Folder, folder_for
@@ -31,30 +30,11 @@ class Observer:
         """A try has ended. `cause` explains an `error` or a refusal."""
 
 
-def connect_model(plan: Plan) -> Model:
-    experiment = plan.experiment
-    model = connect(
-        plan.model,
-        base_url=experiment.base_url,
-        args=experiment.model_args,
-        generate=experiment.generate,
-        price=experiment.price,
-        context_tokens=experiment.context_tokens,
-    )
-    if experiment.run_dollars or experiment.total_dollars:
-        info = get_model_info(model)
-        if info is None or info.cost is None:
-            raise Refusal(
-                f"A dollar cap needs the price of {plan.model}. Add it, in dollars per million "
-                "tokens, as in --price input=1.4,cached=0.26,output=4.4."
-            )
-    return model
-
-
 async def launch(plan: Plan, observer: Observer | None = None) -> Coordinator:
     """Make the runs of `plan` that its folder lacks. What is returned has that `folder`."""
     observer = observer or Observer()
-    model = connect_model(plan)
+    path = folder_for(plan)
+    models = connect_models(plan, path)
     if (torch := sys.modules.get("torch")) and torch.cuda.is_initialized():
         raise Refusal(
             "This process has put a model on a GPU, and run processes can't share that. Serve the "
@@ -62,16 +42,18 @@ async def launch(plan: Plan, observer: Observer | None = None) -> Coordinator:
         )
     for name, suite in plan.suites.items():  # A suite that is refused must leave no folder behind.
         await preview(name, suite, observer.note)
-    with Folder.open(folder_for(plan), plan) as folder:
+    with Folder.open(path, plan, describe_models(models)) as folder:
         runs = folder.remaining(plan)
         specs = (plan.suites[key.suite].samples[key.task].sandbox for key in runs)
         sandboxes = {repr(spec): spec for spec in specs if spec}.values()
         for spec in sandboxes:
             await prepare(spec, observer.note)
-        if runs:
+        for model in models.values() if runs else ():
             await warm(model, observer.note)
         sweep = partial(sweep_abandoned, {kind_of(spec) for spec in sandboxes})
-        start_process = partial(RunProcess.start, partial(serve, plan, model), sweep, folder.output)
+        start_process = partial(
+            RunProcess.start, partial(serve, plan, models), sweep, folder.output
+        )
         coordinator = Coordinator(plan, folder, start_process, observer.row)
         observer.begin(coordinator)
         async with control_socket(coordinator, observer.note):

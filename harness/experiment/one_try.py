@@ -3,6 +3,7 @@
 import asyncio
 from copy import copy
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +19,7 @@ from ...graph.errors import StorageError
 from ..arm import leave_result
 from ..inputs.own_task import CannotStandIn, suspended
 from ..inspect_compat.evals import current_log, init_display_type
+from ..inspect_compat.models import with_the_tasks_settings
 from ..inspect_compat.speed import tune_own_process
 from ..models.connect import redact, warm
 from ..models.faults import ProviderRefusal
@@ -39,6 +41,7 @@ from ..scoring.scale import ScoringRefusal
 from ..scoring.verdicts import record_breakage, record_unclear_blame
 from ..tools import task_tools
 from ..workplace import Workplace
+from .connected import Models
 from .folder import file_name
 from .messages import RunSpec, TryEnded
 from .plan import Plan
@@ -56,10 +59,13 @@ UNSET: dict[str, Any] = dict.fromkeys(
 class Try:
     """Inspect starts the sandbox, the task sets itself up, and then the run's clock starts."""
 
-    def __init__(self, plan: Plan, model: Model, spec: RunSpec) -> None:
+    def __init__(self, plan: Plan, models: Models, spec: RunSpec) -> None:
         self._suite, self._arm = plan.suites[spec.key.suite], plan.arms[spec.key.arm]
         self._limits, self._checker = plan.limits(spec.key), Checker(self._suite.task.scorer)
-        self._model, self._spec, self._start = model, spec, spec.start
+        self._roles = plan.cast.roles[spec.key.arm]
+        self._models = {label: models[label] for label in self._roles.values()}
+        model = self._model = models[plan.cast.default]
+        self._spec, self._start = spec, spec.start
         self._folder = spec.file.parents[1]
         self._run: Run | None = None
         self._cannot_go_on: Exception | None = None
@@ -120,7 +126,7 @@ class Try:
                 await all_ready.wait()
                 if state.epoch == 1:
                     try:
-                        await self._execute([places[n] for n in sorted(places)], generate)
+                        await self._execute([places[n] for n in sorted(places)])
                     except (StorageError, OSError, ScoringRefusal) as error:  # As on a full disk.
                         self._cannot_go_on = error
                         raise
@@ -188,16 +194,21 @@ class Try:
             await evaluate(self._with_solver(control, 1), self._model, Path(logs))
         return outcomes
 
-    async def _execute(self, places: list[Workplace], generate: Generate) -> None:
-        await warm(self._model)
+    async def _execute(self, places: list[Workplace]) -> None:
+        models = {label: with_the_tasks_settings(each) for label, each in self._models.items()}
+        for model in (self._model, *models.values()):
+            await warm(model)
         if self._limits.scoring == "checked":
             await require_checkable(self._checker, places[0].state, self._limits.scale)
-        found = {"images": await current_images(), "sent": await settings_sent(self._model)}
+        sent = {label: await settings_sent(model) for label, model in models.items()}
+        found = {"images": await current_images(), "sent": sent}
         provenance = self._start.provenance | found
         self._start = replace(self._start, log=self._relative(current_log()), provenance=provenance)
         async with self._arm.loop.ready(places) as loop:
-            run = self._run = Run(places, generate, self._checker, self._limits, self._spec.file)
+            run = self._run = Run(places, self._checker, self._limits, self._spec.file)
             run.loop, run.on_spending = loop, self._spend
+            run.models = {role: models[label] for role, label in self._roles.items()}
+            run.model = run.models[self._arm.roles[-1]]
             run.graph.subscribe(lambda change: self.changed.set())
             self.changed.set()
             await run.execute(self._arm.policy, self._start)
@@ -205,6 +216,11 @@ class Try:
     def _spend(self, call: Usage) -> None:
         assert self._run
         usage, spec = self._run.usage, self._spec
+        has_cap = self._limits.run_dollars or spec.dollars_left < inf
+        if has_cap and call.spent_tokens and call.cost_usd is None:
+            cause = f"The arm {spec.key.arm} called {call.model}, which has no price"
+            remedy = "so no dollar cap can hold. Make it the arm's `model`, or cap tokens instead."
+            self._run.end("interrupted", ProviderRefusal(f"{cause}, {remedy}"))
         if usage.spent_tokens >= spec.tokens_left or (usage.cost_usd or 0) >= spec.dollars_left:
             self._run.end("experiment_cap")
         self.changed.set()
@@ -213,11 +229,12 @@ class Try:
         return Path(file).resolve().relative_to(self._folder.resolve()).as_posix()
 
 
-async def rehearse(model: Model) -> None:
+async def rehearse(models: Models) -> None:
     """Pay what a process's first eval costs now, while no neighbour's clock is going."""
     tune_own_process()
     init_display_type("none")
-    await warm(model)
+    for model in models.values():
+        await warm(model)
 
     # Inspect tags a solver with its arguments, and so would nest one that is used again.
     async def call_a_tool(state: TaskState, generate: Generate) -> TaskState:
@@ -226,7 +243,7 @@ async def rehearse(model: Model) -> None:
         return state
 
     with TemporaryDirectory() as logs:
-        await evaluate(Task(solver=paired(call_a_tool)), model, Path(logs))
+        await evaluate(Task(solver=paired(call_a_tool)), next(iter(models.values())), Path(logs))
 
 
 async def evaluate(task: Task, model: Model, logs: Path) -> EvalLog | None:

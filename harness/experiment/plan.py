@@ -27,6 +27,7 @@ from ..sandboxes.choose import isolate_sample, with_host_files
 from ..sandboxes.quota import Quota
 from ..scoring.checker import Checker
 from ..scoring.scale import Scale
+from .casting import SCRIPTED_MODELS, Cast, cast_of
 from .selection import place_in_shuffle
 from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
 
@@ -34,7 +35,6 @@ from .settings import MAX_RUNS, ArmEntry, Experiment, SuiteEntry
 QUICK_START_TASKS = ("count-lines", "power")
 QUICK_START_CUTOFF = 180.0
 DEFAULT_CPUS = 4
-SCRIPTED_MODELS = ("sim/", "openai-api/sim/", "mockllm/")
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,7 @@ class Plan:
     """With every default and choice spelled out."""
     suites: dict[str, Suite]
     arms: dict[str, Arm]
+    cast: Cast
     runs: list[RunKey]
     """In order: a pair's runs are adjacent."""
 
@@ -63,7 +64,8 @@ class Plan:
 
     @property
     def model(self) -> str:
-        return str(self.experiment.model)
+        """The name of the experiment's own."""
+        return str(self.cast.models[self.cast.default].name)
 
     @property
     def baseline(self) -> str:
@@ -79,6 +81,7 @@ def make_plan(experiment: Experiment) -> Plan:
     arms = [_resolve_arm(entry, experiment) for entry in experiment.arms]
     _refuse_repeats("arm", [str(entry.label) for entry, _ in arms], "Give each a `label`.")
     _refuse_repeats("suite", [short_name(entry.name) for entry in experiment.suites], "")
+    cast = cast_of(experiment, arms)
     if experiment.until_decided and (experiment.shard or len(arms) < 2):
         raise Refusal("--until-decided needs two or more arms, and all their runs, so no --shard.")
     # Every arm gets the same sandbox, so each has the files of all the loops.
@@ -107,6 +110,7 @@ def make_plan(experiment: Experiment) -> Plan:
         experiment,
         {short_name(entry.name): suite for entry, suite in suites},
         {str(entry.label): arm for entry, arm in arms},
+        cast,
         runs,
     )
 
@@ -138,11 +142,15 @@ def _by_width(experiment: Experiment) -> Experiment:
 
 def _with_model(experiment: Experiment) -> Experiment:
     only_smoke = [short_name(suite.name) for suite in experiment.suites] == ["smoke"]
-    if experiment.model is None and not only_smoke:
+    chosen = [each for arm in experiment.arms for each in (arm.model, *arm.models.values()) if each]
+    names = [full_name(each.name) for each in chosen if each.name]
+    if experiment.model is None and not (only_smoke or names):
         raise Refusal("Choose a model: --model takes any Inspect name, such as openai/gpt-5.")
-    model = full_name(experiment.model or "local")
-    changes: dict[str, object] = {"model": model}
-    if model.startswith("local/"):
+    changes: dict[str, object] = {}
+    if experiment.model or not names:  # Or else every arm must have its own.
+        names.append(full_name(experiment.model or "local"))
+        changes["model"] = names[-1]
+    if any(name.startswith("local/") for name in names):
         if experiment.parallel > 1:
             raise Refusal("The embedded model answers one call at a time. Leave out --parallel.")
         if only_smoke and not (experiment.tasks or experiment.suites[0].tasks):

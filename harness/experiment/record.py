@@ -23,7 +23,15 @@ _FREE_TO_CHANGE = {
     *("loop", "own_subagents"),  # as part of each arm
     *("problems", "columns"),  # as arguments of each suite
     *("scoring", "score", "score_range", "threshold"),  # suite by suite
-    *("base_url", "parallel", "total_tokens", "total_dollars", "until_decided", "out"),
+    *(
+        "base_url",
+        "key_variable",
+        "parallel",
+        "total_tokens",
+        "total_dollars",
+        "until_decided",
+        "out",
+    ),
 }
 _ABSENT = "not set"
 
@@ -33,6 +41,7 @@ def describe(plan: Plan) -> dict[str, Any]:
     return {
         "suites": {name: suite.task.metadata or {} for name, suite in plan.suites.items()},
         "foreign_arms": _foreign_arms(plan),
+        "roles": plan.cast.roles,
         "fixed": _fixed(plan),
     }
 
@@ -44,7 +53,8 @@ def default_folder_name(plan: Plan) -> str:
     suites = [entry.model_dump(exclude={"tasks", "score"}) for entry in experiment.suites]
     suites += [asdict(each.scale) for each in plan.suites.values() if each.scoring == "checked"]
     loops = sorted({arm.loop.in_words for arm in plan.arms.values()} - {""})
-    digest = _digest([settings, suites, *loops])
+    models = sorted({_own_models(plan, arm) for arm in plan.arms} - {""})
+    digest = _digest([settings, suites, *loops, *models])
     return f"{'-'.join(plan.suites)}-{plan.model.split('/')[-1]}-{digest[:6]}"
 
 
@@ -57,6 +67,11 @@ def format_experiment(experiment: Experiment, record: Mapping[str, Any]) -> str:
     settings["disk"] = f"{experiment.disk}MB"
     for written, entry in zip(settings["arms"], experiment.arms, strict=True):
         written["settings"] = json.loads(_json(entry.settings))
+        for model in [written.get("model", {}), *written["models"].values(), written]:
+            for key in [
+                key for key in ("generate", "model_args", "models") if model.get(key) == {}
+            ]:
+                del model[key]
     document = {"format": FORMAT, **settings, "record": json.loads(_json(record, sort=False))}
     return to_yaml(document)
 
@@ -111,8 +126,15 @@ def extend(
         **old_record,  # In format 1, it has the versions that made those runs.
         "suites": {**old_record.get("suites", {}), **record["suites"]},
         "foreign_arms": sorted({*old_record.get("foreign_arms", ()), *record["foreign_arms"]}),
+        "roles": {**old_record.get("roles", {}), **record["roles"]},
         "fixed": {**was, **now},
     }
+
+
+def _own_models(plan: Plan, arm: str) -> str:
+    """What follows an arm's name. Nothing, if it has only the experiment's model."""
+    models = plan.cast.in_words(arm)
+    return "" if models == plan.experiment.model else f" with {models}"
 
 
 def _foreign_arms(plan: Plan) -> list[str]:
@@ -130,9 +152,17 @@ def _fixed(plan: Plan) -> dict[str, str]:
     experiment = plan.experiment
     fixed: dict[str, object] = _common_settings(experiment)
     for entry, (label, arm) in zip(experiment.arms, plan.arms.items(), strict=True):
-        fixed[f"arm {label}"] = short_name(entry.name) + arm.loop.in_words
+        fixed[f"arm {label}"] = (
+            short_name(entry.name) + arm.loop.in_words + _own_models(plan, label)
+        )
         fixed[f"arm {label}: slots"] = arm.limits.slots
         fixed |= {f"arm {label}: {key}": value for key, value in arm.settings.items()}
+    if experiment.model is None:
+        fixed["the model of graders, which is the first arm's"] = plan.cast.default
+    for label, model in plan.cast.models.items():
+        if label != experiment.model:
+            own = model.model_dump(mode="json", exclude={"label", "base_url", "key_variable"})
+            fixed |= {f"model {label}: {key}": value for key, value in own.items()}
     for entry, (name, suite) in zip(experiment.suites, plan.suites.items(), strict=True):
         # A problems file may move or grow. Each task's hash says whether that task changed.
         fixed[f"suite {name}: args"] = {k: v for k, v in entry.args.items() if k != "problems"}

@@ -4,12 +4,11 @@ import asyncio
 import socket
 from contextlib import closing, suppress
 
-from inspect_ai.model import Model
-
 from ...graph.errors import GraphError
 from ..errors import Refusal
 from ..run import Run
 from ..watchdog import GRACE_SECONDS
+from .connected import Models
 from .intervening import intervene
 from .interventions import Intervention
 from .messages import (
@@ -41,17 +40,17 @@ SCORING_SILENCE_SECONDS = 1900
 _Channel = Channel[ToCoordinator, ToProcess]
 
 
-async def serve(plan: Plan, model: Model, end: socket.socket) -> None:
+async def serve(plan: Plan, models: Models, end: socket.socket) -> None:
     """Do as the coordinator at the other `end` says, until it hangs up."""
     with closing(await _Channel.open(end)) as channel:
-        await rehearse(model)
+        await rehearse(models)
         channel.send(Ready())
         current: Try | None = None
         async with asyncio.TaskGroup() as tasks:
             while message := await channel.receive():
                 match message:
                     case RunSpec():
-                        current = Try(plan, model, message)
+                        current = Try(plan, models, message)
                         tasks.create_task(_make(current, channel))
                     case EndRun(reason) if current:
                         current.end(reason)

@@ -12,9 +12,16 @@ from ..errors import Refusal
 from ..inputs.documents import read_document
 from ..inputs.settings import Arguments, Settings, normal_keys
 from ..limits import Limits, Scoring, Slots
-from ..models.usage import Price
 from ..quantities import Count, CountOrUnlimited, DollarsOrUnlimited, Megabytes
 from ..scoring.scale import Scale
+from .model_entry import (
+    BaseUrl,
+    GivenPrice,
+    KeylessArguments,
+    ModelEntry,
+    Variable,
+    with_effort_in_generate,
+)
 from .selection import with_ranges_spelled_out
 
 FORMAT = 2
@@ -31,6 +38,12 @@ def _listed(value: object) -> object:
 
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _by_role(models: object) -> object:
+    if not isinstance(models, Mapping):
+        raise ValueError("give a model for each role, as in {worker: openai/gpt-5-mini}")
+    return {str(role).strip(): model for role, model in models.items()}
 
 
 def _gather(values: object, fields: Mapping[str, object], rest: str) -> object:
@@ -61,6 +74,10 @@ class ArmEntry(Settings):
     slots: Slots | None = None
     loop: str | None = None
     own_subagents: bool | None = None
+    model: ModelEntry | None = None
+    models: Annotated[dict[str, ModelEntry], BeforeValidator(_by_role)] = Field(
+        default_factory=dict
+    )
     settings: Arguments = Field(default_factory=dict)
 
     @model_validator(mode="before")
@@ -78,6 +95,18 @@ class ArmEntry(Settings):
     def label_for(self, name: str) -> str:
         """Its label, which is by default `name` with any slot count of its own."""
         return self.label or (f"{name}-{self.slots}" if self.slots else name)
+
+    def updated(self, given: "ArmEntry") -> "ArmEntry":
+        """With the settings that are `given` anew."""
+        changes = {key: getattr(given, key) for key in given.model_fields_set - {"name"}}
+        changes["settings"] = self.settings | given.settings
+        if self.model and given.model:
+            changes["model"] = self.model.updated(given.model)
+        changes["models"] = self.models | {
+            role: self.models.get(role, ModelEntry()).updated(model)
+            for role, model in given.models.items()
+        }
+        return self.model_copy(update=changes)
 
 
 class SuiteEntry(Settings):
@@ -118,10 +147,11 @@ class Experiment(Limits):
     until_decided: bool = False
 
     model: str | None = None
-    base_url: str | None = None
-    model_args: Arguments = Field(default_factory=dict)
-    generate: Arguments = Field(default_factory=dict)
-    price: Price | None = None
+    base_url: BaseUrl | None = None
+    key_variable: Variable | None = None
+    model_args: KeylessArguments = Field(default_factory=dict)
+    generate: KeylessArguments = Field(default_factory=dict)
+    price: GivenPrice | None = None
     context_tokens: Count | None = None
 
     sandbox: SandboxKind | None = None
@@ -140,11 +170,11 @@ class Experiment(Limits):
     def _short_forms(cls, values: object) -> object:
         if not isinstance(values, Mapping):
             return values
-        values = normal_keys(values)
+        values = with_effort_in_generate(values)
+        if "models" in values:
+            raise ValueError("roles are an arm's, so give `models` beside the name of an arm")
         if isinstance(counts := _listed(values.get("slots")), list | tuple) and counts:
             values |= {"slots": counts[-1], "sweep": counts if len(counts) > 1 else None}
-        if (effort := values.pop("reasoning_effort", None)) is not None:
-            values["generate"] = {**(values.get("generate") or {}), "reasoning_effort": effort}
         return values
 
     @field_validator("shard")
@@ -157,23 +187,11 @@ class Experiment(Limits):
             raise ValueError(f"{shard!r} is not I/N with I from 1 to N, such as 2/3")
         return f"{int(match[1])}/{int(match[2])}"
 
-    @field_validator("model_args", "generate")
-    @classmethod
-    def _no_keys(cls, values: dict[str, Any]) -> dict[str, Any]:
-        names = r"api.?key|-key|authorization|secret\w*|password|credentials?|[-_']token"
-        if re.search(f"({names})':", repr(values), re.IGNORECASE):
-            raise ValueError(
-                "these are recorded with the results, so give the key in the provider's "
-                "environment variable instead"
-            )
-        return values
-
-    @field_validator("base_url")
-    @classmethod
-    def _no_password(cls, url: str | None) -> str | None:
-        if url and not re.fullmatch(r"https?://[^@?\s]+", url):
-            raise ValueError("write it as http(s)://HOST/PATH, with no password or query")
-        return url
+    @property
+    def model_entry(self) -> ModelEntry:
+        """The settings of the experiment's own model."""
+        keys = ModelEntry.model_fields.keys() & Experiment.model_fields.keys()
+        return ModelEntry(name=self.model).model_copy(update={k: getattr(self, k) for k in keys})
 
     def scale_of(self, suite: SuiteEntry) -> Scale:
         return replace(self.scale, key=suite.score or self.score)
@@ -226,14 +244,18 @@ def with_arm_settings(experiment: Experiment, settings: Mapping[str, Any]) -> Ex
     """`experiment` with settings that are each named `LABEL.KEY`."""
     arms = list(experiment.arms)
     labels = [entry.label_for(entry.name) for entry in arms]
-    for name, value in settings.items():
-        label, _, key = name.rpartition(".")
-        if label not in labels:
+    # A model's name comes before its settings, which another name would start anew.
+    for name, value in sorted(settings.items(), key=lambda item: item[0].removesuffix(".name")):
+        label = max((each for each in labels if name.startswith(f"{each}.")), key=len, default="")
+        if not label:
             raise Refusal(f"-S {name}: write it as ARM.KEY, with one of {', '.join(labels)}.")
-        entry, given = arms[labels.index(label)], ArmEntry.of({"name": label, key: value})
-        changes = {each: getattr(given, each) for each in given.model_fields_set - {"name"}}
-        changes["settings"] = entry.settings | given.settings
-        arms[labels.index(label)] = entry.model_copy(update=changes)
+        for key in reversed(name.removeprefix(f"{label}.").split(".")):
+            value = {key: value}
+        try:
+            given = ArmEntry.of({"name": label, **value})
+        except Refusal as refusal:
+            raise Refusal(f"-S {name}: {refusal}") from None
+        arms[labels.index(label)] = arms[labels.index(label)].updated(given)
     return experiment.model_copy(update={"arms": tuple(arms)})
 
 

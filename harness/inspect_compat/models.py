@@ -1,17 +1,32 @@
 """What Inspect knows of a model and its errors, but doesn't export."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
 from typing import Any
 
+from inspect_ai._eval.task.generate import task_generate
 from inspect_ai._util.error import PrerequisiteError
 from inspect_ai._util.http import parse_retry_after_from_exception, status_code_of
+from inspect_ai._util.notgiven import NOT_GIVEN
 from inspect_ai.model import GenerateConfig, Model, ModelAPI
-from inspect_ai.model._model import AttemptTimeoutError, StreamIdleTimeoutError, model_usage_cost
+from inspect_ai.model._generate_config import active_generate_config
+from inspect_ai.model._model import (
+    AttemptTimeoutError,
+    StreamIdleTimeoutError,
+    active_model_context_var,
+    compute_model_cost,
+    model_usage_cost,
+)
 from inspect_ai.model._model_info import get_model_input_tokens
+from inspect_ai.solver import Generate, TaskState
+from inspect_ai.solver._fork import _generate as generate_of_forks
 
 __all__ = [
     "AttemptTimeoutError",
     "PrerequisiteError",
     "StreamIdleTimeoutError",
+    "compute_model_cost",
     "get_model_input_tokens",
     "model_usage_cost",
     "parse_retry_after_from_exception",
@@ -22,6 +37,32 @@ __all__ = [
 def resolved_config(model: Model, config: GenerateConfig | None = None) -> GenerateConfig:
     """The settings that a call would have: the model's, then the eval's, then `config`."""
     return model._resolve_config(config)
+
+
+def with_the_tasks_settings(model: Model) -> Model:
+    """Inspect gives the running task's `config` to the eval's own model, and to no other."""
+    if model is active_model_context_var.get(None):
+        return model
+    twin = copy(model)
+    twin.config = model.config.merge(active_generate_config())
+    return twin
+
+
+@contextmanager
+def as_active(model: Model) -> Iterator[Generate]:
+    """In this block `get_model()` gives `model`, and so does a solver's `generate` use it."""
+
+    async def generate(state: TaskState, tool_calls: Any = "loop", **settings: Any) -> TaskState:
+        cache = settings.get("cache") or NOT_GIVEN
+        config = active_generate_config().merge(GenerateConfig(**settings))
+        return await task_generate(model, state, tool_calls, cache, config)
+
+    active, forked = active_model_context_var.set(model), generate_of_forks.set(generate)
+    try:
+        yield generate
+    finally:
+        generate_of_forks.reset(forked)
+        active_model_context_var.reset(active)
 
 
 def counts_with_tiktoken(api: ModelAPI) -> bool:

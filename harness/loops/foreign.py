@@ -9,11 +9,12 @@ from typing import Any
 import anyio
 from inspect_ai.agent import AgentState, is_agent
 from inspect_ai.model import ChatMessageAssistant, ChatMessageTool
-from inspect_ai.solver import TaskState
+from inspect_ai.solver import Generate, TaskState
 from inspect_ai.tool import ToolCall
 
 from ..arm import Arm
 from ..inspect_compat.interception import intercepting
+from ..inspect_compat.models import as_active
 from ..limits import Limits
 from ..models.usage import Usage
 from ..run import Run
@@ -36,9 +37,11 @@ def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
     async def policy(run: Run) -> None:
         async def loop(session: Session) -> None:
             offered = {"tools": run.tools, "submit": False, "on_continue": _on_continue(session)}
-            agent = factory(**{key: offered[key] for key in offered.keys() & accepted} | settings)
-            await session.next_turn()
-            output = await _Play(run, session, agent).to_the_end()
+            given = {key: offered[key] for key in offered.keys() & accepted} | settings
+            with as_active(session.model) as generate:
+                agent = factory(**given)
+                await session.next_turn()
+                output = await _Play(run, session, agent).to_the_end(generate)
             if session.ending or session.calls[SUBMIT]:
                 return
             if output or any(
@@ -54,7 +57,9 @@ def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
                 await session.work()
 
     rehearsal = Rehearsal(partial(factory, **settings)) if installs_itself(example) else None
-    return Arm(policy, settings, Limits(), foreign=True, loop=LoopChoice(agent=rehearsal))
+    return Arm(
+        policy, settings, Limits(), foreign=True, loop=LoopChoice(agent=rehearsal), roles=("agent",)
+    )
 
 
 class _Play:
@@ -74,9 +79,9 @@ class _Play:
         self._last_call_ended = session.run.clock.seconds
         self._scope = anyio.CancelScope()
 
-    async def to_the_end(self) -> str:
+    async def to_the_end(self, generate: Generate) -> str:
         """Returns its final output."""
-        more = () if isinstance(self._state, AgentState) else (self._run.generate,)
+        more = () if isinstance(self._state, AgentState) else (generate,)
         try:
             async with anyio.create_task_group() as slots:
                 with self._scope, intercepting(Members(self._run, slots, self._on_call)):

@@ -16,6 +16,7 @@ from .blanking import blanked
 from .compaction import divide
 from .faults import Fault, Kind, ProviderRefusal, Rejected, SafetyRefusal
 from .health import ProviderHealth
+from .profile import label_of
 from .provider import adapt
 from .remedies import PROOFS, Blank, Remedy, Trouble
 from .tokens import Request, TokenCounter, prompt_tokens, reported_usage, size
@@ -70,7 +71,7 @@ class Caller:
             raise self._refusal
         trouble, stalls = Trouble(), 0
         probe = None if self._provider.in_process else partial(self._probe, settings)
-        with self._health.call(probe) as call:
+        with self._health.call(probe, self._provider) as call:
             while True:
                 self._health.sent(call)
                 attempt = Attempt(self._silence(settings, stalls), trouble.failures)
@@ -124,7 +125,7 @@ class Caller:
         return self.tokens.most_tokens(request) > self._provider.longest_prompt.value
 
     def _answered(self) -> None:
-        self._health.answered()
+        self._health.answered(self._provider)
         self._provider.proven = True
 
     async def _choose_remedy(
@@ -184,12 +185,12 @@ class Caller:
 
     def _stop_unless_resending(self, remedy: Remedy, fault: Fault) -> None:
         match remedy:
-            case Remedy.SHORTEN if not (self._health.has_answered or self._provider.proven):
+            case Remedy.SHORTEN if not self._provider.proven:
                 raise ProviderRefusal(
-                    f"Can't use {self.model}. {fault}\n"
+                    f"Can't use {label_of(self.model)}. {fault}\n"
                     "Check that the task and `max_tokens` together fit the model's context."
                 ) from None
-            case Remedy.SHORTEN if not self._health.has_answered:
+            case Remedy.SHORTEN if self._provider not in self._health.has_answered:
                 raise Fault(Kind.INVALID, f"The run's first request does not fit. {fault}")
             case Remedy.SHORTEN:
                 guessed = fault.kind is not Kind.OVERFLOW
@@ -203,12 +204,13 @@ class Caller:
                 raise fault
             case Remedy.STOP_EXPERIMENT if fault.kind is Kind.EXHAUSTED:
                 raise ProviderRefusal(
-                    f"Can't use {self.model}. {fault}\nCheck the account's credit and quota. "
+                    f"Can't use {label_of(self.model)}. {fault}\n"
+                    "Check the account's credit and quota. "
                     "When the provider allows calls again, the same command resumes."
                 ) from None
             case Remedy.STOP_EXPERIMENT:
                 raise ProviderRefusal(
-                    f"Can't use {self.model}. {fault}\n"
+                    f"Can't use {label_of(self.model)}. {fault}\n"
                     "Check the API key, the base URL, and the model's name and settings."
                 ) from None
 
@@ -230,7 +232,7 @@ class Caller:
             usage = replace(usage, refusals=1)
         elif remedy:
             usage = replace(usage.as_wasted(), wait_seconds=awake)
-        self._on_call(usage, seconds)
+        self._on_call(replace(usage, model=label_of(self.model)), seconds)
 
 
 def _config(settings: GenerateConfig, stalls: int = 0) -> GenerateConfig:

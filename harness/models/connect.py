@@ -1,5 +1,6 @@
 """From a model's name to a model that is ready to be timed."""
 
+import os
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,7 +9,6 @@ from dotenv import find_dotenv, load_dotenv
 from inspect_ai.model import (
     GenerateConfig,
     Model,
-    ModelCost,
     ModelInfo,
     get_model,
     get_model_info,
@@ -19,9 +19,11 @@ from rich.text import Text
 
 from ..errors import Refusal
 from ..inputs.settings import unknown
-from ..inspect_compat.models import PrerequisiteError
+from ..inspect_compat.models import PrerequisiteError, get_model_input_tokens
 from ..inspect_compat.speed import preload_first_call
 from .keys import redact, secrets
+from .prices import GIVEN, Tariff, listed_tariff
+from .profile import Profile, profiles
 from .provider import adapt
 from .usage import Price
 
@@ -30,8 +32,8 @@ __all__ = ["connect", "redact", "secrets", "warm"]
 # Models that Inspect's own table lacks.
 CONTEXT_TOKENS = {"glm-5.1-highspeed": 202_752}
 
-# What Inspect knew of each model before we told it more. One experiment's price is not the next's.
-_undescribed: dict[str, ModelInfo] = {}
+# What Inspect knew under each name, and what we told it. One model's price is not its namesake's.
+_described: dict[str, tuple[ModelInfo, ModelInfo]] = {}
 
 
 def connect(
@@ -42,6 +44,8 @@ def connect(
     generate: Mapping[str, Any] | None = None,
     price: Price | None = None,
     context_tokens: int | None = None,
+    key_variable: str | None = None,
+    label: str | None = None,
 ) -> Model:
     """The model called `name`. Nothing is sent to its provider.
 
@@ -50,15 +54,16 @@ def connect(
         base_url: Where the provider is, if not at its usual address.
         args: Arguments for the provider, as with Inspect's `-M`.
         generate: Fields of Inspect's `GenerateConfig`, such as `temperature`.
-        price: What the model's tokens cost.
+        price: What the model's tokens cost, if not what the price list says.
         context_tokens: The size of its context, if Inspect doesn't know it.
+        key_variable: The environment variable that holds its key, if not the provider's usual one.
+        label: What the record calls it, if not by its name.
     """
     config = _generate_config(generate or {})
     load_dotenv(find_dotenv(usecwd=True))  # Where Inspect's users keep their keys.
+    args = {**(args or {}), **({"api_key": _key_in(key_variable)} if key_variable else {})}
     try:
-        model = get_model(
-            full_name(name), base_url=base_url, config=config, memoize=False, **(args or {})
-        )
+        model = get_model(full_name(name), base_url=base_url, config=config, memoize=False, **args)
     except PrerequisiteError as error:
         reason = " ".join(Text.from_markup(str(error.message)).plain.split())
         raise Refusal(reason.removeprefix("ERROR: ")) from None
@@ -66,7 +71,7 @@ def connect(
         raise Refusal(f"Can't use the model {name!r}: {error}") from None
     adapt(model)
     _check_address(model)
-    _describe(model, price, context_tokens)
+    _describe(model, label or str(model), price, context_tokens)
     return model
 
 
@@ -75,6 +80,9 @@ async def warm(model: Model, progress: Callable[[str], None] | None = None) -> N
     if prepare := getattr(model.api, "prepare", None):
         await anyio.to_thread.run_sync(prepare, progress, abandon_on_cancel=True)
     adapt(model)
+    if (profile := profiles.get(model.api)) and str(model) in _described:
+        # Inspect's agents ask by name when to compact, and a namesake may have been told since.
+        _tell_inspect(str(model), _described[str(model)][0], profile.info)
     preload_first_call(model)
 
 
@@ -109,20 +117,33 @@ def _generate_config(fields: Mapping[str, Any]) -> GenerateConfig:
         raise Refusal(f"generate: {first['loc'][0]}: {first['msg']}") from None
 
 
-def _describe(model: Model, price: Price | None, context_tokens: int | None) -> None:
-    """Tell Inspect what we know of the model, so that its log and our figures agree."""
-    context_tokens = context_tokens or CONTEXT_TOKENS.get(model.name.split("/")[-1].lower())
-    if not (price or context_tokens or str(model) in _undescribed):
-        return
-    info = _undescribed.setdefault(str(model), get_model_info(model) or ModelInfo())
-    if context_tokens:
-        info = ModelInfo(**dict(info) | {"context_length": context_tokens})
+def _key_in(variable: str) -> str:
+    if key := os.environ.get(variable):
+        return key
+    raise Refusal(f"The variable {variable}, which is to hold the model's key, is not set.")
+
+
+def _describe(model: Model, label: str, price: Price | None, context_tokens: int | None) -> None:
+    """Note what we know of the model, and tell Inspect, so that its log and our figures agree."""
+    name, info = str(model), get_model_info(model) or ModelInfo()
+    if name in _described and _described[name][1] is info:
+        info = _described[name][0]
     if price:
-        cost = ModelCost(
-            input=price.input,
-            output=price.output,
-            input_cache_read=price.input if price.cached is None else price.cached,
-            input_cache_write=price.input if price.cache_write is None else price.cache_write,
-        )
-        info = info.model_copy(update={"cost": cost})
-    set_model_info(str(model), info)
+        tariff = Tariff.flat(GIVEN, price)
+    elif cost := info.cost:
+        cache = {"cached": cost.input_cache_read, "cache_write": cost.input_cache_write}
+        tariff = Tariff.flat("provider", Price(input=cost.input, output=cost.output, **cache))
+    else:
+        tariff = listed_tariff(model)
+    context_tokens = context_tokens or CONTEXT_TOKENS.get(model.name.split("/")[-1].lower())
+    told = ModelInfo(**dict(info) | {"context_length": context_tokens}) if context_tokens else info
+    if tariff and price:
+        told = told.model_copy(update={"cost": tariff.rates()})
+    if told is not info or name in _described:
+        _tell_inspect(name, info, told)
+    profiles[model.api] = Profile(label, get_model_input_tokens(model), tariff, told)
+
+
+def _tell_inspect(name: str, known: ModelInfo, told: ModelInfo) -> None:
+    _described[name] = known, told
+    set_model_info(name, told)

@@ -7,12 +7,13 @@ from functools import partial
 from inspect_ai.model import ChatMessage, ChatMessageAssistant, Model, ModelOutput, ModelUsage
 from inspect_ai.tool import ToolInfo
 
-from ..inspect_compat.models import get_model_input_tokens, resolved_config
+from ..inspect_compat.models import resolved_config
 from ..inspect_compat.speed import Converted, unedited_messages
 from .caller import Caller, OnCall
 from .compaction import compact, divide
 from .faults import Fault, Kind, SessionFailure
 from .health import ProviderHealth
+from .profile import context_of
 from .replies import NO_REPLY, is_blank, was_cut
 from .tokens import BYTES_PER_TOKEN, Request, prompt_tokens, reported_usage, size
 
@@ -51,7 +52,7 @@ class Conversation:
         self.messages = messages
         self._caller = Caller(model, on_call=on_call, health=health)
         self._settings = resolved_config(model)
-        self._context = get_model_input_tokens(model)
+        self._context = context_of(model)
         self._limit = compacts_early and _token_limit(self._context, self._settings.max_tokens)
         self._last_cut: ModelUsage | None = None
         self._converted = Converted()

@@ -29,6 +29,8 @@ class Call:
 
     probe: Probe | None
     """None for a model on this machine, which can be slow but never hang."""
+    provider: object = None
+    """Whose it is, where a run has several models."""
     give_up: Callable[[], None] = lambda: None
     """Fails the attempt that is in flight, as stalled."""
     in_flight: bool = True
@@ -75,7 +77,8 @@ class ProviderHealth:
         self.patience = patience
         self.outage = False
         """Whether every session's request has failed, with no answer since. For display."""
-        self.has_answered = False
+        self.has_answered: set[object] = set()
+        """The providers that have answered in this run."""
         self.last_fault: str | None = None
         self._now = now
         self._sessions: set[_Session] = set()
@@ -129,33 +132,34 @@ class ProviderHealth:
         `probe_after` seconds a probe decides: if that gets no answer either, they have stalled.
         """
         silent, known = set(self._stretch.in_flight or ()), anyio.Event()
-        probes = [call.probe for call in silent if call.probe]
-        if not silent or len(probes) < len(silent):
+        probes = {call.provider: call.probe for call in silent if call.probe}
+        if not silent or not all(call.probe for call in silent):
             return
 
-        async def decide() -> None:
+        async def decide(provider: object, probe: Probe) -> None:
             await anyio.sleep(probe_after)
-            if await probes[0]():
+            if await probe():
                 known.set()
             else:
-                for call in silent:
+                for call in [call for call in silent if call.provider is provider]:
                     call.give_up()
 
         self._waiters.append((silent, known))
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(decide)
+            for provider, probe in probes.items():
+                tasks.start_soon(decide, provider, probe)
             await known.wait()
             tasks.cancel_scope.cancel()
 
     @contextmanager
-    def call(self, probe: Probe | None = None) -> Iterator[Call]:
+    def call(self, probe: Probe | None = None, provider: object = None) -> Iterator[Call]:
         """Follow one request. One that belongs to no session counts as a session of its own."""
         session = self._current.get()
         if session not in self._sessions:
-            with self.session(), self.call(probe) as call:
+            with self.session(), self.call(probe, provider) as call:
                 yield call
             return
-        call = Call(probe)
+        call = Call(probe, provider)
         with self._change():
             session.calls.add(call)
         try:
@@ -176,8 +180,9 @@ class ProviderHealth:
         while self._waiters:
             self._waiters.pop()[1].set()
 
-    def answered(self) -> None:
-        self.outage, self.has_answered = False, True
+    def answered(self, provider: object = None) -> None:
+        self.outage = False
+        self.has_answered.add(provider)
         self._held_at_last_answer = self.held_seconds
 
     def failed(self, call: Call, fault: str) -> None:

@@ -11,12 +11,14 @@ from inspect_ai.model import (
     ContentReasoning,
     ContentText,
     Model,
+    ModelAPI,
     ModelOutput,
     ModelUsage,
 )
 from inspect_ai.tool import ToolInfo
 
 from ..inspect_compat.models import model_usage_cost
+from .profile import label_of, profiles
 from .usage import Usage
 
 # Sizes are in bytes of UTF-8, which follow tokens more closely across scripts than characters do.
@@ -78,7 +80,7 @@ class Request:
 
 
 # Each model's latest counted call, to calibrate a session that is cancelled in its first.
-_latest: WeakKeyDictionary[Model, tuple[Request, ModelUsage]] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[ModelAPI, tuple[Request, ModelUsage]] = WeakKeyDictionary()
 
 
 class TokenCounter:
@@ -96,7 +98,7 @@ class TokenCounter:
     def count(self, request: Request, output: ModelOutput | None) -> Usage:
         """The usage of a call that the provider took, whether or not a reply came."""
         if usage := reported_usage(output):
-            self._last = _latest[self._model] = request, usage
+            self._last = _latest[self._model.api] = request, usage
             self._replies += 1
             self._output_tokens += usage.output_tokens
         return self.count_aside(request, output)
@@ -109,12 +111,13 @@ class TokenCounter:
             return Usage(
                 cancelled_calls=1,
                 cancelled_tokens_estimate=guess.total_tokens,
-                cost_usd=model_usage_cost(self._model, guess),
+                cost_usd=_cost(self._model, guess),
+                model=label_of(self._model),
             )
         return counted(self._model, usage, output)
 
     def tokens_per_byte(self) -> float:
-        known = self._last or _latest.get(self._model)
+        known = self._last or _latest.get(self._model.api)
         if known is None or prompt_tokens(known[1]) == 0:
             return 1 / BYTES_PER_TOKEN
         request, usage = known
@@ -145,18 +148,26 @@ class TokenCounter:
     def _usual_reply(self) -> int:
         if self._replies:
             return self._output_tokens // self._replies
-        latest = _latest.get(self._model)
+        latest = _latest.get(self._model.api)
         return latest[1].output_tokens if latest else 0
 
 
 def counted(model: Model, usage: ModelUsage, output: ModelOutput | None = None) -> Usage:
     """The provider's counts as ours, with their cost."""
     cached = usage.input_tokens_cache_read or 0
-    cost = model_usage_cost(model, usage, output)
     return Usage(
         input_tokens=prompt_tokens(usage) - cached,
         cached_tokens=cached,
         output_tokens=usage.output_tokens,
         total_tokens=max(usage.total_tokens, prompt_tokens(usage) + usage.output_tokens),
-        cost_usd=usage.total_cost if cost is None else cost,
+        cost_usd=_cost(model, usage, output),
+        model=label_of(model),
     )
+
+
+def _cost(model: Model, usage: ModelUsage, output: ModelOutput | None = None) -> float | None:
+    if (profile := profiles.get(model.api)) is None:
+        cost = model_usage_cost(model, usage, output)
+        return usage.total_cost if cost is None else cost
+    tariff = profile.tariff
+    return tariff and tariff.cost(usage, prompt_tokens(usage), model.api.cache_write_ttl())

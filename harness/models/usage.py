@@ -1,6 +1,6 @@
 """What model calls spent, and what tokens cost."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -40,6 +40,8 @@ class Usage:
     refusals: int = 0
     wasted_tokens: int = 0
     wasted_usd: float = 0.0
+    model: str = field(default="", compare=False)
+    """The label of the model that one call went to. A sum has none."""
 
     def __add__(self, other: "Usage") -> "Usage":
         costs = [part.cost_usd for part in (self, other) if part.cost_usd is not None]

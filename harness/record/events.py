@@ -100,6 +100,8 @@ class ModelCalled(Event):
     cost: float | None = None
     wait: float = 0.0
     refused: bool = False
+    model: str = ""
+    """The label of the model that was called. In older files it is the run's."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from ..inputs.cells import guard, unguard
 from ..inputs.sheets import read_sheet
 from .columns import ColumnReader, Values, read_values
 from .outcome import Status
+from .spending import Spent, by_model
 
 
 class RunKey(NamedTuple):
@@ -58,6 +59,7 @@ class Row(Mapping[str, str]):
     lost_seconds: float | None = None
     critical_calls: int | None = None
     provenance: str = ""
+    by_model: str = ""
 
     def __getitem__(self, column: str) -> str:
         if column not in SCHEMA:
@@ -79,6 +81,11 @@ class Row(Mapping[str, str]):
         """Counted and estimated tokens together."""
         return self.total_tokens + self.cancelled_tokens_estimate
 
+    @property
+    def spending(self) -> dict[str, Spent]:
+        """What each model spent, by its label."""
+        return by_model(self.model, self.by_model, Spent.of(self))
+
 
 def _type_of(annotation: Any) -> type:
     kinds = get_args(annotation) or (annotation,)
@@ -89,7 +96,8 @@ SCHEMA = {each.name: ColumnReader(each.name, _type_of(each.type)) for each in fi
 COLUMNS = list(SCHEMA)
 REQUIRED = ("suite", "task", "arm", "status", "seconds", "total_tokens")
 """The columns that every table has."""
-_FORMAT_1_COLUMNS = COLUMNS[: COLUMNS.index("score")]
+_HEADERS = [COLUMNS[:end] for end in range(COLUMNS.index("score"), len(COLUMNS) + 1)]
+"""Columns are only ever added at the end."""
 
 
 def format_rows(rows: Iterable[Row], *, header: bool = True) -> str:
@@ -117,7 +125,7 @@ def read_rows(file: Path) -> list[Row]:
     try:
         with file.open(encoding="utf-8-sig", newline="") as stream:
             header, *texts = [line for line in csv.reader(stream) if line] or [[]]
-        if header in (COLUMNS, _FORMAT_1_COLUMNS):
+        if header in _HEADERS:
             lines = [("", dict(zip(header, map(unguard, text), strict=True))) for text in texts]
             rows = [Row(**values) for values in read_values(lines, SCHEMA.values())]
             pairs = zip(rows, lines, strict=True)

@@ -1,6 +1,7 @@
 """Adds a run's events up to its row."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -24,6 +25,7 @@ from .events import (
 )
 from .outcome import STATUS_OF
 from .rows import Row
+from .spending import Spent, as_cell
 
 _TALLIED = (
     RunStarted,
@@ -86,7 +88,19 @@ def tally(events: Sequence[Event]) -> Row:
         refusals=sum(call.refused for call in calls),
         lost_seconds=end.lost_seconds and round(end.lost_seconds, _DIGITS),
         provenance=provenance_name(start.provenance),
+        by_model=as_cell(start.model, _by_model(calls, start.model)),
     )
+
+
+def _by_model(calls: Sequence[ModelCalled], default: str) -> dict[str, Spent]:
+    totals: defaultdict[str, Usage] = defaultdict(Usage)
+    for call in calls:
+        totals[call.model or default] += _usage(call)
+    return {
+        label: replace(Spent.of(usage), cost_usd=usage.cost_usd and round(usage.cost_usd, _DIGITS))
+        for label, usage in totals.items()
+        if usage.spent_tokens
+    }
 
 
 def provenance_name(provenance: Mapping[str, Any]) -> str:

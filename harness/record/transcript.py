@@ -37,4 +37,5 @@ def model_event(usage: Usage, seconds: float) -> ModelCalled:
         cost=usage.cost_usd,
         wait=usage.wait_seconds,
         refused=usage.refusals > 0,
+        model=usage.model,
     )

@@ -146,6 +146,7 @@ class Marking:
         grader_calls: list[Usage] = []
         try:
             with (
+                self.place.entered(),  # An agent that submits may have made its own model current.
                 metered(on_call=lambda usage, _: grader_calls.append(usage), health=self.health),
                 sandbox_use(use, read_only=read_only),
                 anyio.fail_after(CHECK_SECONDS),

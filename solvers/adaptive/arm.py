@@ -2,7 +2,7 @@
 
 from math import inf
 
-from ...harness.arm import arm
+from ...harness.arm import arm, roles
 from ...harness.quantities import Count, CountOrUnlimited, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
@@ -20,6 +20,7 @@ BREAK_EVEN_NEW_TOKENS = 70_000
 
 
 @arm
+@roles("direct", "reasoner", "worker")
 async def adaptive(
     run: Run,
     *,

@@ -2,7 +2,7 @@
 
 from itertools import count, islice
 
-from ...harness.arm import arm
+from ...harness.arm import arm, roles
 from ...harness.quantities import Count, CountOrUnlimited, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
@@ -19,6 +19,7 @@ _prompts = Prompts(__file__)
 
 
 @arm
+@roles("reasoner", "worker")
 async def agao(
     run: Run,
     *,

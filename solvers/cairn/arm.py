@@ -1,6 +1,6 @@
 """The `cairn` arm."""
 
-from ...harness.arm import arm
+from ...harness.arm import arm, roles
 from ...harness.quantities import CountOrUnlimited, Seconds
 from ...harness.run import Run
 from ..team import CONCLUSION_SECONDS, PLANNER_SECONDS, WORKER_SECONDS
@@ -11,6 +11,7 @@ from .worker import Worker
 
 
 @arm
+@roles("reasoner", "worker")
 async def cairn(
     run: Run,
     *,

@@ -2,7 +2,7 @@
 
 import anyio
 
-from ...harness.arm import arm
+from ...harness.arm import arm, roles
 from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
@@ -13,6 +13,7 @@ from .planner import Planner
 
 
 @arm
+@roles("reasoner", "worker")
 async def dagent(
     run: Run,
     *,

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ...graph.records import Fact
-from ...harness.arm import arm
+from ...harness.arm import arm, roles
 from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
@@ -18,6 +18,7 @@ ROOT_GOAL = "Solve the whole task.\nAccepted when: your answer is right, and sub
 
 
 @arm
+@roles("worker", "verifier")
 async def gad(
     run: Run,
     *,

@@ -2,7 +2,7 @@
 
 import anyio
 
-from ...harness.arm import arm
+from ...harness.arm import arm, roles
 from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget
@@ -15,6 +15,7 @@ AGGREGATE = "Bring the agents' final states together, settle any conflict, and s
 
 
 @arm
+@roles("reasoner", "worker", "aggregator")
 async def reactnet(
     run: Run,
     *,

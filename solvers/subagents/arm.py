@@ -4,7 +4,7 @@ import anyio
 from inspect_ai.tool import ToolDef, ToolError
 
 from ...graph.records import Intent
-from ...harness.arm import arm
+from ...harness.arm import arm, roles
 from ...harness.quantities import Count, Seconds
 from ...harness.run import Run
 from ...harness.session import Budget, Session, current_session
@@ -17,6 +17,7 @@ _prompts = Prompts(__file__)
 
 
 @arm
+@roles("lead", "subagent")
 async def subagents(
     run: Run, *, max_subagents: Count = 32, worker_budget: Seconds = WORKER_SECONDS
 ) -> None:

@@ -16,8 +16,8 @@ from inspect_ai.tool import ToolInfo
 from inspect_ai.util import SandboxUnavailableError, sandbox
 
 from ...inspect_compat.bridge import Dialect, translate
-from ...inspect_compat.models import get_model_input_tokens
 from ...models.faults import SessionFailure
+from ...models.profile import context_of
 from ...sandboxes.environment import ProcessSandbox
 from ...session import Loop, Session
 from ...workplace import Workplace
@@ -196,7 +196,7 @@ class _CommandLoop:
             "AGENT_HOME": home,
             "PROMPT": f"{home}/prompt",
             "MODEL_URL": url,
-            "CONTEXT_TOKENS": get_model_input_tokens(session.model) or USUAL_CONTEXT,
+            "CONTEXT_TOKENS": context_of(session.model) or USUAL_CONTEXT,
             "SUBAGENTS": json.dumps(self._terms.own_subagents),
         }
         exports = " ".join(f"{name}={value}" for name, value in variables.items())

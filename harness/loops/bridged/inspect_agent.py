@@ -13,6 +13,7 @@ from inspect_ai.model import ChatMessageUser, ModelOutput
 from inspect_ai.tool import ToolInfo
 
 from ...inspect_compat.interception import Generation, Interceptor, intercepting
+from ...inspect_compat.models import as_active
 from ...models.meter import unmetered
 from ...session import Loop, Session
 from ...toolbox import Toolbox
@@ -47,7 +48,7 @@ async def _work(factory: Callable[..., Agent], session: Session) -> None:
             tasks = anyio.create_task_group()
             calls = _Calls(turns, Subagents(session, tasks, "", are_on=True), tasks.cancel_scope)
             async with tasks:
-                with intercepting(calls):
+                with intercepting(calls), as_active(session.model):
                     task = ChatMessageUser(content=task_text(session))
                     await factory(**given)(AgentState(messages=[task]))
                 tasks.cancel_scope.cancel()

@@ -162,4 +162,4 @@ def test_the_record_says_which_settings_were_sent(against):
         result = against(ledger, generate={"temperature": 0.5, "reasoning_tokens": 100})
 
     [made_by] = json.loads((result.folder / "provenance.json").read_text()).values()
-    assert made_by["sent"] == {"model": "model", "temperature": 0.5}
+    assert made_by["sent"] == {ledger.model: {"model": "model", "temperature": 0.5}}
