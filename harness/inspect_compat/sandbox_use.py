@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass, field
+from inspect import signature
 from typing import Any
 
-from inspect_ai.util import SandboxEnvironment
+from inspect_ai.util import ExecResult, OutputLimitExceededError, SandboxEnvironment
 from inspect_ai.util._sandbox.context import (
     sandbox_environments_context_var,
     sandbox_with_environments_context_var,
@@ -14,13 +15,26 @@ from inspect_ai.util._sandbox.context import (
 
 _READS = "read_file"
 _MAY_WRITE = ("exec", "exec_remote", "write_file", "connection")
+_UNREADABLE = (OSError, UnicodeError, OutputLimitExceededError)
+
+
+@dataclass(frozen=True)
+class FailedCall:
+    """A command that ended with an error, or a read that did, which is put as a `cat`."""
+
+    command: list[str]
+    cwd: str | None
+    result: ExecResult[str]
+    after_writing: bool
+    """Whether an earlier call may have changed the sandbox."""
 
 
 @dataclass
 class SandboxUse:
     methods: set[str] = field(default_factory=set)
     """Those that were called, even without success."""
-    read_errors: list[Exception] = field(default_factory=list)
+    failed: list[FailedCall] = field(default_factory=list)
+    last_failed: bool = False
 
     @property
     def more_than_reading(self) -> bool:
@@ -33,14 +47,25 @@ def sandbox_use(use: SandboxUse, *, read_only: bool) -> Iterator[None]:
 
     def noted(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
         async def call(*args: Any, **kwargs: Any) -> Any:
+            after_writing, use.last_failed = use.more_than_reading, False
             use.methods.add(name)
             if read_only and name != _READS:
                 raise PermissionError(f"{name} is not allowed while agents are at work")
+            given = signature(method).bind(*args, **kwargs).arguments
+
+            def note(command: list[str], result: ExecResult[str]) -> None:
+                use.failed.append(FailedCall(command, given.get("cwd"), result, after_writing))
+                use.last_failed = True
+
             try:
-                return await method(*args, **kwargs)
-            except Exception as error:
-                use.read_errors += [error] if name == _READS else []
+                outcome = await method(*args, **kwargs)
+            except _UNREADABLE as error:
+                if name == _READS and not isinstance(error, TimeoutError):
+                    note(["cat", str(given["file"])], ExecResult(False, 1, "", str(error)))
                 raise
+            if name == "exec" and not outcome.success:
+                note(given["cmd"], outcome)
+            return outcome
 
         return call
 

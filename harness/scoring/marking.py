@@ -1,8 +1,9 @@
 """Puts one answer to a checker, and decides whose fault it is if that fails.
 
 A grader's failure is an `error`, which is run again. Output that breaks a grader is a miss, or it
-would buy a free retry. A control tells them apart: the same checker, on harmless answers.
-If it fails on those too, and not in an outage, the run is neither scored nor made again.
+would buy a free retry, and so is work that it can't find. Otherwise a control tells them apart: the
+same checker, on harmless answers. If it fails on those too, and not in an outage, the run is
+neither scored nor made again.
 """
 
 import json
@@ -28,6 +29,7 @@ from ..models.usage import Usage
 from ..sandboxes.choose import current_wreck
 from ..workplace import Workplace
 from .checker import Checker, Marks, put_answer
+from .missing_work import is_named, keys_missed, lacks_files, prompt_of
 from .scale import NoScore, Scale, ScoringRefusal, UnclearScore
 
 CHECK_SECONDS = 1800
@@ -35,6 +37,8 @@ CHECK_SECONDS = 1800
 PROBE_SECONDS = 10
 
 _OUTAGES = (Fault, Refusal, SandboxUnavailableError, ConnectionError, httpx.HTTPError)
+_NO_VALUE = (LookupError, TypeError, AttributeError)
+"""What code raises when it is given None or an empty default."""
 _WOULD_LEAK = (
     "This task's scorer runs commands or writes files in the agents' sandbox, where they could "
     "see its tests while they work. So it can't be `checked`. Use --scoring final."
@@ -73,11 +77,14 @@ class Marking:
 
     async def after_work(self, answer: str, messages: Sequence[ChatMessage]) -> Marks:
         """The task's own solver takes the answer and ends, and then the checker has a free hand."""
+        prompt = prompt_of(self.place.state)
         try:
             state = await self._resumed(answer, messages)
         except Exception as failure:
             if _is_outage(failure):
                 raise
+            if isinstance(failure, FileNotFoundError) and is_named(failure.filename, prompt):
+                return Marks(breakage=_worded(failure), saw_files=True)
             raise DoubtfulFailure(_worded(failure)) from failure
         return await self._mark(state, read_only=False)
 
@@ -112,18 +119,19 @@ class Marking:
     async def _mark(self, state: TaskState, *, read_only: bool) -> Marks:
         """What is raised is no fault of the agents', a `DoubtfulFailure` or `UnclearBlame`."""
         use = SandboxUse()
-        try:
-            return await self._once(state, use, read_only=read_only)
-        except Exception as error:
-            failure = error
+        with keys_missed(state.store) as missed:
+            try:
+                return await self._once(state, use, read_only=read_only)
+            except Exception as error:
+                failure = error
         broken = Marks(breakage=_worded(failure), saw_files=True)
         if current_wreck():
             return broken
         if self.checker.is_ours or _is_outage(failure):
             raise failure
-        if failure in use.read_errors and not isinstance(failure, TimeoutError):
-            return broken  # The agents' file is missing, too large or not text.
-        if not use.methods:
+        lacks_value = bool(missed) and isinstance(failure, _NO_VALUE)
+        lacks_work = lacks_value or await lacks_files(use, prompt_of(self.place.state))
+        if not (use.methods or lacks_work):
             with sandbox_use(SandboxUse(), read_only=read_only):
                 await self.control()
         try:  # The fault may have passed. A command may time out by chance, but a hang recurs.
@@ -132,6 +140,8 @@ class Marking:
         except Exception as error:
             if _is_outage(error):
                 raise
+        if lacks_work:
+            return broken
         if use.methods:
             raise DoubtfulFailure(_worded(failure)) from failure
         return Marks(breakage=broken.breakage)

@@ -18,6 +18,10 @@ BOTH_WAYS = pytest.mark.parametrize("scoring", ["final", "checked"])
 RUNS_ITS_FILE = """ran = await sandbox().exec(["bash", "solution"], timeout=1, timeout_retry=False)
 return Score(value=int(ran.stdout or 0))"""
 
+SAID = "async def said(*command): return (await sandbox().exec(list(command))).stdout"
+ASKS_FOR_FILES = "[Sample('Write main.py, helper.py, result.txt and /tmp/out. Use no.path.')]"
+WRITES = call("write", path="main.py", content="crash")
+
 
 @pytest.fixture
 def one_try(monkeypatch):
@@ -59,14 +63,52 @@ def test_a_grader_model_that_is_down_is_an_error(tmp_path, scoring, grader_that_
         "raise RuntimeError('the judge is away')",
         "return Score(value=float('nan'))",
         "await sandbox().exec(['true']); raise RuntimeError('the verifier is broken')",
-        "return Score(value=float((await sandbox().exec(['cat', 'result.txt'])).stdout))",
+        "return Score(value=float(await said('bash', 'hidden_tests.sh')))",
+        "return Score(value=float(await said('no_such_runner', 'main.py')))",
+        "return Score(value=float(await said('python3', '-c', 'import no.path', 'main.py')))",
+        "await said('false'); return Score(value=await sandbox().read_file('/logs/reward.txt'))",
+        "store().get('seen'); raise RuntimeError('the judge is away')",
     ],
 )
 def test_a_failure_that_may_be_anyones_is_an_error_with_no_retry(tmp_path, body):
-    result = run_task(tmp_path, body, in_turn(submit("x")))
+    result = run_task(tmp_path, body, in_turn([WRITES, submit("x")]), SAID, dataset=ASKS_FOR_FILES)
 
     assert result.ending == ("error", "unclear_blame")
     assert len(list(result.folder.glob("graphs/*.sqlite"))) == 1
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "await said('cat', 'unnamed')",
+        "await said('true') + await said('sh', '-c', 'cd .; wc -l < result.txt')",
+        "await said('true') + await said('sh', '-c', 'grep . result.txt 2>/dev/null')",
+        "await said('python3', '-c', 'import helper')",
+        "await said('sh', '-c', 'echo Want /tmp/out >&2; false') + await sandbox().read_file('r')",
+        "await said('python3', 'main.py') + await sandbox().read_file('printed')",
+        "store().get('orders')[0]",
+    ],
+)
+def test_work_that_the_scorer_cannot_find_is_a_miss(tmp_path, value):
+    body, script = f"return Score(value=float({value}))", in_turn([WRITES, submit("x")])
+
+    result = run_task(tmp_path, body, script, SAID, dataset=ASKS_FOR_FILES)
+
+    assert (result.row.status, result.row.score, result.causes) == ("unsolved", 0, [])
+
+
+def test_so_is_a_file_that_the_solvers_last_step_cannot_collect(tmp_path):
+    more = """@solver
+def collect():
+    async def solve(state, generate):
+        state.metadata["result"] = await sandbox().read_file("result.txt")
+        return state
+    return solve"""
+    settings = {"dataset": ASKS_FOR_FILES, "solver": "[generate(), collect()]"}
+
+    result = run_task(tmp_path, script=in_turn(submit("x")), more=more, **settings)
+
+    assert (result.row.status, result.row.score) == ("unsolved", 0)
 
 
 def test_a_lost_connection_is_an_error(tmp_path, one_try):
