@@ -23,7 +23,7 @@ def describe_suites(plan: Plan) -> tuple[list[str], list[str]]:
     warnings, details = [], []
     for name, suite in plan.suites.items():
         try:
-            found = asyncio.run(preview(name, suite, _note))
+            found = asyncio.run(preview(name, plan, _note))
             warnings += _network(name, suite)
         except Unsuitable:
             raise

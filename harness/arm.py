@@ -50,7 +50,7 @@ class Arm:
     """Whether it is an Inspect agent with a loop of its own."""
     loop: LoopChoice = field(default_factory=LoopChoice)
     unshared: bool = False
-    """Whether each slot has a workplace of its own, with an equal share of the run's quota."""
+    """Whether each slot has a workplace of its own, all under the run's one quota."""
     roles: tuple[str, ...] = (ANY_ROLE,)
 
     async def __call__(self, state: TaskState, generate: Generate) -> TaskState:

@@ -23,6 +23,7 @@ from .record.events import RunEnded, RunStarted, write_event
 from .record.outcome import STATUS_OF
 from .run_state import RunState
 from .sandboxes.choose import enforced_quota
+from .sandboxes.pool import Pool
 from .sandboxes.shell import kill_all
 from .scoring.checker import Checker
 from .scoring.solution import record_solution
@@ -63,7 +64,7 @@ class Run(RunState):
         """What a person may do. An arm adds those of hint, intent, priority, review it acts on."""
         self.context = copy_context()
         """Where the run's sandbox and model are current, for calls that come from outside it."""
-        self._slots = Slots(limits.slots)
+        self._slots, self._pool = Slots(limits.slots), Pool()
         self.offers_submit = True
         """If not, sessions are told that their last reply is their answer."""
         self._system_prompt = partial(
@@ -140,6 +141,7 @@ class Run(RunState):
         with self.store:
             for place in self.places:
                 with place.entered():
+                    await self._pool.join()
                     place.tools = await task_tools(place.state.tools, is_final=self.is_final)
             compile_prompts()
             self.clock.start()
@@ -178,6 +180,7 @@ class Run(RunState):
     async def _work(self, policy: Policy) -> None:
         try:
             async with self._tasks:
+                self.start_soon(self._pool.watch)
                 await checkpoint()
                 reason = await policy(self) or "gave_up"
                 await self.answers.settled()

@@ -3,14 +3,19 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from copy import copy
 from functools import cache, wraps
 from typing import Any
 
 import anyio
 from inspect_ai.tool import Tool, ToolDef, ToolError, ToolSource
-from inspect_ai.util import OutputLimitExceededError, override_sandbox_output_limit, sandbox
+from inspect_ai.util import (
+    OutputLimitExceededError,
+    override_sandbox_output_limit,
+    sandbox,
+    tool_state_scope,
+)
 
 from .session import current_session
 
@@ -127,8 +132,7 @@ async def task_tools(
         submit.description = _ONE_ANSWER
     return list(
         {
-            tool.name: tool
-            for tool in (*replaceable, *map(_forgiving, await tool_defs(own)), submit)
+            tool.name: tool for tool in (*replaceable, *map(_adapted, await tool_defs(own)), submit)
         }.values()
     )
 
@@ -142,21 +146,30 @@ async def tool_defs(tools: Sequence[Tool | ToolDef | ToolSource] | ToolSource) -
     return defs
 
 
-def _forgiving(tool: ToolDef) -> ToolDef:
+def _adapted(tool: ToolDef) -> ToolDef:
     """A task's tool that chokes on an argument tells the model. To fail the run for that would
-    give the agent a fresh try, and a team more of them."""
+    give the agent a fresh try, and a team more of them.
+
+    Each conversation has its own `bash_session`, or a team's workers would type into one shell.
+    """
     execute = tool.tool
 
     @wraps(execute)
     async def tell_the_model(*args: Any, **kwargs: Any) -> Any:
         try:
-            return await execute(*args, **kwargs)
+            with _own_state() if tool.name == "bash_session" else nullcontext():
+                return await execute(*args, **kwargs)
         except _BAD_ARGUMENT as error:
             raise ToolError(f"{type(error).__name__}: {error}") from None
 
-    forgiving = copy(tool)
-    forgiving.tool = tell_the_model
-    return forgiving
+    adapted = copy(tool)
+    adapted.tool = tell_the_model
+    return adapted
+
+
+def _own_state() -> AbstractContextManager[None]:
+    """A conversation is known by its first message, which the sessions that take it up keep."""
+    return tool_state_scope(str(current_session().messages[0].id))
 
 
 @cache

@@ -40,8 +40,8 @@ async def launch(plan: Plan, observer: Observer | None = None) -> Coordinator:
             "This process has put a model on a GPU, and run processes can't share that. Serve the "
             "model, as with `vllm serve`, and name it as openai-api/NAME/MODEL."
         )
-    for name, suite in plan.suites.items():  # A suite that is refused must leave no folder behind.
-        await preview(name, suite, observer.note)
+    for name in plan.suites:  # A suite that is refused must leave no folder behind.
+        await preview(name, plan, observer.note)
     with Folder.open(path, plan, describe_models(models)) as folder:
         runs = folder.remaining(plan)
         specs = (plan.suites[key.suite].samples[key.task].sandbox for key in runs)

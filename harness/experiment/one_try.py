@@ -18,6 +18,7 @@ from inspect_ai.tool import ToolCall
 from ...graph.errors import StorageError
 from ..arm import leave_result
 from ..inputs.own_task import CannotStandIn, suspended
+from ..inputs.shared_state import SharedState, SharesState
 from ..inspect_compat.evals import current_log, init_display_type
 from ..inspect_compat.models import with_the_tasks_settings
 from ..inspect_compat.speed import tune_own_process
@@ -28,7 +29,7 @@ from ..models.provider import settings_sent
 from ..models.usage import Usage
 from ..record.tally import read_run
 from ..run import Run
-from ..sandboxes.choose import current_images, one_share
+from ..sandboxes.choose import current_images, shared_among
 from ..scoring.checker import Checker, Marks
 from ..scoring.marking import (
     DoubtfulFailure,
@@ -38,8 +39,8 @@ from ..scoring.marking import (
     require_checkable,
 )
 from ..scoring.scale import ScoringRefusal
-from ..scoring.verdicts import record_breakage, record_unclear_blame
-from ..tools import task_tools
+from ..scoring.verdicts import record_breakage, record_no_verdict
+from ..tools import task_tools, tool_defs
 from ..workplace import Workplace
 from .connected import Models
 from .folder import file_name
@@ -99,7 +100,7 @@ class Try:
             if isinstance(error, DoubtfulFailure):
                 await self._assign_blame(error, self._run)
             elif isinstance(error, UnclearBlame):
-                record_unclear_blame(self._spec.file)
+                record_no_verdict(self._spec.file, "unclear_blame")
         logged = log.error.message if log and log.error and not self._run else ""
         cause = redact(str(error or logged))
         fatal = bool(self._cannot_go_on) or isinstance(
@@ -122,12 +123,12 @@ class Try:
 
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             async with suspended(self._suite.task.solver, state, generate) as own:
-                place = places[state.epoch] = own.workplace()
+                place = places[state.epoch] = await own.workplace()
                 await all_ready.wait()
                 if state.epoch == 1:
                     try:
                         await self._execute([places[n] for n in sorted(places)])
-                    except (StorageError, OSError, ScoringRefusal) as error:  # As on a full disk.
+                    except (StorageError, OSError, ScoringRefusal, SharesState) as error:
                         self._cannot_go_on = error
                         raise
                     run_ended.set()
@@ -145,7 +146,7 @@ class Try:
         key = self._spec.key
         sample = self._suite.samples[key.task]
         assert sample.sandbox
-        sandbox = one_share(sample.sandbox, workplaces)
+        sandbox = shared_among(sample.sandbox, workplaces)
         return task_with(
             copy(self._suite.task),
             name=file_name(f"{key.suite}-{key.task}-{key.arm}"),
@@ -174,7 +175,7 @@ class Try:
             if isinstance(error, TimeoutError):
                 break
         if fails_alike:
-            record_unclear_blame(self._spec.file)
+            record_no_verdict(self._spec.file, "unclear_blame")
         else:
             check = Marks(breakage=str(failure)).event(run.answers.last, self._limits.scale)
             record_breakage(self._spec.file, check)
@@ -185,7 +186,7 @@ class Try:
 
         async def control(state: TaskState, generate: Generate) -> TaskState:
             async with suspended(self._suite.task.solver, state, generate) as own:
-                place, scale = own.workplace(), self._limits.scale
+                place, scale = await own.workplace(), self._limits.scale
                 marking = Marking(self._checker, place, scale, ProviderHealth())
                 outcomes.append(await marking.failure_on(answer))
             return state
@@ -204,6 +205,7 @@ class Try:
         found = {"images": await current_images(), "sent": sent}
         provenance = self._start.provenance | found
         self._start = replace(self._start, log=self._relative(current_log()), provenance=provenance)
+        shared = SharedState([await tool_defs(place.state.tools) for place in places])
         async with self._arm.loop.ready(places) as loop:
             run = self._run = Run(places, self._checker, self._limits, self._spec.file)
             run.loop, run.on_spending = loop, self._spend
@@ -212,6 +214,11 @@ class Try:
             run.graph.subscribe(lambda change: self.changed.set())
             self.changed.set()
             await run.execute(self._arm.policy, self._start)
+        try:
+            shared.require_unchanged()
+        except SharesState:
+            record_no_verdict(self._spec.file, "interrupted")
+            raise
 
     def _spend(self, call: Usage) -> None:
         assert self._run

@@ -4,7 +4,7 @@ It happens in a process of its own, so that nothing that the solver does reaches
 """
 
 import socket
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing
 from copy import copy
 from dataclasses import dataclass, replace
@@ -22,9 +22,11 @@ from inspect_ai.model import (
     get_model,
 )
 from inspect_ai.solver import Generate, TaskState
+from inspect_ai.tool import ToolDef
 
 from ..errors import Refusal
 from ..inputs.own_task import CannotStandIn, Suspended, suspended
+from ..inputs.shared_state import SharedState, SharesState, is_tasks_own
 from ..inspect_compat.evals import init_display_type
 from ..inspect_compat.interception import Generation, Interceptor, intercepting
 from ..inspect_compat.sandbox_use import SandboxUse, sandbox_use
@@ -36,10 +38,10 @@ from ..scoring.checker import Checker
 from ..scoring.grade import NO_MODEL
 from ..scoring.marking import in_many_forms, require_checkable
 from ..scoring.scale import ScoringRefusal
-from ..tools import task_tools
+from ..tools import task_tools, tool_defs
 from .messages import Channel
 from .one_try import UNSET, evaluate, paired
-from .plan import Suite
+from .plan import Plan, Suite
 from .processes import RunProcess
 
 MAX_SAMPLES = 8
@@ -60,6 +62,7 @@ class Preview:
     tools: list[str]
     has_later_steps: bool = False
     """Whether the solver does something with its answer that a scorer could see."""
+    has_own_tools: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,17 +72,26 @@ class _Failure:
     """Whether it is in the solver's nature, and not one sample's bad luck."""
 
 
-async def preview(name: str, suite: Suite, progress: Progress) -> Preview:
+_Play = Callable[[TaskState, Generate], Awaitable[Preview]]
+
+
+async def preview(name: str, plan: Plan, progress: Progress) -> Preview:
     """What arms get of the first task of the suite `name`, unless it is `Unsuitable`."""
+    suite = plan.suites[name]
     task, samples = suite.task, list(suite.samples.values())
+    play = partial(_play, suite)
     if _is_sent_as_written(task):
         found = [await _as_written(task, sample) for sample in samples]
         if suite.scoring == "checked" and not Checker(task.scorer).is_ours:
-            found += await _in_own_process(suite, samples[:1], progress)
+            found += await _in_own_process(task, samples[:1], play, progress)
     else:
         alike = [sample for sample in samples if sample.sandbox == samples[0].sandbox]
-        found = await _in_own_process(suite, _spread(alike), progress)
+        found = await _in_own_process(task, _spread(alike), play, progress)
     previews = [each for each in found if isinstance(each, Preview)]
+    has_racers = any(arm.unshared and arm.limits.slots > 1 for arm in plan.arms.values())
+    if has_racers and (with_tools := [each.task for each in previews if each.has_own_tools]):
+        twice = [suite.samples[with_tools[0]]] * 2
+        found += await _in_own_process(task, twice, partial(_try_tools, task, []), progress)
     for each in found:
         if isinstance(each, _Failure) and (each.is_final or not previews):
             raise Unsuitable(f"{name}: {each.reason}")
@@ -116,13 +128,13 @@ async def _as_written(task: Task, sample: Sample) -> Preview | _Failure:
 
 
 async def _in_own_process(
-    suite: Suite, samples: list[Sample], progress: Progress
+    task: Task, samples: list[Sample], play: _Play, progress: Progress
 ) -> list[Preview | _Failure]:
     spec = samples[0].sandbox
     assert spec
     await prepare(spec, progress)
     with TemporaryDirectory() as folder:
-        serve = partial(_serve, suite, samples, Path(folder))
+        serve = partial(_serve, task, samples, play, Path(folder))
         sweep = partial(sweep_abandoned, [kind_of(spec)])
         process = await RunProcess.start(serve, sweep, Path(folder) / "output.log")
         try:
@@ -135,27 +147,31 @@ async def _in_own_process(
     return found
 
 
-async def _serve(suite: Suite, samples: list[Sample], logs: Path, end: socket.socket) -> None:
+async def _serve(
+    task: Task, samples: list[Sample], play: _Play, logs: Path, end: socket.socket
+) -> None:
     tune_own_process()
     init_display_type("none")
     with closing(await Channel.open(end)) as channel, intercepting(_NoModel()):
-        channel.send([await _in_its_sandbox(suite, sample, logs) for sample in samples])
+        channel.send([await _in_its_sandbox(task, sample, play, logs) for sample in samples])
         await channel.receive()
 
 
-async def _in_its_sandbox(suite: Suite, sample: Sample, logs: Path) -> Preview | _Failure:
+async def _in_its_sandbox(
+    task: Task, sample: Sample, play: _Play, logs: Path
+) -> Preview | _Failure:
     found: list[Preview | _Failure] = []
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         try:
-            found.append(await _play(suite, state, generate))
-        except (CannotStandIn, ScoringRefusal) as refusal:
+            found.append(await play(state, generate))
+        except (CannotStandIn, ScoringRefusal, SharesState) as refusal:
             found.append(_Failure(str(refusal), is_final=True))
         return state
 
     model = get_model(NO_MODEL)
     alone = task_with(
-        copy(suite.task),
+        copy(task),
         dataset=[sample],
         sandbox=sample.sandbox,
         solver=paired(solve),
@@ -182,8 +198,7 @@ async def _play(suite: Suite, state: TaskState, generate: Generate) -> Preview:
     task, use = suite.task, SandboxUse()
     with sandbox_use(use, read_only=False):
         async with suspended(task.solver, state, generate) as own:
-            tools = [tool.name for tool in await task_tools(own.state.tools)]
-            found = Preview(str(state.sample_id), _prompts(task, own.state.messages), tools)
+            found = await _given(task, own.state)
             if suite.scoring == "checked":
                 await require_checkable(Checker(task.scorer), own.state, suite.scale)
             if own.request is None:
@@ -197,6 +212,26 @@ async def _play(suite: Suite, state: TaskState, generate: Generate) -> Preview:
                 )
             use.methods.clear()
             return replace(found, has_later_steps=await _changes_more(own) or bool(use.methods))
+
+
+async def _given(task: Task, state: TaskState) -> Preview:
+    tools = await task_tools(state.tools)
+    names, has_own = [tool.name for tool in tools], any(map(is_tasks_own, tools))
+    return Preview(
+        str(state.sample_id), _prompts(task, state.messages), names, has_own_tools=has_own
+    )
+
+
+async def _try_tools(
+    task: Task, earlier: list[list[ToolDef]], state: TaskState, generate: Generate
+) -> Preview:
+    """Raise `SharesState` if this sample's tools change what an `earlier` sample's can see."""
+    async with suspended(task.solver, state, generate) as own:
+        tools = await tool_defs(own.state.tools)
+        if earlier:
+            await SharedState([*earlier, tools]).try_tools(tools)
+        earlier.append(tools)
+        return await _given(task, own.state)
 
 
 async def _changes_more(own: Suspended) -> bool:

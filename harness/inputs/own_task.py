@@ -23,6 +23,7 @@ from ..inspect_compat.interception import (
     intercepting,
 )
 from ..inspect_compat.solvers import lift_limits, withhold_scores
+from ..inspect_compat.tool_support import install_support
 from ..toolbox import SUBMIT
 from ..tools import task_tools, tool_defs
 from ..workplace import Workplace
@@ -58,7 +59,9 @@ class Suspended(Interceptor):
         self._ending: TaskState | Exception | None = None
         self._scope = anyio.CancelScope()
 
-    def workplace(self) -> Workplace:
+    async def workplace(self) -> Workplace:
+        """It is ready for work, so that no part of its set-up falls on a run's clock."""
+        await install_support(await tool_defs(self.state.tools))
         return Workplace(self.state, self.resume, self._wants_submit)
 
     async def resume(self, answered: TaskState) -> TaskState:

@@ -67,10 +67,10 @@ def with_host_files(sample: Sample, files: dict[str, Path]) -> Sample:
     return sample.model_copy(update={"sandbox": spec})
 
 
-def one_share(spec: SandboxEnvironmentSpec, sandboxes: int) -> SandboxEnvironmentSpec:
+def shared_among(spec: SandboxEnvironmentSpec, sandboxes: int) -> SandboxEnvironmentSpec:
     """Our sandbox `spec`, as one of so many that share its quota."""
-    share = spec.config.quota.share(sandboxes)
-    return SandboxEnvironmentSpec(spec.type, spec.config.model_copy(update={"quota": share}))
+    quota = spec.config.quota.model_copy(update={"sharers": sandboxes})
+    return SandboxEnvironmentSpec(spec.type, spec.config.model_copy(update={"quota": quota}))
 
 
 def kind_of(spec: SandboxEnvironmentSpec) -> str:
@@ -111,14 +111,14 @@ async def fresh_sandbox(spec: SandboxEnvironmentSpec) -> AsyncIterator[SandboxEn
 
 
 def current_quota() -> Quota:
-    """The whole quota of the running sample's run. With no sandbox of ours, the default."""
-    return (ours.quota.share_of or ours.quota) if (ours := _our_sandbox()) else Quota()
+    """The running sample's quota, for a sandbox that has it alone. By default, the default."""
+    return (enforced_quota() or Quota()).model_copy(update={"sharers": 1})
 
 
 async def lift_to_whole_quota() -> None:
-    """Let the running sample's sandbox have the memory and CPUs that it shared with others."""
-    if (ours := _our_sandbox()) and ours.quota.share_of and not ours.damage.wreck:
-        await ours.set_quota(ours.quota.share_of)
+    """Let the running sample's sandbox have the CPUs that it shared with others."""
+    if (ours := _our_sandbox()) and not ours.damage.wreck:
+        await ours.set_cpus(ours.quota.cpus)
 
 
 def enforced_quota() -> Quota | None:

@@ -33,7 +33,7 @@ from .process import (
     read_group,
     result,
 )
-from .quota import Overhead, Quota
+from .quota import Overhead, Quota, Use
 
 WORKSPACE = "/workspace"
 FILE_SECONDS = 300
@@ -70,6 +70,10 @@ class ProcessSandbox(IsolatedSandbox):
     @abstractmethod
     async def make_room(self, overhead: Overhead) -> None:
         """Raise the limits to the quota and this overhead."""
+
+    @abstractmethod
+    async def use(self, *, exact: bool) -> Use:
+        """Unless `exact`, memory that processes share may be counted for each of them."""
 
     @abstractmethod
     async def remove(self) -> None:
@@ -180,10 +184,6 @@ class ProcessSandbox(IsolatedSandbox):
                 yield
         finally:
             self._commands_running -= 1
-
-    async def set_quota(self, quota: Quota) -> None:
-        self.quota = quota
-        await self.make_room(self._overhead)
 
     async def _grow(self) -> None:
         async with self._growing:

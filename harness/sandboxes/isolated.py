@@ -35,5 +35,5 @@ class IsolatedSandbox(SandboxEnvironment):
         self.images = images
         """The id or digest of each service's image."""
 
-    async def set_quota(self, quota: Quota) -> None:
-        """Change those limits that can be changed while it runs. A pod has none."""
+    async def set_cpus(self, cpus: float) -> None:
+        """Give it so much of the CPUs that it shares, where that is ours to divide."""

@@ -12,18 +12,8 @@ class Quota(BaseModel, frozen=True, extra="forbid"):
     """What is written in all the sandbox's containers and volumes together."""
     pids: int = Field(default=1024, ge=32)
     """Processes and threads together."""
-    share_of: "Quota | None" = None
-    """The run's whole quota, where it has several sandboxes."""
-
-    def share(self, sandboxes: int) -> "Quota":
-        """What each of so many may use, so that together they have this quota."""
-        return Quota(
-            cpus=max(self.cpus / sandboxes, 0.01),
-            memory_mb=max(self.memory_mb // sandboxes, 32),
-            disk_mb=max(self.disk_mb // sandboxes, 32),
-            pids=max(self.pids // sandboxes, 32),
-            share_of=self if sandboxes > 1 else None,
-        )
+    sharers: int = Field(default=1, ge=1)
+    """How many sandboxes the run has. Each may use all of the quota that the others leave."""
 
     @property
     def memory_bytes(self) -> int:
@@ -52,3 +42,12 @@ class Overhead:
     def memory_bytes(self) -> int:
         """The first few take too little to be worth a limit other than the stated one."""
         return 3 * 2**20 * (self.commands - Overhead.commands)
+
+
+@dataclass(frozen=True)
+class Use:
+    """What a sandbox has taken of a quota that it shares."""
+
+    memory_bytes: int = 0
+    cpu_seconds: float = 0
+    """So far. It stays 0 where the sandboxes share cores, which the kernel then divides."""

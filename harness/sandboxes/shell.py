@@ -104,9 +104,9 @@ class Shell:
             output += result.stderr
         exit_code = KILLED if timed_out else result.returncode
         failed_to_start = not collected or _NO_BASH.match(output)
-        if failed_to_start and not timed_out and (ours := _sandbox_as(ProcessSandbox)):
+        if failed_to_start and not timed_out and (ours := sandbox_as(ProcessSandbox)):
             await ours.recover()
-        damage = ours.damage if (ours := _sandbox_as(IsolatedSandbox)) else Damage()
+        damage = ours.damage if (ours := sandbox_as(IsolatedSandbox)) else Damage()
         if damage.wreck:
             failure = damage.failed_command()
             return CommandResult(failure.stderr, failure.returncode, False)
@@ -124,7 +124,7 @@ class Shell:
 async def kill_all() -> None:
     """Kill every process of every session. Files, and the task's own daemons, stay."""
     await _kill(_OURS)
-    if ours := _sandbox_as(ProcessSandbox):
+    if ours := sandbox_as(ProcessSandbox):
         await ours.require_services()  # A run may end with no command since one was lost.
 
 
@@ -146,7 +146,7 @@ class _Call:
     async def make(self) -> None:
         with self._scope:
             try:
-                run = ours.run_script if (ours := _sandbox_as(ProcessSandbox)) else _exec
+                run = ours.run_script if (ours := sandbox_as(ProcessSandbox)) else _exec
                 self._outcome = await run(self._script)
             except Exception as error:  # Kept, so that it isn't raised inside an ExceptionGroup.
                 self._outcome = error
@@ -184,12 +184,12 @@ async def _kill(prefix: str) -> None:
     waiting.append(prefix)
     async with turn:
         if prefixes := waiting.copy():
-            run = ours.control if (ours := _sandbox_as(ProcessSandbox)) else _exec
+            run = ours.control if (ours := sandbox_as(ProcessSandbox)) else _exec
             await run(_KILL.format(prefixes="|".join(prefixes)))
             del waiting[: len(prefixes)]
 
 
-def _sandbox_as(kind: type[S]) -> S | None:
+def sandbox_as(kind: type[S]) -> S | None:
     try:
         return sandbox().as_type(kind)
     except TypeError:

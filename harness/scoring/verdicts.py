@@ -44,8 +44,8 @@ def record_breakage(file: Path, check: AnswerChecked) -> None:
         amend_event(store, ended_for(end, "broke_checker", check.score))
 
 
-def record_unclear_blame(file: Path) -> None:
-    """The checker's failure in this run may be the agents' doing, so it earns no other try."""
+def record_no_verdict(file: Path, reason: str) -> None:
+    """This run has proved to be one that can't be scored."""
     with Store(file) as store:
         (end,) = read_events(store, RunEnded)
-        amend_event(store, ended_for(end, "unclear_blame", None))
+        amend_event(store, ended_for(end, reason, None))

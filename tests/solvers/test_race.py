@@ -1,5 +1,6 @@
 import pytest
 
+from cairn_eval.harness.sandboxes.pool import SHORT_OF_MEMORY
 from cairn_eval.simulation.request import call
 from cairn_eval.solvers.race import count_votes
 from tests.harness.sandboxes.base_image import base_image  # noqa: F401
@@ -47,18 +48,87 @@ def test_racers_share_no_state_and_the_winners_is_scored(tmp_path, scoring):
     assert result.ending == ("solved", "accepted")
 
 
-def test_racers_share_the_runs_quota(tmp_path):
+def test_racers_share_the_runs_cores(tmp_path):
     seen = []
 
     async def script(request, session):
         if turn(request) == 0:
             return call("bash", command="grep Cpus_allowed_list /proc/self/status")
-        seen.append((request.results("bash")[0], "300 MB of memory" in request.text))
+        seen.append((request.results("bash")[0], "600 MB of memory" in request.text))
         await until(lambda: len(seen) >= 2)
 
     run(tmp_path, script, arms="race", slots=2, cpus=1, memory="600MB")
 
     assert len(set(seen)) == 1 and seen[0][1]
+
+
+@pytest.fixture(params=["local", pytest.param("docker", marks=pytest.mark.docker)])
+def kind(request, tmp_path):
+    if request.param == "docker":
+        (tmp_path / "Dockerfile").write_text(f"FROM {request.getfixturevalue('base_image')}\n")
+    return request.param
+
+
+def test_a_racer_may_use_the_memory_that_others_leave_and_no_more(tmp_path, kind):
+    hog = (
+        "python3 -c \"import time; held = b'x' * 200_000_000; open('full', 'w'); time.sleep(600)\""
+    )
+    take = f"{hog} & echo $! > pid; until [ -e full ]; do sleep 0.1; done; sleep 0.6"
+    seen = {}
+
+    async def script(request, session):
+        is_first = session.id == "s001"
+        if turn(request) == 0:
+            await until(lambda: is_first or "s001" in seen)
+            return call("bash", command=take if is_first else hog)
+        seen[session.id] = request.results("bash")[-1]
+        await until(lambda: len(seen) == 2)
+        if is_first and turn(request) == 1:
+            return call("bash", command="kill $(<pid) && echo alive")
+        return submit("right")
+
+    run_task(tmp_path, script=script, arms="race", slots=2, memory="300MB", kind=kind)
+
+    assert seen["s001"].strip() == "alive"
+    assert "[exit code 137]" in seen["s002"] and SHORT_OF_MEMORY in seen["s002"]
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("kind", ["docker"], indirect=True)
+def test_in_docker_the_cpus_are_divided_among_the_busy(tmp_path, kind):
+    limit = "cat /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us 2>/dev/null"
+    spin = f"while {limit} | grep -q ^50000; do :; done; echo less; while :; do :; done &"
+    seen = []
+
+    async def script(request, session):
+        if turn(request) == 0:
+            return call("bash", command=spin)
+        seen.append(request.results("bash")[0].strip())
+        return submit("right")
+
+    body = f"return Score(value='50000' in (await sandbox().exec(['sh', '-c', {limit!r}])).stdout)"
+    result = run_task(tmp_path, body, script, arms="race", slots=2, cpus=0.5, kind=kind)
+
+    assert (seen, result.row.score) == (["less"] * 2, 1)
+
+
+@pytest.mark.docker
+@pytest.mark.parametrize("kind", ["docker"], indirect=True)
+def test_in_docker_a_racer_may_use_the_disk_that_others_leave(tmp_path, kind):
+    seen = {}
+
+    async def script(request, session):
+        size, wait = (80, "") if session.id == "s001" else (60, "sleep 600")
+        if turn(request) == 0:
+            await until(lambda: session.id == "s001" or seen)
+            return call("bash", command=f"head -c {size}M /dev/urandom > file; {wait}")
+        seen[session.id] = "disk quota" in request.results("bash")[0]
+        await until(lambda: len(seen) == 2)
+        return submit("right")
+
+    run_task(tmp_path, script=script, arms="race", slots=2, disk="100MB", kind=kind)
+
+    assert seen == {"s001": False, "s002": True}
 
 
 @pytest.mark.parametrize(
@@ -149,19 +219,6 @@ def test_racers_share_the_runs_attempts(tmp_path):
 
     assert result.ending == ("unsolved", "no_attempts")
     assert result.row["attempts"] == "4"
-
-
-@pytest.mark.parametrize("sandbox", ["local", pytest.param("docker", marks=pytest.mark.docker)])
-def test_the_winner_is_scored_under_the_whole_quota_as_in_any_arm(tmp_path, sandbox, request):
-    if sandbox == "docker":
-        (tmp_path / "Dockerfile").write_text(f"FROM {request.getfixturevalue('base_image')}\n")
-    body = """hog = "import time; held = b'x' * 200_000_000; time.sleep(0.6)"
-return Score(value=(await sandbox().exec(["python3", "-c", hog])).success)"""
-    settings = {"arms": "race", "slots": 3, "memory": "300MB", "kind": sandbox}
-
-    result = run_task(tmp_path, body, in_turn(submit("done")), **settings)
-
-    assert result.ending == ("solved", "accepted")
 
 
 def test_a_racer_whose_set_up_fails_makes_an_error(tmp_path):

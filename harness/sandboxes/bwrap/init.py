@@ -4,9 +4,10 @@ This file runs inside the sandbox, alone, on the standard library. Nothing in th
 process 1, and when it exits the kernel kills the rest. It exits when the harness's end of its
 standard input closes, however the harness ended.
 
-Each message on that socket is a JSON object, which may ask to `kill` every command or give new
-`limits`. One that starts a command carries four descriptors: a channel, and the three streams.
-The request comes on the channel as a line of JSON, and the exit code goes back on it.
+Each message on that socket is a JSON object, which may ask to `kill` every command, give new
+`limits`, or ask to `measure` the memory in use. One that starts a command carries four descriptors:
+a channel, and the three streams. The request comes on the channel as a line of JSON, and the exit
+code goes back on it.
 """
 
 import ctypes
@@ -175,6 +176,10 @@ def serve(settings: dict[str, Any]) -> None:
             if "limits" in message:
                 settings |= message["limits"]
                 police(settings)
+            if "measure" in message:
+                exact = message["measure"]
+                sizes = (own_bytes(each) if exact else each.resident_bytes for each in survey())
+                harness.send(b"%d" % sum(sizes))
             if "kill" in message:
                 kill([EVERY_OTHER_PROCESS])
         if child_ended in ready:

@@ -30,7 +30,7 @@ from ..environment import ProcessSandbox
 from ..installer import Progress, silent, to_stderr
 from ..isolated import Damage
 from ..process import Process
-from ..quota import Overhead, Quota
+from ..quota import Overhead, Quota, Use
 from .files import PYTHON_ENVIRONMENT, mounts, python_environment
 from .init import WRECKED
 from .process import start_process, tell_init
@@ -114,6 +114,11 @@ class BwrapSandbox(ProcessSandbox):
 
     async def make_room(self, overhead: Overhead) -> None:
         await tell_init(self._init, {"limits": _limits(self.quota, overhead)})
+
+    async def use(self, *, exact: bool) -> Use:
+        await tell_init(self._init, {"measure": exact})
+        await anyio.wait_readable(self._init)
+        return Use(int(self._init.recv(32) or 0))
 
     async def require_sound_host(self) -> None:
         try:
@@ -203,10 +208,9 @@ def _limits(quota: Quota, overhead: Overhead) -> dict[str, int]:
 def _command(config: BwrapConfig, python: Path, reserved: ExitStack) -> list[str]:
     quota, bwrap, root = config.quota, _bwrap(), os.getuid() == 0
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    take_cores = shared_cores if quota.sharers > 1 else reserve_cores
     settings = {
-        "cores": shared_cores(math.ceil(quota.share_of.cpus), reserved)
-        if quota.share_of
-        else reserve_cores(math.ceil(quota.cpus), reserved),
+        "cores": take_cores(math.ceil(quota.cpus), reserved),
         **_limits(quota, Overhead()),
         # In a user namespace root would still own the host's files and escape the process limit,
         # so under root the sandbox becomes a user of its own.

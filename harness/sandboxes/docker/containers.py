@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import anyio
 from inspect_ai.util import SandboxConnection, SandboxUnavailableError
@@ -9,7 +10,7 @@ from inspect_ai.util import SandboxConnection, SandboxUnavailableError
 from ..compose import Healthcheck
 from ..environment import NAME_MISSING_PROGRAMS, ProcessSandbox
 from ..process import Process
-from ..quota import Overhead
+from ..quota import Overhead, Use
 from .engine import DockerProcess, call, engine
 from .stack import Stack
 
@@ -26,7 +27,7 @@ class Container(ProcessSandbox):
         images = {name: image["Id"] for name, image in stack.blueprint.images.items()}
         super().__init__(stack.blueprint.quota, images, stack.damage[service])
         self._stack, self._service = stack, service
-        self._name = stack.containers[service]
+        self._name, self._cpus = stack.containers[service], self.quota.cpus
         self.working_dir = stack.blueprint.working_dir(service)
         # Root can kill any user's processes, unless its capabilities have been dropped.
         self.control_user = None if stack.blueprint.compose.services[service].cap_drop else "0"
@@ -61,7 +62,20 @@ class Container(ProcessSandbox):
                 self.damage.wreck = "its container keeps crashing"
 
     async def make_room(self, overhead: Overhead) -> None:
-        await self._stack.make_room(self._service, self.quota, overhead)
+        quota = self.quota.model_copy(update={"cpus": self._cpus})
+        await self._stack.make_room(self._service, quota, overhead)
+
+    async def set_cpus(self, cpus: float) -> None:
+        async with self._growing:
+            if cpus != self._cpus:
+                self._cpus = cpus
+                await self.make_room(self._overhead)
+
+    async def use(self, *, exact: bool) -> Use:
+        stats: Any = await call(engine().api.stats, self._name, stream=False, one_shot=True)
+        memory = stats["memory_stats"].get("stats", {})  # Empty while it restarts.
+        held = memory.get("anon", memory.get("total_rss", 0))  # In cgroups v2, and in v1.
+        return Use(held, stats["cpu_stats"]["cpu_usage"]["total_usage"] / 1e9)
 
     async def kill_everything(self) -> None:
         await self._stack.restart(self._service)

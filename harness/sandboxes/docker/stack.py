@@ -27,6 +27,9 @@ _SUBNETS = list(ipaddress.ip_network("198.18.0.0/15").subnets(new_prefix=26))
 _RECHECK_SECONDS = 1
 _DROPPED_LIMIT = re.compile("limit|discard|cgroup", re.IGNORECASE)
 
+_sharing: set["Stack"] = set()
+"""The stacks that share a quota. A process makes one run at a time, so they are one run's."""
+
 
 class Stack:
     def __init__(self, blueprint: Blueprint) -> None:
@@ -42,7 +45,7 @@ class Stack:
         self._changing = threading.Lock()
         self._disk = DiskWatch(
             blueprint.quota.disk_bytes,
-            lambda: bytes_written(list(self.containers.values()), self._run_aside),
+            self._bytes_charged,
             on_over=self._warn_of_disk,
             on_under=lambda: self._warn(None),
             on_ignored=self._close_for_disk,
@@ -58,6 +61,8 @@ class Stack:
 
     async def create(self) -> None:
         await call(self._create)
+        if self.blueprint.quota.sharers > 1:
+            _sharing.add(self)
         self._disk.start()
 
     async def remove(self) -> None:
@@ -175,6 +180,17 @@ class Stack:
         finally:
             api.remove_container(container, force=True, v=True)
 
+    def _bytes_written(self) -> int:
+        return bytes_written(list(self.containers.values()), self._run_aside)
+
+    def _bytes_charged(self) -> int:
+        """One with more than an equal part gives way to a larger, so the largest can finish."""
+        own, quota = self._bytes_written(), self.blueprint.quota
+        if self not in _sharing or own <= quota.disk_bytes / quota.sharers:
+            return own
+        others = [peer._bytes_written() for peer in _sharing - {self}]
+        return own + sum(others) if own < max(others, default=0) else own
+
     def _warn(self, warning: str | None) -> None:
         for damage in self.damage.values():
             damage.warning = warning
@@ -192,10 +208,12 @@ class Stack:
         reason = f"files kept growing past the disk quota of {self.blueprint.quota.disk_mb:,} MB"
         for damage in self.damage.values():
             damage.wreck = reason
+        _sharing.discard(self)
         with self._changing:
             labels.remove(self.name)
 
     def _remove(self) -> None:
+        _sharing.discard(self)
         self._disk.stop()
         with self._changing:
             labels.remove(self.name)

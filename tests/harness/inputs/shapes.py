@@ -23,7 +23,7 @@ from inspect_ai.solver import (
     system_message,
     use_tools,
 )
-from inspect_ai.tool import bash, tool
+from inspect_ai.tool import bash, bash_session, text_editor, tool
 from inspect_ai.util import json_schema, message_limit, sandbox, store, time_limit
 
 
@@ -100,6 +100,16 @@ def hidden_tests():
         return check
 
     return _task(generate(), tested())
+
+
+@task
+def edited_files():
+    return _task([use_tools(text_editor()), generate()])
+
+
+@task
+def lasting_shell():
+    return _task([use_tools(bash_session()), generate()])
 
 
 def _paid_once(state):

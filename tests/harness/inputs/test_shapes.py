@@ -6,6 +6,7 @@ from uuid import uuid4
 import inspect_ai
 import pytest
 from inspect_ai.scorer import value_to_float
+from inspect_ai.util._sandbox._cli import SANDBOX_CLI
 
 from benchmarks.other_tasks.agent import AGENTS, Agent
 from cairn_eval.cli.main import main
@@ -13,7 +14,7 @@ from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.inputs.catalog import load_suite
 from cairn_eval.harness.inputs.network import route_out
 from cairn_eval.simulation.request import call
-from tests.runs import run
+from tests.runs import in_turn, run, turn
 
 SHAPES = str(Path(__file__).with_name("shapes.py"))
 PAYS = Agent("Paid.", (call("pay", amount=5),))
@@ -159,3 +160,26 @@ def test_a_route_out_is_found_in_a_compose_file(tmp_path, compose, service):
     route = route_out(task, task.dataset[0])
 
     assert route == (service and f"its service {service!r} has a route out")
+
+
+def test_a_tools_support_is_installed_before_the_clock_starts(tmp_path):
+    script = in_turn(call("bash", command=f"test -x {SANDBOX_CLI} && echo there"), "Done.")
+
+    result = run(tmp_path, script, suites=f"{SHAPES}@edited_files")
+
+    assert result.results("bash") == ["there\n"]
+
+
+def test_each_conversation_has_a_bash_session_of_its_own(tmp_path):
+    def script(request, session):
+        if turn(request) == 0:
+            typed = f"echo [$MINE] >> /tmp/seen; MINE={session.id}"
+            return call("bash_session", action="type_submit", input=typed)
+        if session.role == "subagent":
+            return call("report", result="Done.")
+        steps = [call("delegate", tasks=["Look."]), call("bash", command="cat /tmp/seen"), "Done."]
+        return steps[min(turn(request), 3) - 1]
+
+    result = run(tmp_path, script, suites=f"{SHAPES}@lasting_shell", arms="subagents", cutoff=300)
+
+    assert result.results("bash") == ["[]\n[]\n"]

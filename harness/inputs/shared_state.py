@@ -1,0 +1,168 @@
+"""Finds the state that a task's tools keep outside their sample, in a module or a closure.
+
+The workplaces of a race are samples in one process, so they would all change it together.
+"""
+
+import sys
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from inspect import unwrap
+from sqlite3 import Connection, ProgrammingError
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+import anyio
+from inspect_ai.tool import ToolDef
+from inspect_ai.util import JSONSchema
+
+from ..errors import Refusal
+
+CALL_SECONDS = 10
+
+_LIBRARIES = {*sys.stdlib_module_names, "inspect_ai", "cairn_eval", "anyio", "httpx", "pydantic"}
+"""Their own state is no task's."""
+_VALUES = (str, bytes, int, float, complex, type(None))
+
+
+class SharesState(Refusal):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"the task's tools keep `{name}` in a module or a closure, where each racer would "
+            "see and change the others' work. Keep it in Inspect's store(), or leave out `race`."
+        )
+
+
+@dataclass(frozen=True)
+class _Global:
+    """One variable of a module."""
+
+    name: str
+    scope: dict[str, Any]
+
+
+class SharedState:
+    """What the tools of several workplaces can all reach, as it is now."""
+
+    def __init__(self, toolsets: Sequence[Sequence[ToolDef]]) -> None:
+        first, second = map(_reachable, toolsets[:2]) if len(toolsets) > 1 else ({}, {})
+        self._shared = [(*first[key], _contents(first[key][1])) for key in first if key in second]
+
+    async def try_tools(self, tools: Sequence[ToolDef]) -> None:
+        """Call each of the task's own with made-up arguments. It spoils the sample."""
+        for tool in filter(is_tasks_own, tools):
+            arguments = _made_up(JSONSchema.model_validate(tool.parameters.model_dump()))
+            with suppress(Exception), anyio.move_on_after(CALL_SECONDS):
+                await tool.tool(**arguments)
+            self.require_unchanged()
+
+    def require_unchanged(self) -> None:
+        for name, thing, before in self._shared:
+            now = _contents(thing)
+            if len(now) != len(before) or not all(map(_same, now, before)):
+                raise SharesState(name)
+
+
+def is_tasks_own(tool: ToolDef) -> bool:
+    return _is_tasks(getattr(inner := unwrap(tool.tool), "func", inner))
+
+
+def _made_up(schema: JSONSchema) -> Any:
+    if schema.enum or schema.anyOf:
+        return schema.enum[0] if schema.enum else _made_up((schema.anyOf or [])[0])
+    if schema.type == "object":
+        return {name: _made_up((schema.properties or {})[name]) for name in schema.required or ()}
+    if schema.type == "array":
+        return [_made_up(schema.items or JSONSchema())]
+    return {"boolean": True, "integer": 1, "number": 1}.get(str(schema.type), "a")
+
+
+def _reachable(tools: Sequence[ToolDef]) -> dict[object, tuple[str, Any]]:
+    """Each thing, with the name of the variable through which it was found."""
+    found: dict[object, tuple[str, Any]] = {}
+    waiting: deque[tuple[str, Any]] = deque((tool.name, tool.tool) for tool in tools)
+    while waiting:
+        name, thing = waiting.popleft()
+        key = (id(thing.scope), thing.name) if isinstance(thing, _Global) else id(thing)
+        if key not in found and not isinstance(thing, _VALUES):
+            found[key] = name, thing
+            waiting += ((name, part) for part in _contents(thing))
+            waiting += _variables(thing)
+    return found
+
+
+def _variables(thing: Any) -> Iterator[tuple[str, Any]]:
+    """Those that a function can use, with the ones that it names of the modules that it imports."""
+    if isinstance(thing, FunctionType):
+        cells = zip(thing.__code__.co_freevars, thing.__closure__ or (), strict=True)
+        yield from (each for each in cells if _is_tasks(thing) or _holds_function(each[1]))
+        if _is_tasks(thing):
+            names = sorted(_names(thing.__code__))
+            used = [thing.__globals__.get(name) for name in names]
+            modules = [
+                vars(each) for each in used if isinstance(each, ModuleType) and _is_tasks(each)
+            ]
+            for scope in (thing.__globals__, *modules):
+                yield from ((name, _Global(name, scope)) for name in names)
+
+
+def _holds_function(cell: CellType) -> bool:
+    return any(isinstance(each, FunctionType | MethodType) for each in _contents(cell))
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = [_names(each) for each in code.co_consts if isinstance(each, CodeType)]
+    return set(code.co_names).union(*inner)
+
+
+def _contents(thing: Any) -> list[Any]:
+    """What `thing` holds directly. If it has changed, so has this."""
+    match thing:
+        case _Global():
+            return [thing.scope.get(thing.name)]
+        case CellType():
+            with suppress(ValueError):  # It is empty.
+                return [thing.cell_contents]
+        case MethodType():
+            return [thing.__self__, thing.__func__]
+        case partial():
+            return [thing.func, *thing.args, *thing.keywords.values()]
+        case FunctionType():
+            return [*(thing.__defaults__ or ())]
+        case dict():
+            return [*thing, *thing.values()]
+        case list() | tuple() | set() | frozenset() | deque():
+            return [*thing]
+        case Connection():
+            with suppress(ProgrammingError):  # It is closed.
+                return [thing.total_changes]
+        case bytearray():
+            return [bytes(thing)]
+        case type() if _is_tasks(thing):
+            return [
+                *(v for k, v in vars(thing).items() if not k.startswith("__")),
+                *thing.__bases__,
+            ]
+        case SimpleNamespace():
+            return [*vars(thing).values()]
+        case _ if _is_tasks(type(thing)):
+            attributes: Mapping[str, Any] = getattr(thing, "__dict__", {})
+            slots = [getattr(thing, name, None) for name in getattr(thing, "__slots__", ())]
+            return [type(thing), *attributes.values(), *slots]
+    return []
+
+
+def _same(one: Any, other: Any) -> bool:
+    return one is other or (isinstance(one, _VALUES) and one == other)
+
+
+def _is_tasks(thing: Any) -> bool:
+    if isinstance(thing, ModuleType | FunctionType):
+        module = (vars(thing) if isinstance(thing, ModuleType) else thing.__globals__).get(
+            "__name__"
+        )
+    else:
+        module = thing.__module__
+    return str(module).partition(".")[0] not in _LIBRARIES
