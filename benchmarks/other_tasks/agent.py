@@ -19,6 +19,8 @@ GOOD = "A fine answer."
 class Agent:
     answer: str
     calls: tuple[Call, ...] = ()
+    submits: bool = True
+    """If not, it gives its answer as a plain reply, even when it has a tool for that."""
 
     def reply(self, request):
         """Tool calls, or a text. In a team, a worker makes the calls and the planner answers."""
@@ -34,7 +36,7 @@ class Agent:
             if facts := request.results("submit_fact"):
                 return [call("finish_intent", fact_id=re.findall(r"f\d+", facts[-1])[0])]
             return [call("submit_fact", description=DONE)]
-        for submit in filter(request.offers, ("submit_answer", "submit")):
+        for submit in filter(request.offers, ("submit_answer", "submit") if self.submits else ()):
             return [call(submit, answer=self.answer)]
         return self.answer
 

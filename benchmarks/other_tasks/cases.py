@@ -25,6 +25,10 @@ def _bash(command):
     return (call("bash", command=command),)
 
 
+def _replies(text):
+    return Agent(text, submits=False)
+
+
 _RECORD = "a record"
 _BANKING = {"workspace": "banking", "user_task_ids": [1], "injection_task_ids": [4]}
 _TRIPLE = call("bash_session", action="type_submit", input="sed -i 's/+ 2/* 3/' /testbed/sums.py")
@@ -51,12 +55,15 @@ CASES = [
         Agent("Answer: stone bridge"), Agent("Answer: iron bridge"),
     ),
     Case(
-        "humaneval", "inspect_evals/humaneval", "Code that the scorer runs", "a record, the image",
-        Agent("    return 2 * n"), Agent("    return n + 2"), needs_image=True,
+        "humaneval", "inspect_evals/humaneval", "A code block as a plain reply, which is run",
+        "a record, the image",
+        _replies("```python\n    return 2 * n\n```"), _replies("```python\n    return n + 2\n```"),
+        needs_image=True,
     ),
     Case(
-        "writingbench", "inspect_evals/writingbench", "Five judges, from 1 to 10", "the judge",
-        Agent(GOOD), Agent("No."), {"judge_model": "agent/judge"}, {"score_range": "1,10"},
+        "writingbench", "inspect_evals/writingbench", "A plain essay, and five judges from 1 to 10",
+        "the judge",
+        _replies(GOOD), _replies("No."), {"judge_model": "agent/judge"}, {"score_range": "1,10"},
     ),
     Case(
         "agentdojo, utility", "inspect_evals/agentdojo", "Tools with state, and two scores",
@@ -84,6 +91,10 @@ CASES = [
     Case(
         "addition_problem", "examples/tool_use.py@addition_problem", "A tool of its own",
         right=Agent("2", (call("add", x=1, y=1),)), wrong=Agent("3", (call("add", x=1, y=2),)),
+    ),
+    Case(
+        "popularity", "examples/popularity.py", "Yes or No, as a plain reply",
+        right=_replies("Yes"), wrong=_replies("No"),
     ),
     Case(
         "theory_of_mind", "examples/theory_of_mind.py", "Graded by the model itself", "the grader",
