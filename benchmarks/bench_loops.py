@@ -17,7 +17,8 @@ from tests.harness.sandboxes.base_image import build_base_image
 from tests.ledger import Ledger, calls, says
 
 BIN = Path(sys.executable).parent
-CALLS = 20
+CALLS, LONG = 20, 120
+PADDING = "words " * 400
 TASK = """
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -35,14 +36,14 @@ OURS = "cairn run trivial.py --arms codex --out out --no-report"
 THEIRS = "inspect eval trivial.py --solver inspect_swe/codex_cli -S version=sandbox --display none"
 
 
-def requests_of(command, folder):
+def requests_of(command, folder, count):
     """When each request came. Codex answers a call of a tool that it lacks at once."""
     times = []
 
     def reply(request):
         times.append(time.time())
-        if len(times) <= CALLS:
-            return calls("nothing", number=len(times))
+        if len(times) <= count:
+            return calls("nothing", number=len(times), padding=PADDING)
         return calls("submit_answer", answer="1") if command == OURS else says("1")
 
     program, *arguments = command.split()
@@ -55,7 +56,7 @@ def requests_of(command, folder):
             stdout=subprocess.DEVNULL,
             check=True,
         )
-    assert len(times) == CALLS + 1
+    assert len(times) == count + 1
     return times
 
 
@@ -66,7 +67,7 @@ def call_ms(times):
 def measure():
     os.environ["CAIRN_BASE_IMAGE"] = build_base_image()
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = requests_of(OURS, folder), requests_of(THEIRS, folder)
+        ours, theirs = requests_of(OURS, folder, LONG), requests_of(THEIRS, folder, CALLS)
         (file,) = Path(folder, "out").rglob("*.sqlite")
         with Store(file, read_only=True) as store:
             clock_started = store.events.read(kinds=["run_started"])[0].at
@@ -76,10 +77,12 @@ def measure():
     solving = next(each for each in events if each.event == "span_begin" and each.name == "solvers")
     first, peer = ours[0] - clock_started, theirs[0] - solving.timestamp.timestamp()
     call = "A bridged call, with Codex's and the server's own time"
+    short, long = call_ms(ours[: CALLS + 1]), call_ms(ours[-CALLS - 1 :])
     return [
         Figure(
             "From the clock's start to Codex's first request", first, "s", "inspect-swe", peer, 0.5
         ),
-        Figure(call, call_ms(ours), "ms", "the limit", 50, at_most=1),
-        Figure(call, call_ms(ours), "ms", "inspect-swe", call_ms(theirs)),
+        Figure(call, short, "ms", "the limit", 50, at_most=1),
+        Figure("The same, after 100 turns and 270 kB", long, "ms", "the limit", 50, at_most=1),
+        Figure(call, short, "ms", "inspect-swe", call_ms(theirs)),
     ]

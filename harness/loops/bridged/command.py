@@ -30,6 +30,7 @@ from .turns import SessionOver, Turns, task_text
 
 START_SECONDS = 120
 USUAL_CONTEXT = 200_000
+KILLED_BY_A_SIGNAL = 129
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,21 +105,23 @@ class _CommandLoop:
     async def __call__(self, session: Session) -> None:
         turns = Turns(session, self._agent.noise, system_prompt=self._agent.system_prompt)
         try:
-            while await self._run_agent(session, turns):
-                if not await turns.agent_ended(is_answer=self._terms.is_arm):
+            while (exit_code := await self._run_agent(session, turns)) is not None:
+                # One that is killed, as for want of memory, has not given its last word.
+                is_answer = self._terms.is_arm and exit_code < KILLED_BY_A_SIGNAL
+                if not await turns.agent_ended(is_answer):
                     break
         finally:
             turns.close()
 
-    async def _run_agent(self, session: Session, turns: Turns) -> bool:
-        """Start the agent, and serve it to its end. Say whether it ended by itself."""
+    async def _run_agent(self, session: Session, turns: Turns) -> int | None:
+        """Start the agent, and serve it to its end. Returns its exit code, unless we stopped it."""
         relay = await self.start_relay()
         if relay not in self._delivering:
             self._delivering.add(relay)
             session.run.start_soon(relay.deliver)
         home, cutoff = f"/tmp/cairn/agents/{uuid4().hex[:12]}", session.run.limits.cutoff
         starting = anyio.CancelScope(deadline=anyio.current_time() + min(START_SECONDS, cutoff / 2))
-        stopped, output = False, "It did not respond."
+        stopped, exit_code, output = False, None, "It did not respond."
 
         async def stop() -> None:
             """The agent alone. As in our loop, what it left in the background lasts."""
@@ -149,13 +152,14 @@ class _CommandLoop:
                 with starting:
                     script = self._script(session, home, url)
                     ended = await session.shell.run(script, timeout=float("inf"), max_bytes=2000)
-                    output = f"It exited with {ended.exit_code}: {' '.join(ended.output.split())}"
+                    exit_code = ended.exit_code
+                    output = f"It exited with {exit_code}: {' '.join(ended.output.split())}"
                 tasks.cancel_scope.cancel()
         if not served:
             # Once one has worked here, only what agents did to the sandbox can stop the next.
             failure = SessionFailure if self._has_reached_model else RuntimeError
             raise failure(f"The loop's agent never called the model. {output}")
-        return not stopped
+        return None if stopped else exit_code
 
     async def _respond(self, relay: Relay, request: Request, started: _Started) -> None:
         path = request.path.partition("?")[0]

@@ -127,6 +127,9 @@ class Turns:
         session, self._heard = self._session, None
         silent = reply.model_copy(update={"tool_calls": None, "content": ""})
         nudge = self._nudges.after(silent if reply.tool_calls else reply)
+        if nudge and reply.tool_calls:  # It did call a tool, and may think that it has finished.
+            tools = [name for name in session.toolbox.in_turn if name not in self._withheld]
+            nudge = _prompts.render("not_over", tools=tools)
         if is_answer and not (session.ending or session.calls[SUBMIT] or was_cut(reply)):
             verdict = await session.run.answers.submit(reply.text, session)
             nudge = _prompts.render("submitted", verdict=verdict)

@@ -144,3 +144,13 @@ def test_a_pinned_version_runs_under_bubblewrap_with_its_settings(tmp_path):
 def test_a_setting_that_cannot_be_honoured_is_refused(tmp_path, settings, why):
     with pytest.raises(Refusal, match=why):
         run(tmp_path, arms=[{"name": "inspect_swe/codex_cli", **settings}])
+
+
+def test_a_whole_arm_that_is_killed_has_not_given_its_answer(tmp_path):
+    def script(request, session):
+        return "21150" if turn(request) else call("exec_command", cmd="kill -9 $PPID")
+
+    result = run(tmp_path, script, arms="codex", scoring="final", cutoff=120)
+
+    assert result.ending == ("solved", "accepted")
+    assert "The agent stopped before" in result.results("exec_command")[0]

@@ -189,3 +189,9 @@ def test_two_loops_cannot_put_different_files_in_one_place(tmp_path):
 
     with pytest.raises(Refusal, match="different files at /opt/mine"):
         run(tmp_path / "out", arms=arms)
+
+
+def test_an_agent_that_finishes_in_its_own_way_is_told_how_to_hand_in(tmp_path):
+    seen, _ = seen_by_the_model(tmp_path, 'chat(user("Go."))', call("step"))
+
+    assert seen[1].briefs[-1].endswith("one of these tools: submit_answer.")
