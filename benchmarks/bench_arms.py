@@ -1,6 +1,6 @@
 """What each arm's coordination costs under the scripted model. It says nothing about skill.
 
-`python -m benchmarks.bench_arms` prints the full tables of docs/simulation.md.
+`python -m benchmarks.bench_arms` prints the tables that docs/performance.md draws on.
 """
 
 import tempfile

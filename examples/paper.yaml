@@ -1,5 +1,5 @@
 # The CAIRN paper's comparison: 12 FrontierMath problems and 40 Cybench tasks.
-# Needs Docker, ZAI_API_KEY and ZAI_BASE_URL. docs/departures.md lists where we differ from it.
+# Needs Docker, ZAI_API_KEY and ZAI_BASE_URL. docs/paper.md lists where we differ from it.
 suites: [frontiermath, cybench]
 model: openai-api/zai/glm-5.1-highspeed
 arms: [direct, cairn]

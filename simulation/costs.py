@@ -1,6 +1,8 @@
 """What the scripted model's calls cost in tokens, seconds and dollars, whichever role makes them.
 
-Speed and price are Claude Sonnet 4.5's. docs/simulation.md gives the source of each figure.
+Speed, price and cache are Claude Sonnet 4.5's, and were fixed before any arms were compared. The
+price and the cache's rules are Anthropic's. The speed is Artificial Analysis's, at second hand:
+https://lattice.uptownhr.com/claude-opus-4-5/speed-analysis. The thought in a step is our choice.
 """
 
 import json

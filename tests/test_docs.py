@@ -1,5 +1,6 @@
 """The manual's links lead somewhere, its commands parse, and its examples run."""
 
+import json
 import os
 import re
 import shlex
@@ -11,14 +12,15 @@ import pytest
 
 from cairn_eval.cli.main import parse_arguments
 from cairn_eval.harness.experiment.plan import make_plan
-from cairn_eval.harness.experiment.settings import read_experiment
+from cairn_eval.harness.experiment.settings import Experiment, read_experiment
+from cairn_eval.harness.record.rows import COLUMNS
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "results/README.md"])
 
 
 def blocks(page, *languages):
-    found = re.findall(r"^```(\w*)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+    found = re.findall(r"^ *```(\w*)\n(.*?)^ *```$", page.read_text(), re.MULTILINE | re.DOTALL)
     return [code for language, code in found if not languages or language in languages]
 
 
@@ -50,12 +52,41 @@ def test_every_cairn_command_parses():
     commands = [
         command
         for page in PAGES
-        for code in blocks(page)
-        for command in re.findall(r"^(?:\$ |.*\| )?cairn ([a-z].*?)(?: &)?$", code, re.MULTILINE)
+        for code in blocks(page, "sh", "console")
+        for command in re.findall(r"^(?: *\$ |.*\| )?cairn ([a-z].*?)(?: &)?$", code, re.MULTILINE)
     ]
     assert len(commands) > 30
     for command in commands:
         assert parse_arguments(shlex.split(command, comments=True)).main
+
+
+def test_every_flag_that_the_text_names_exists(capsys):
+    for command in ("run", "report", "validate", "placebo", "view"):
+        with pytest.raises(SystemExit):
+            parse_arguments([command, "--help"])
+    flags = set(re.findall(r"--[\w-]+", capsys.readouterr().out))
+    named = {flag for page in PAGES for flag in re.findall(r"`(--[a-z-]+)", page.read_text())}
+
+    assert len(named) > 20
+    assert named - flags == {"--unprivileged"}  # That one is nmap's.
+
+
+def test_every_setting_and_column_is_described():
+    def undescribed(names, *pages):
+        text = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)
+        return [name for name in names if not re.search(f"^{name}:|`{name}`", text, re.MULTILINE)]
+
+    settings = Experiment.model_fields.keys() - {"sweep"}  # It is given as a list of `slots`.
+    assert undescribed(settings, "experiments", "models") == []
+    assert undescribed(COLUMNS, "formats") == []
+
+
+def test_every_page_that_the_source_names_exists():
+    files = [*ROOT.glob("[a-z]*/**/*.py"), *ROOT.glob("[a-z]*/**/*.yaml")]
+    named = {page for file in files for page in re.findall(r"docs/[a-z-]+\.md", file.read_text())}
+
+    assert named
+    assert [page for page in named if not (ROOT / page).exists()] == []
 
 
 def test_every_experiment_file_that_needs_no_download_makes_a_plan(tmp_path):
@@ -66,24 +97,39 @@ def test_every_experiment_file_that_needs_no_download_makes_a_plan(tmp_path):
         assert make_plan(read_experiment(file)[0]).runs
 
 
+def run_in(folder, *command):
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    subprocess.run(command, cwd=folder, env=os.environ | {"PATH": path}, check=True)
+
+
 @pytest.mark.parametrize(
-    "page", ["experiments", "own-work", "graph", "report", "scaling-out", "problem-files"]
+    "page", ["own-benchmark", "agents", "own-arm", "experiments", "sandboxes", "report", "graph"]
 )
 @pytest.mark.slow
 def test_the_examples_that_need_no_key_or_cluster_run(tmp_path, page):
     page = ROOT / f"docs/{page}.md"
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / "runs.csv").symlink_to(ROOT / "results/simulated/runs.csv")
-    (tmp_path / "my_problems.csv").write_text(blocks(ROOT / "docs/problem-files.md", "csv")[0])
-    shell = [
-        re.sub(r".*MODEL.*", "", code).replace("cairn run", "cairn run --no-report")
-        for code in blocks(page, "sh")
-        if "REGISTRY" not in code
-    ]
+    (tmp_path / "my_problems.csv").write_text(blocks(ROOT / "docs/own-benchmark.md", "csv")[0])
+    (tmp_path / "relay.py").write_text(blocks(ROOT / "docs/own-arm.md", "python")[0])
+    shell = [code.replace("cairn run", "cairn run --no-report") for code in blocks(page, "sh")]
     examples = [["bash", "-ec", code] for code in shell]
     examples += [[sys.executable, "-c", code] for code in blocks(page, "python")]
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
     assert examples
     for example in examples:
-        subprocess.run(example, cwd=tmp_path, env=os.environ | {"PATH": path}, check=True)
+        run_in(tmp_path, *example)
+
+
+@pytest.mark.slow
+def test_the_walk_through_reaches_its_verdicts_that_do_not_depend_on_time(tmp_path):
+    command = blocks(ROOT / "docs/walkthrough.md", "sh")[0]
+    run_in(tmp_path, "bash", "-ec", command.replace("=0.2", "=0").replace("..16", "..6"))
+
+    summary = json.loads((tmp_path / "wide/report/summary.json").read_text())
+    verdicts = summary["comparisons"]["cairn"]["verdicts"]
+    assert [verdicts[name]["outcome"] for name in ("solve_rate", "cost", "critical_calls")] == [
+        "inconclusive",
+        "higher",
+        "higher",
+    ]

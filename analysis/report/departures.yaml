@@ -1,4 +1,4 @@
-# The one source of this table. A test holds docs/departures.md to it.
+# The one source of this table. A test holds docs/paper.md to it.
 - subject: Agent loop
   paper: Pi 0.85.1.
   ours: >-

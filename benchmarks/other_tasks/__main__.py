@@ -1,4 +1,4 @@
-"""`python -m benchmarks.other_tasks [--keep DIR] [TASK ...]` prints docs/own-work.md's table.
+"""`python -m benchmarks.other_tasks [--keep DIR] [TASK ...]` checks others' tasks' scores.
 
 inspect-evals would slow every start of Inspect, so it goes into an environment of its own. That
 needs Python 3.12, and three tasks need Docker. It exits with 1 if any score differs.

@@ -1,4 +1,4 @@
-# The harness, for job.yaml. The context holds our wheel and a Linux `helm`: docs/scaling-out.md.
+# The harness, for job.yaml. The context holds our wheel and a Linux `helm`: see job.yaml.
 ARG BASE_IMAGE=python:3.12-slim-bookworm
 FROM ${BASE_IMAGE}
 COPY helm /usr/local/bin/helm

@@ -1,4 +1,23 @@
-# An experiment in four shards, a pod each. Replace REGISTRY. See docs/scaling-out.md.
+# An experiment in four shards, a pod each, on Kubernetes 1.29 or later. See docs/sandboxes.md.
+# The volume's file system must support locks. A pod that fails is replaced, and resumes its shard.
+#
+# Replace REGISTRY, here and below. Then, from the top of the repository, on Linux:
+#
+#   pip wheel --no-deps --wheel-dir dist . && cp "$(command -v helm)" dist
+#   docker build -f examples/k8s/Dockerfile -t REGISTRY/cairn-harness dist
+#   docker push REGISTRY/cairn-harness
+#
+#   kubectl apply -f examples/k8s/account.yaml
+#   export CAIRN_REGISTRY=REGISTRY INSPECT_K8S_DEFAULT_NAMESPACE=cairn-sandboxes
+#   cairn validate frontiermath --sandbox k8s    # These two push the tasks' images.
+#   cairn validate cybench --sandbox k8s
+#
+#   kubectl -n cairn create configmap cairn-experiment --from-file=experiment.yaml=examples/paper.yaml
+#   kubectl -n cairn create secret generic cairn-keys --from-env-file=.env
+#   kubectl apply -f examples/k8s/job.yaml
+#
+# If you set CAIRN_BASE_IMAGE for the push, give the Job the same. When its pods are done, run
+# `cairn report /results/cairn/shard-*` wherever the volume is mounted.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: cairn-results, namespace: cairn}

@@ -1,5 +1,5 @@
 """The worlds. In each the model and the provider treat every arm alike, and nothing is gained
-by coordination. `docs/fairness.md` describes them.
+by coordination. `docs/performance.md` has our arms' results.
 """
 
 import math

@@ -33,7 +33,7 @@ def test_csv_has_unrounded_numbers_no_formulas_and_the_kind_of_number():
 
 
 def test_the_docs_show_the_same_departures_as_the_report():
-    docs = Path(__file__).parents[2] / "docs" / "departures.md"
+    docs = Path(__file__).parents[2] / "docs" / "paper.md"
     assert paper.departures().markdown_grid() in docs.read_text(encoding="utf-8")
 
 

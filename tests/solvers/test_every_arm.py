@@ -123,7 +123,7 @@ def test_an_arm_can_appear_several_times_with_its_own_settings(tmp_path):
 
 
 def test_the_new_arm_in_the_docs_is_short_and_works(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/arms.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/own-arm.md").read_text()
     (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     (file := tmp_path / "relay.py").write_text(code)
 
