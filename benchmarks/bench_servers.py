@@ -31,7 +31,7 @@ from uv import find_uv_bin
 
 from benchmarks.figure import Figure
 from benchmarks.llama_server import CONTEXT_TOKENS
-from cairn_eval.harness.models.local.coaching import METHOD
+from cairn_eval.harness.models.local.coaching import METHOD, WHEN_TO_SUBMIT
 from cairn_eval.harness.models.local.provider import SMALLEST_MODEL
 from cairn_eval.harness.models.local.weights import cached_weights
 from cairn_eval.simulation.over_http import read_request, write_message
@@ -104,12 +104,12 @@ def through_llama_cpp(folder, gguf):
                     "seed": 0,
                     "max_tokens": 400 if gguf else 64,
                     "parallel_tool_calls": False,
-                    "system_message": METHOD,
+                    "system_message": f"{METHOD} {WHEN_TO_SUBMIT}",
                     "extra_body": {"tool_choice": "required"},
                 },
                 context_tokens=CONTEXT_TOKENS,
                 arms=arm,
-                tasks="count-lines",
+                tasks="power",
                 slots=1,
                 cutoff=1800,
                 run_tokens=100_000 if gguf else 6000,
