@@ -106,6 +106,7 @@ class Session:
         self._loop, self._has_worked = loop, False
         self._scope = anyio.CancelScope()
         self._news: list[str] = []
+        self._is_last_reply = False
         self._rejections_heard: int = earlier._rejections_heard if earlier else 0
         self._repeats = Repeats()
         self._allowance = Allowance(run.clock, math.inf, math.inf)
@@ -139,7 +140,7 @@ class Session:
         if self._has_worked:  # That life is over.
             self.life = replace(self.life, continued=True, results=0, new_results=0)
             await run.begin(self.life)
-        self._has_worked = True
+        self._has_worked, self._is_last_reply = True, False
         self.ending, self.files_written, self._repeats = None, anyio.Event(), Repeats()
         run.start_soon(_write_files, files or {}, self.files_written)
         self._news[:0] = filter(None, [self._story_so_far(), prompt])
@@ -171,6 +172,10 @@ class Session:
         """For a tool to call: end the work once this call has returned."""
         self.ending = self.ending or "finished"
 
+    def finish_after_reply(self) -> None:
+        """As `finish`, once the other calls of the same reply have returned too."""
+        self._is_last_reply = True
+
     def drop(self) -> None:
         """Stop the session now, with every process that it started."""
         self._scope.cancel()
@@ -186,6 +191,8 @@ class Session:
         """Whether the model may be called now. If so, `messages` has all that it should hear."""
         if self.run.winding_up:
             await anyio.sleep_forever()
+        if self._is_last_reply:
+            self.finish()
         if not self.ending and self._allowance.spent:
             self._conclude()
         if self.ending:

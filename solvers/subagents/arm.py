@@ -25,7 +25,7 @@ async def subagents(
 
     Args:
         run: The run.
-        max_subagents: Tasks in one call of the tool. The slots say how many run at once.
+        max_subagents: Tasks in one reply. The slots say how many run at once.
         worker_budget: How long one subagent may work.
     """
     team = Team(run, Budget(worker_budget), has_decider=True)
@@ -60,10 +60,10 @@ class _Lead:
         Args:
             tasks: For each agent, all that it must know, do and report.
         """
-        if not 0 < len(tasks) <= self._max_subagents:
-            raise ToolError(f"Give 1 to {self._max_subagents} tasks.")
-        self._tasks = [checked(task) for task in tasks]
-        current_session().finish()
+        if not 0 < len(tasks) <= self._max_subagents - len(self._tasks):
+            raise ToolError(f"Give 1 to {self._max_subagents} tasks in one reply.")
+        self._tasks += [checked(task) for task in tasks]
+        current_session().finish_after_reply()  # Models often make one call for each agent.
         return "Their reports follow."
 
     async def _work_alone(self, news: str, earlier: Session | None) -> Session:
