@@ -1,6 +1,7 @@
 """What `cairn run --dry-run` prints."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ..harness.experiment.connected import connect_models, tariffs_of
 from ..harness.experiment.estimate import Tariffs, estimate, worst_case_seconds
 from ..harness.experiment.folder import Folder, folder_for
 from ..harness.experiment.plan import Plan
-from ..harness.models.prices import GIVEN, Tariff
+from ..harness.models.prices import Tariff
 from ..harness.quantities import format_duration
 from ..harness.record.rows import Row, RunKey, read_rows
 from .previews import describe_suites
@@ -28,23 +29,29 @@ def show_plan(plan: Plan, pilot: Path | None) -> None:
     runs = folder.remaining(plan)
     done = len(plan.runs) - len(runs)
     rows = _pilot_rows(pilot) if pilot else []
-    try:
-        tariffs, problems = tariffs_of(connect_models(plan, folder.path)), []
-    except Refusal as refusal:
-        given = {label: each.price for label, each in plan.cast.models.items() if each.price}
-        tariffs = {label: Tariff.flat(GIVEN, price) for label, price in given.items()}
-        problems = [f"Not ready to run: {refusal}"]
+    tariffs, problems = _prices_and_problems(plan, folder.path)
     lines = [
         *heading(plan).splitlines(),
-        f"{len(runs)} runs to make" + (f"; the folder has the other {done}." if done else "."),
+        *problems,
+        f"{len(runs)} {'run' if len(runs) == 1 else 'runs'} to make"
+        + (f"; the folder has the other {done}." if done else "."),
         f"Worst case, if all reach the cutoff: {format_duration(worst_case_seconds(plan, runs))}.",
         _cost(plan, runs, rows, tariffs),
         *(_price(label, tariffs[label]) for label in plan.cast.playing if label in tariffs),
         *_reach(plan, len(folder.designs), rows),
-        *problems,
     ]
     warnings, details = describe_suites(plan)
     print(wrapped(*lines, *warnings, *details, *_order(runs)))
+
+
+def _prices_and_problems(plan: Plan, folder: Path) -> tuple[Tariffs, list[str]]:
+    try:
+        return tariffs_of(connect_models(plan, folder)), []
+    except Refusal as refusal:
+        problems = [f"Not ready to run: {refusal}"]
+    with suppress(Refusal):  # People plan a budget before they have a key.
+        return tariffs_of(connect_models(plan, folder, keyless=True)), problems
+    return {}, problems
 
 
 def _order(runs: Sequence[RunKey]) -> Iterator[str]:

@@ -115,10 +115,13 @@ def _experiment(args: argparse.Namespace) -> "Experiment":
 
     given = {key: value for key, value in vars(args).items() if value is not None}
     flags = {key: given[key] for key in given.keys() & Experiment.model_fields.keys()}
+    flags["reasoning_effort"] = args.reasoning_effort
+    # As from a shell variable that is not set. To go on would compare something else.
     for key in [key for key, value in flags.items() if value == ""]:
         raise Refusal(f"--{key.replace('_', '-')} needs a value.")
+    for key in [key for key, value in args.arm_settings if value == ""]:
+        raise Refusal(f"-S {key} needs a value.")
     flags |= {"model_args": dict(args.model_args), "generate": dict(args.generate)}
-    flags["reasoning_effort"] = args.reasoning_effort
     path = Path(args.suite)
     if (path / "experiment.yaml").is_file():
         path /= "experiment.yaml"

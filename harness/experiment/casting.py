@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..arm import ANY_ROLE, Arm
 from ..errors import Refusal
-from ..models.connect import full_name
+from ..models.connect import full_name, generate_config
 from .model_entry import ModelEntry
 from .settings import ArmEntry, Experiment
 
@@ -45,6 +45,7 @@ def cast_of(experiment: Experiment, arms: Sequence[tuple[ArmEntry, Arm]]) -> Cas
     models: dict[str, ModelEntry] = {}
 
     def listed(model: ModelEntry) -> str:
+        generate_config(model.generate)  # It refuses what no model could be sent.
         label = model.label or _label(model, common)
         if models.setdefault(label, model) != model:
             raise Refusal(

@@ -19,15 +19,18 @@ Models = Mapping[str, Model]
 """By label."""
 
 
-def connect_models(plan: Plan, folder: Path) -> dict[str, Model]:
-    """Nothing is sent. A model keeps the price of the runs in `folder`, even if that is none."""
+def connect_models(plan: Plan, folder: Path, *, keyless: bool = False) -> dict[str, Model]:
+    """Nothing is sent. A model keeps the price of the runs in `folder`, even if that is none.
+
+    `keyless` models need no key, and serve only to tell their prices.
+    """
     models, recorded = {}, _recorded_tariffs(folder)
     for label, entry in plan.cast.models.items():
         try:
             model = models[label] = connect(
                 str(entry.name),
                 base_url=entry.base_url,
-                args=entry.model_args,
+                args=entry.model_args | ({"api_key": "none"} if keyless else {}),
                 generate=entry.generate,
                 price=entry.price,
                 context_tokens=entry.context_tokens,
@@ -38,7 +41,7 @@ def connect_models(plan: Plan, folder: Path) -> dict[str, Model]:
             raise Refusal(f"{label}: {refusal}" if len(plan.cast.models) > 1 else refusal) from None
         if label in recorded and not entry.price:
             profiles[model.api].tariff = recorded[label]
-    if plan.experiment.run_dollars or plan.experiment.total_dollars:
+    if not keyless and (plan.experiment.run_dollars or plan.experiment.total_dollars):
         for label in (label for label in plan.cast.playing if not tariffs_of(models)[label]):
             raise Refusal(
                 f"A dollar cap needs the price of {label}. Add it, in dollars per million tokens, "

@@ -41,7 +41,7 @@ def _price_parts(price: object) -> object:
     parts = [part.partition("=") for part in price.split(",")]
     if not all(equals for _, equals, _ in parts):
         raise ValueError("write it as input=X,output=Y, in dollars per million tokens")
-    return {key.strip(): value for key, _, value in parts}
+    return {key.strip(): value.strip().removeprefix("$") for key, _, value in parts}
 
 
 KeylessArguments = Annotated[Arguments, AfterValidator(_no_keys)]
@@ -55,7 +55,7 @@ def with_effort_in_generate(values: Mapping[str, Any]) -> dict[str, Any]:
     values = normal_keys(values)
     generate = values.get("generate") or {}
     if (effort := values.pop("reasoning_effort", None)) is not None and isinstance(generate, dict):
-        values["generate"] = {**generate, "reasoning_effort": effort}
+        values["generate"] = {**generate, "reasoning_effort": str(effort).lower()}
     return values
 
 

@@ -77,7 +77,7 @@ class Plan:
 
 
 def make_plan(experiment: Experiment) -> Plan:
-    experiment = _swept(_with_cpus(_with_model(_by_width(experiment))))
+    experiment = _with_cpus(_with_model(_by_width(experiment))).swept()
     arms = [_resolve_arm(entry, experiment) for entry in experiment.arms]
     _refuse_repeats("arm", [str(entry.label) for entry, _ in arms], "Give each a `label`.")
     _refuse_repeats("suite", [short_name(entry.name) for entry in experiment.suites], "")
@@ -154,7 +154,7 @@ def _with_model(experiment: Experiment) -> Experiment:
         if experiment.parallel > 1:
             raise Refusal("The embedded model answers one call at a time. Leave out --parallel.")
         if only_smoke and not (experiment.tasks or experiment.suites[0].tasks):
-            changes["tasks"] = QUICK_START_TASKS
+            changes["tasks"] = None if experiment.limit else QUICK_START_TASKS
             if "cutoff" not in experiment.model_fields_set:
                 changes["cutoff"] = QUICK_START_CUTOFF
     return experiment.model_copy(update=changes)
@@ -179,23 +179,10 @@ def _with_cpus(experiment: Experiment) -> Experiment:
     )
 
 
-def _swept(experiment: Experiment) -> Experiment:
-    """Each arm once for each count of a sweep, unless it has its own or, like Direct, uses one."""
-    arms: list[ArmEntry] = []
-    for entry in experiment.arms:
-        if not experiment.sweep or entry.slots or short_name(entry.name) == "direct":
-            arms.append(entry)
-            continue
-        for slots in experiment.sweep:
-            label = entry.label and f"{entry.label}-{slots}"
-            arms.append(entry.model_copy(update={"slots": slots, "label": label}))
-    return experiment.model_copy(update={"arms": tuple(arms), "sweep": None})
-
-
 def _resolve_arm(entry: ArmEntry, experiment: Experiment) -> tuple[ArmEntry, Arm]:
     loaded = load_arm(entry.name, **entry.settings)
     slots = entry.slots or experiment.slots
-    label = entry.label_for(short_name(entry.name))
+    label = entry.shown_as
     # A run has a life for each slot, and so every arm has as many as the one with most slots.
     lives = max(experiment.lives, *(each.slots or experiment.slots for each in experiment.arms))
     limits = experiment.limits.model_copy(update={"slots": slots, "lives": lives})

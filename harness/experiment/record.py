@@ -156,6 +156,7 @@ def _fixed(plan: Plan) -> dict[str, str]:
             short_name(entry.name) + arm.loop.in_words + _own_models(plan, label)
         )
         fixed[f"arm {label}: slots"] = arm.limits.slots
+        fixed["the lives of a run, which are at least the most slots of any arm"] = arm.limits.lives
         fixed |= {f"arm {label}: {key}": value for key, value in arm.settings.items()}
     if experiment.model is None:
         fixed["the model of graders, which is the first arm's"] = plan.cast.default

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from random import Random
 
-_RANGE = re.compile(r"(.*?)(\d{1,9})\s*\.\.\s*\1?(\d{1,9})")
+_RANGE = re.compile(r"(.*?)(\d{1,9})\s*\.\.\s*\1?(\d{1,9})", re.IGNORECASE)
 LONGEST_RANGE = 100_000
 
 

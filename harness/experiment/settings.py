@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from ..errors import Refusal
+from ..inputs.catalog import short_name
 from ..inputs.documents import read_document
 from ..inputs.settings import Arguments, Settings, normal_keys
 from ..limits import Limits, Scoring, Slots
@@ -92,8 +93,10 @@ class ArmEntry(Settings):
             raise ValueError(f"{key} is the same for every arm, so set it for the experiment")
         return settings
 
-    def label_for(self, name: str) -> str:
-        """Its label, which is by default `name` with any slot count of its own."""
+    @property
+    def shown_as(self) -> str:
+        """Its label, which is by default its name with any slot count of its own."""
+        name = short_name(self.name)
         return self.label or (f"{name}-{self.slots}" if self.slots else name)
 
     def updated(self, given: "ArmEntry") -> "ArmEntry":
@@ -193,6 +196,22 @@ class Experiment(Limits):
         keys = ModelEntry.model_fields.keys() & Experiment.model_fields.keys()
         return ModelEntry(name=self.model).model_copy(update={k: getattr(self, k) for k in keys})
 
+    def swept(self) -> "Experiment":
+        """Each arm once for each count of a sweep, unless it has its own or can use only one."""
+        if not self.sweep:
+            return self
+        arms: list[ArmEntry] = []
+        for entry in self.arms:
+            delegates = self.own_subagents if entry.own_subagents is None else entry.own_subagents
+            if entry.slots or (short_name(entry.name) == "direct" and not delegates):
+                arms.append(entry)
+                continue
+            for slots in sorted(set(self.sweep)):
+                label = entry.label and f"{entry.label}-{slots}"
+                arms.append(entry.model_copy(update={"slots": slots, "label": label}))
+        changes = {"arms": tuple(arms), "slots": max(self.sweep), "sweep": None}
+        return self.model_copy(update=changes)
+
     def scale_of(self, suite: SuiteEntry) -> Scale:
         return replace(self.scale, key=suite.score or self.score)
 
@@ -231,7 +250,9 @@ def with_overrides(
         changes["scoring"] = "checked"
     if "arms" in changes:
         # `--arms` picks among the file's arms by label, which keeps their settings.
-        own = {entry.label_for(entry.name): entry for entry in experiment.arms}
+        swept = experiment.model_copy(update=changes | {"arms": experiment.arms}).swept()
+        own = {entry.name: entry for entry in experiment.arms if not (entry.label or entry.slots)}
+        own |= {entry.shown_as: entry for entry in (*swept.arms, *experiment.arms)}
         changes["arms"] = tuple(own.get(entry.name, entry) for entry in given.arms)
     args = SuiteEntry.of({"name": "any", "args": suite_args}).args
     changes["suites"] = tuple(
@@ -241,14 +262,28 @@ def with_overrides(
 
 
 def with_arm_settings(experiment: Experiment, settings: Mapping[str, Any]) -> Experiment:
-    """`experiment` with settings that are each named `LABEL.KEY`."""
-    arms = list(experiment.arms)
-    labels = [entry.label_for(entry.name) for entry in arms]
+    """`experiment` with settings that are each named `LABEL.KEY`, before or after its sweep."""
+    experiment, left = _with_those_of_its_arms(experiment, settings)
+    if left:
+        experiment, left = _with_those_of_its_arms(experiment.swept(), left)
+    for name in left:
+        labels = ", ".join(entry.shown_as for entry in experiment.arms)
+        raise Refusal(f"-S {name}: write it as ARM.KEY, with one of {labels}.")
+    return experiment
+
+
+def _with_those_of_its_arms(
+    experiment: Experiment, settings: Mapping[str, Any]
+) -> tuple[Experiment, dict[str, Any]]:
+    """With the settings that name none of them."""
+    arms, left = list(experiment.arms), {}
+    labels = [entry.shown_as for entry in arms]
     # A model's name comes before its settings, which another name would start anew.
     for name, value in sorted(settings.items(), key=lambda item: item[0].removesuffix(".name")):
         label = max((each for each in labels if name.startswith(f"{each}.")), key=len, default="")
         if not label:
-            raise Refusal(f"-S {name}: write it as ARM.KEY, with one of {', '.join(labels)}.")
+            left[name] = value
+            continue
         for key in reversed(name.removeprefix(f"{label}.").split(".")):
             value = {key: value}
         try:
@@ -256,7 +291,7 @@ def with_arm_settings(experiment: Experiment, settings: Mapping[str, Any]) -> Ex
         except Refusal as refusal:
             raise Refusal(f"-S {name}: {refusal}") from None
         arms[labels.index(label)] = arms[labels.index(label)].updated(given)
-    return experiment.model_copy(update={"arms": tuple(arms)})
+    return experiment.model_copy(update={"arms": tuple(arms)}), left
 
 
 def _anchored(experiment: Experiment, folder: Path) -> Experiment:

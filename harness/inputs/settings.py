@@ -77,6 +77,8 @@ class Settings(BaseModel):
             problem = error.errors()[0]
             if problem["type"] == "value_error":
                 cause = problem["msg"].removeprefix("Value error, ")
+            elif problem["type"] == "missing":
+                cause = "this must be given"
             else:
                 cause = f"{problem['msg']}, not {problem['input']!r:.60}"
             place = [f"item {p + 1}" if isinstance(p, int) else p for p in problem["loc"]]

@@ -59,9 +59,11 @@ def connect(
         key_variable: The environment variable that holds its key, if not the provider's usual one.
         label: What the record calls it, if not by its name.
     """
-    config = _generate_config(generate or {})
+    config = generate_config(generate or {})
     load_dotenv(find_dotenv(usecwd=True))  # Where Inspect's users keep their keys.
-    args = {**(args or {}), **({"api_key": _key_in(key_variable)} if key_variable else {})}
+    args = dict(args or {})
+    if key_variable and "api_key" not in args:
+        args["api_key"] = _key_in(key_variable)
     try:
         model = get_model(full_name(name), base_url=base_url, config=config, memoize=False, **args)
     except PrerequisiteError as error:
@@ -107,7 +109,7 @@ def _check_address(model: Model) -> None:
         raise Refusal(redact(f"The base URL {url!r} must start with https:// or http://."))
 
 
-def _generate_config(fields: Mapping[str, Any]) -> GenerateConfig:
+def generate_config(fields: Mapping[str, Any]) -> GenerateConfig:
     for name in fields.keys() - GenerateConfig.model_fields.keys():
         raise Refusal(f"generate: {unknown('setting', name, GenerateConfig.model_fields)}")
     try:

@@ -90,6 +90,8 @@ def test_arms_that_all_have_models_need_none_from_the_experiment():
         ({"cairn.model.context_tokens": "900"}, {}, "Give one of them a `label`"),
         ({"cairn.model": "openai/small"}, SERVED, "Give it a `base_url` of its own"),
         ({"cairn.models.worker": "local"}, SERVED | {"parallel": 2}, "one call at a time"),
+        ({"cairn.model.reasoning_effort": "hihg"}, {}, "reasoning_effort: Input should be"),
+        ({"cairn.model.price": "input=$1"}, {}, "price: output: this must be given"),
         ({}, {"models": {"worker": "sim"}}, "beside the name of an arm"),
     ],
 )

@@ -185,6 +185,24 @@ def test_a_dollar_cap_stops_an_agent_that_calls_an_unpriced_model_by_itself(serv
     assert (len(strong.entries), len(unpriced.delivered)) == (0, 1)
 
 
+def test_a_dry_run_gives_listed_prices_before_there_is_a_key(tmp_path, monkeypatch, capsys):
+    for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL"):
+        monkeypatch.delenv(name, raising=False)
+    command = ["run", "--dry-run", "--tasks", "power", "--out", str(tmp_path)]
+
+    assert main([*command, "--model", "openai/gpt-5", "-S", "cairn.model="]) == 2
+    assert main([*command, "--model", "openai/gpt-5"]) == 0
+
+    said = " ".join(capsys.readouterr().out.split())
+    assert said.index("Not ready to run") < said.index("openai/gpt-5 cost $1.25 in")
+
+
+def test_an_arm_with_more_slots_than_lives_cant_join_arms_that_had_fewer(tmp_path):
+    run(tmp_path)
+    with pytest.raises(Refusal, match=r"lives of a run.* was 20, now 32"):
+        run(tmp_path, arms=["direct", {"name": "cairn", "slots": 32}])
+
+
 def test_a_changed_model_is_a_changed_experiment(tmp_path):
     def with_model(**arm):
         return run(tmp_path, arms=[{"name": "direct", "label": "a", **arm}], epochs=1)

@@ -6,7 +6,12 @@ import pytest
 
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.experiment.plan import make_plan
-from cairn_eval.harness.experiment.settings import Experiment, read_experiment, with_overrides
+from cairn_eval.harness.experiment.settings import (
+    Experiment,
+    read_experiment,
+    with_arm_settings,
+    with_overrides,
+)
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 
@@ -149,6 +154,18 @@ def test_a_sweep_runs_each_arm_that_uses_slots_at_every_count(tmp_path):
     assert list(plan(slots="1,3,6").arms) == ["direct", "cairn-1", "cairn-3", "cairn-6"]
     one = with_overrides(Experiment.of({"model": "sim", "slots": "1,3"}), {"slots": "2"}, {})
     assert list(make_plan(one).arms) == ["direct", "cairn"]
+
+
+def test_a_sweep_is_the_same_in_any_order_and_flags_can_name_its_arms():
+    assert plan(slots="3,1,3").experiment == plan(slots="1,3").experiment
+    arms = ["direct", {"name": "cairn", "label": "c", "max_intents": 2}]
+    file = Experiment.of({"model": "sim", "slots": "1,3", "arms": arms})
+
+    picked = make_plan(with_overrides(file, {"arms": "direct,c-1"}, {})).arms
+    tuned = make_plan(with_arm_settings(file, {"c-3.max_intents": 5, "c.max_intents": 4})).arms
+
+    assert list(picked) == ["direct", "c-1"] and picked["c-1"].limits.slots == 1
+    assert [tuned[label].settings["max_intents"] for label in ("c-1", "c-3")] == [4, 5]
 
 
 def test_a_larger_seeded_sample_holds_every_smaller_one():
