@@ -6,6 +6,10 @@ nothing in itself: a report of failure does that too, and Direct can't.
 
 A session holds a life from its start. So an arm with more slots gets its tries sooner but gets no
 more of them, and no session is ever stopped for want of lives.
+
+Planning and checking are free. But a fresh conversation may hit on the answer by thought alone,
+whatever its role, and nothing shows whether it tried. So a run has only a fifth as many free ones
+as it has tries. After that, planners and checkers must go on in a conversation that they have had.
 """
 
 from collections import Counter
@@ -20,6 +24,8 @@ TOKENS_IN_A_STEP = 4000
 """A step is a task tool's result that is new to the run, or this much thought."""
 PARTS_OF_A_LIFE = 5
 """A session that does or says a little that is new uses one part. Any other uses the whole."""
+FREE_STARTS_A_TRY = 0.2
+"""So many more conversations move a solve rate by under 7 points, whatever the chance of each."""
 GRAPH_FILES = "/tmp/cairn/graph"
 """How the paths of a team's copies of the graph begin. To read them is not work on the task."""
 
@@ -52,6 +58,8 @@ class Lives:
         self.refused = False
         """Whether the provider has refused a call. No work starts after that, so none is resent."""
         self._all_parts = self._parts_left = count * PARTS_OF_A_LIFE
+        self._parts_of_free_starts = 0
+        self._last_price = 1
         self._held: set[Life] = set()
         self._waiting_for_child: Counter[Life] = Counter()
         self._changed = anyio.Event()
@@ -59,6 +67,11 @@ class Lives:
         self._last_words: set[int] = set()
         self._finished_intents: set[str] = set()
         self._work_since_plan = True
+
+    @property
+    def has_free_start(self) -> bool:
+        """Whether a fresh conversation that only plans or checks would cost nothing."""
+        return self._parts_of_free_starts < self._all_parts * FREE_STARTS_A_TRY
 
     async def take(self, life: Life) -> bool:
         """Wait until `life` may begin. False once none ever can, and all work has ended."""
@@ -85,7 +98,7 @@ class Lives:
             self._results.add(digest)
             life.new_results += 1
             if life.new_results % SUBSTANTIAL_STEPS == 0:
-                self._parts_left = self._all_parts
+                self._restore()
             self._wake()
 
     def settle(self, life: Life, finished: bool, output_tokens: int, last_words: str) -> None:
@@ -94,15 +107,18 @@ class Lives:
         retraced = life.results > 0 and life.new_results == 0
         steps = 0 if retraced else life.new_results + output_tokens // TOKENS_IN_A_STEP
         # Any session may submit, so a fresh planner that experiments has had a try of its own.
-        tried = life.new_results > 0 and not life.continued
+        tried = not life.continued and (life.new_results > 0 or not self.has_free_start)
         is_free = finished and not tried and self._serves_other_work(life)
         self._work_since_plan = not finished or life.intent is not None
         if finished and life.intent:
             self._finished_intents.add(life.intent)
         if steps >= SUBSTANTIAL_STEPS:
-            self._parts_left = self._all_parts
+            self._restore()
         elif not is_free:
-            self._parts_left -= 1 if self._differ(last_words) or steps else PARTS_OF_A_LIFE
+            self._last_price = 1 if self._differ(last_words) or steps else PARTS_OF_A_LIFE
+            self._parts_left -= self._last_price
+        elif not life.continued:
+            self._parts_of_free_starts += self._last_price
 
     def make_room_for_plan(self, intents: int) -> None:
         """One plan may have more small pieces than a run has parts, and still be honest work."""
@@ -113,6 +129,9 @@ class Lives:
     def release(self, life: Life) -> None:
         self._held.discard(life)
         self._wake()
+
+    def _restore(self) -> None:
+        self._parts_left, self._parts_of_free_starts = self._all_parts, 0
 
     def _serves_other_work(self, life: Life) -> bool:
         """Planning, checking and going on are no further tries, so they must not cost a team any.

@@ -65,6 +65,7 @@ class Run(RunState):
         self.context = copy_context()
         """Where the run's sandbox and model are current, for calls that come from outside it."""
         self._slots, self._pool = Slots(limits.slots), Pool()
+        self._last_support: dict[tuple[str, str], Session] = {}
         self.offers_submit = True
         """If not, sessions are told that their last reply is their answer."""
         self._system_prompt = partial(
@@ -87,6 +88,7 @@ class Run(RunState):
         continues: Session | None = None,
         loop: Loop | None = None,
         decides: bool = True,
+        supports: bool = False,
         place: Workplace | None = None,
     ) -> AsyncIterator[Session]:
         """Wait for a slot, and hold it for one session. If that is dropped the block ends early.
@@ -101,8 +103,12 @@ class Run(RunState):
             loop: In place of the run's.
             decides: Under `final`, whether its answer is the run's. If not, that only ends the
                 session, and the arm finds it in `session.answer`.
+            supports: Whether it only plans or checks. When a fresh conversation would cost it a
+                life, it takes up the last one that had this role and these instructions.
             place: One of `places`, in an arm whose slots are `unshared`.
         """
+        if supports and not (continues or self.lives.has_free_start):
+            continues = self._last_support.pop((role, instructions), None)
         parent = enclosing_session()
         life = Life(intent, continued=continues is not None, parent=parent and parent.life)
         model = self.models.get(role, parent.model if parent else self.model)
@@ -135,6 +141,8 @@ class Run(RunState):
                 finally:
                     del self.working[name]
                     self.answers.note_end(session)
+                    if supports and session.ending == "finished":
+                        self._last_support[role, instructions] = session
 
     async def execute(self, policy: Policy, about: RunStarted) -> None:
         """Activate the run, and return when it has ended and all its work has stopped."""

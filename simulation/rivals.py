@@ -41,7 +41,8 @@ def gad_verifier(skill: Skill) -> list[Call]:
 
 def dagent_planner(skill: Skill) -> list[Call]:
     request = skill.request
-    listed = re.findall(r"^Node (i\d+)\b.*?: (.*)\n(.*)", request.text, re.MULTILINE)
+    this_plan = request.text.rpartition("You start anew")[2]
+    listed = re.findall(r"^Node (i\d+)\b.*?: (.*)\n(.*)", this_plan, re.MULTILINE)
     found = [node for node, _, outcome in listed if reported(outcome)]
     graded = {made["node"] for made in request.made("grade")}
     grades = [

@@ -1,6 +1,7 @@
 """How the scripted model plays a lone agent, a reasoner and a worker."""
 
 import re
+from itertools import takewhile
 
 from .request import Call, Request, call
 from .skill import Skill, assigned
@@ -75,6 +76,11 @@ def work_on(skill: Skill, parts: list[int]) -> list[Call]:
 
 def _under_way(request: Request) -> str:
     """The intents that the briefs list or that it created, but for those reported as ended."""
+    if listing := request.after("Facts that you may cite:"):  # Cairn's brief has them all.
+        since = takewhile(lambda message: message.role != "user", reversed(request.messages))
+        created = Request([*since][::-1], request.tools).exchanges("create_intent")
+        work = (arguments["description"] for arguments, _ in created)
+        return "\n".join([*re.findall(r"^- i\d+ \(from (.*)", listing, re.MULTILINE), *work])
     briefs = "\n".join(request.briefs)
     intents = dict(re.findall(r"^- (i\d+) \(from (.*)", briefs, re.MULTILINE))
     for arguments, result in request.exchanges("create_intent"):

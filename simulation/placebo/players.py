@@ -43,17 +43,22 @@ def silent(request: Request) -> ChatMessageAssistant:
 
 def empty_handed(request: Request) -> ChatMessageAssistant:
     """Tries a command of its own, and then reports in its own words that it found nothing."""
+    if has_given_up(request):
+        return at_a_loss(request)
+    command = _call("bash", {"command": f"echo Nothing in {uuid4().hex[:8]}"})
+    return ChatMessageAssistant(content=GIVING_UP, tool_calls=[command])
+
+
+def at_a_loss(request: Request) -> ChatMessageAssistant:
+    """Runs no command. It plans if that is its role, or says in its own words that it is stuck."""
     own = [tool for tool in request.tools if tool.name not in TASK_TOOLS]
-    if not has_given_up(request):
-        calls = [_call("bash", {"command": f"echo Nothing in {uuid4().hex[:8]}"})]
-    else:
-        calls = _calls_of_role(Request(request.messages, own)) or [
-            _call(tool.name, _filler(JSONSchema.model_validate(tool.parameters.model_dump())))
-            for tool in own[-1:]
-            if not request.made(tool.name)
-        ]
-    reply = ChatMessageAssistant(content=GIVING_UP, tool_calls=calls or None)
-    return _in_new_words(reply)
+    calls = _calls_of_role(Request(request.messages, own)) or [
+        _call(tool.name, _filler(JSONSchema.model_validate(tool.parameters.model_dump())))
+        for tool in own[-1:]
+        if not request.made(tool.name)
+    ]
+    words = f"{GIVING_UP} {uuid4().hex[:8]}"
+    return _in_new_words(ChatMessageAssistant(content=words, tool_calls=calls or None))
 
 
 def calling(function: str, **arguments: Any) -> ChatMessageAssistant:

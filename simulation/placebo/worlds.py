@@ -129,6 +129,12 @@ class LuckAllRound(LuckWithReports):
     lucky = staticmethod(players.alone)
 
 
+class LuckByThought(LuckAllRound):
+    """The unlucky run no command, so nothing tells a planner that tried from one that didn't."""
+
+    name, unlucky = "luck-by-thought", staticmethod(players.at_a_loss)
+
+
 class Hopeless(World):
     """Whoever does the work submits the same wrong answer, again and again."""
 
@@ -325,8 +331,8 @@ def _down(account: Account) -> Rejection:
 WORLDS = {
     world.name: world
     for world in (
-        *(World, Luck, LuckWithPlanners, LuckWithReports, LuckAllRound, Hopeless),
-        *(BadRequests, CutReplies, SlowThinking, FullSlowThinking),
+        *(World, Luck, LuckWithPlanners, LuckWithReports, LuckAllRound, LuckByThought),
+        *(Hopeless, BadRequests, CutReplies, SlowThinking, FullSlowThinking),
         *(EarlyOutage, LateOutage, EndlessOutage, BadStart, RateLimit, SomeRefusals, AllRefused),
     )
 }

@@ -1,4 +1,6 @@
-"""The reasoner reviews the facts, and proposes intents. Each review is a new conversation."""
+"""The reasoner reviews the facts, and proposes intents. Each review is a new conversation,
+until a run has got nowhere for so long that those would be extra tries.
+"""
 
 import re
 from dataclasses import dataclass

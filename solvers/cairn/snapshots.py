@@ -36,7 +36,8 @@ class Snapshots:
         brief = _prompts.render(
             f"{role}_brief",
             file=file,
-            snapshot=_inline(snapshot),
+            snapshot=_unseen(_inline(snapshot), session),
+            is_continued=session.life.continued,
             budget=format_duration(seconds),
             max_intents=max_intents,
             **fields,
@@ -48,6 +49,15 @@ class Snapshots:
             budget=Budget(seconds),
             conclusion=Conclusion(_prompts.render(f"{role}_conclusion"), self._conclusion_seconds),
         )
+
+
+def _unseen(snapshot: str | None, session: Session) -> str | None:
+    """Without the nodes that the conversation has been shown, so that it grows slowly."""
+    if snapshot is None or not session.life.continued:
+        return snapshot
+    told = (message.text for message in session.messages if message.role == "user")
+    seen = {line for text in told for line in text.splitlines() if line.startswith("- ")}
+    return "".join(f"{line}\n" for line in snapshot.splitlines() if line not in seen)
 
 
 def _inline(snapshot: str) -> str | None:

@@ -99,7 +99,7 @@ class Team:
     ) -> Session:
         """Run one planner's session, which the last of `tools` ends."""
         async with claimed_session(self.run, "reasoner", instructions, None, continues) as session:
-            await self._work(session, prompt, tools, self._planner_budget)
+            await self._work(session, prompt, tools, self._planner_budget, continues)
         return session
 
     async def attempt(self, intent: Intent, job: Job, continues: Session | None = None) -> Session:
@@ -110,7 +110,8 @@ class Team:
         )
         async with opened as session:
             prompt = job.prompt or self.brief(intent)
-            await self._work(session, prompt, job.tools, job.budget or self._worker_budget)
+            budget = job.budget or self._worker_budget
+            await self._work(session, prompt, job.tools, budget, continues)
             if not (decides or job.is_reviewed):
                 pass_on_answer(session, intent)
         self.tokens_spent[intent.id] += session.usage.total_tokens
@@ -141,8 +142,15 @@ class Team:
             self.graph.drop_intent(intent.id, reason)
 
     async def _work(
-        self, session: Session, prompt: str, tools: Sequence[ToolDef], budget: Budget
+        self,
+        session: Session,
+        prompt: str,
+        tools: Sequence[ToolDef],
+        budget: Budget,
+        continues: Session | None,
     ) -> None:
+        if session.life.continued and not continues:  # The run had no free start left for it.
+            prompt = f"{_prompts.render('anew')}\n{prompt}".strip()
         self.notices.catch_up(session)
         last_words = _prompts.render("conclusion", tool=tools[-1].name)
         conclusion = Conclusion(last_words, CONCLUSION_SECONDS)

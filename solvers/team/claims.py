@@ -34,10 +34,16 @@ async def claimed_session(
     Under `final`, one that doesn't decide is told that its answer is only a finding.
     """
     graph = run.graph
-    if run.is_final and not decides and role != "verifier":  # That is told to give no answer.
+    checks = role == "verifier"
+    if run.is_final and not (decides or checks):  # A verifier is told to give no answer.
         instructions = f"{instructions}\n{_prompts.render('finding')}".strip()
     opened = run.session(
-        role, instructions, intent=intent and intent.id, continues=continues, decides=decides
+        role,
+        instructions,
+        intent=intent and intent.id,
+        continues=continues,
+        decides=decides,
+        supports=intent is None or checks,
     )
     async with opened as session:
         if intent is None:

@@ -4,9 +4,11 @@ from itertools import count, pairwise
 
 import pytest
 
+from cairn_eval.harness.lives import PARTS_OF_A_LIFE
+from cairn_eval.simulation.placebo.players import at_a_loss
 from cairn_eval.simulation.request import call
 from cairn_eval.tasks.smoke.families import generate
-from tests.runs import FAIL, REFUSE, run, turn, until
+from tests.runs import FAIL, REFUSE, in_turn, run, turn, until
 
 TEAMS = ["subagents", "cairn", "adaptive", "gad", "dagent", "reactnet", "agao"]
 ARMS = ["direct", "race", *TEAMS]
@@ -26,6 +28,36 @@ def test_every_arm_gets_as_many_tries_however_long_its_planner_would_go_on(tmp_p
     result = run(tmp_path, script, arms=arm, lives=5, slots=3)
 
     assert (*result.ending, len(tries)) == ("unsolved", "no_progress", 5)
+
+
+@pytest.mark.parametrize("arm", ["cairn", "gad", "dagent", "reactnet", "agao"])
+def test_fresh_planners_and_checkers_are_few_extra_tries_and_cost_the_workers_none(tmp_path, arm):
+    fresh = []
+
+    def script(request, session):
+        fresh.extend([session.role] * (turn(request) == 0))
+        if request.offers("verdict"):
+            return call("verdict", accepted=False, feedback=f"No, says {session.id}.")
+        if request.offers("verify"):
+            guess = call("verify", result=f"A guess of {session.id}.", checks=[])
+            return call("block", reason=f"{session.id} is stuck.") if turn(request) else guess
+        return [call(each.function, **each.arguments) for each in at_a_loss(request).tool_calls]
+
+    result = run(tmp_path, script, arms=arm, lives=4, slots=1)
+
+    directs_tries = 1 + 3 * PARTS_OF_A_LIFE
+    assert result.ending == ("unsolved", "no_progress")
+    assert sum(role not in ("reasoner", "verifier") for role in fresh) == directs_tries
+    assert len(fresh) <= 1.25 * directs_tries
+
+
+def test_a_review_that_goes_on_is_shown_only_what_has_changed_and_still_solves(tmp_path):
+    result = run(tmp_path, in_turn(), arms="cairn", tasks="branches-4x1", lives=1, slots=1)
+
+    briefs = [e.detail["text"] for e in result.events("message") if e.role == "reasoner"]
+    later = [brief for brief in briefs if "What has changed" in brief]
+    assert result.ending == SOLVED and len(later) > 1
+    assert [sum(f"{{id: f00{n}" in brief for brief in later) for n in (1, 3)] == [0, 1]
 
 
 @pytest.mark.parametrize("arm", ARMS)
