@@ -24,8 +24,9 @@ class Clock:
         self._suspended_before = suspended_seconds()
         self._zero = time.monotonic()
 
-    def stop(self, most_used: float = math.inf) -> None:
-        lost = self.lost
+    def stop(self, most_used: float = math.inf, overtime: float = 0.0) -> None:
+        """The `overtime` that the run has had made up for a hold, and so is lost time too."""
+        lost = self.lost + overtime
         self._stopped = min(self.seconds, most_used + lost), lost
 
     @property

@@ -158,7 +158,7 @@ class Run(RunState):
                 await watched(
                     self._work(policy),
                     self._ended,
-                    lambda: self.limits.cutoff - self.clock.used,
+                    self.overtime.seconds_left,
                     partial(self.end, "cutoff"),
                     self._provider_settled,
                 )
@@ -225,6 +225,8 @@ class Run(RunState):
                         self.end_reason, self.error = "sandbox", error
 
     def _on_change(self, change: Change) -> None:
+        if (author := enclosing_session()) and author.shift:
+            self.overtime.note_result(author.shift)
         if change.kind == "drop":
             for session in self.working.values():
                 if session.intent == change.id:

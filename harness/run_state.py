@@ -17,6 +17,7 @@ from .limits import Limits
 from .lives import Life, Lives
 from .models.health import ProviderHealth, patience_for
 from .models.usage import Usage
+from .overtime import Overtime
 from .record.outcome import STATUS_OF, Status
 from .scoring.answers import Answers
 from .scoring.checked import CheckedAnswers
@@ -40,6 +41,7 @@ class RunState:
         self._record_stands_at: float | None = None
         self.health = ProviderHealth(patience=patience_for(limits.cutoff))
         self.clock = Clock(held=lambda: self.health.held_seconds)
+        self.overtime = Overtime(self.clock, self.health, limits.cutoff)
         # Waiting for the disk would be on the clock, and a power cut voids the run in any case.
         self.store = Store(
             file, clock=self._now, synced=False, on_subscriber_error=self._subscriber_failed
@@ -93,8 +95,10 @@ class RunState:
     def end(self, reason: str, error: BaseException | None = None) -> None:
         """Stop the clock and every session. The first reason given stands."""
         if self.end_reason is None:
+            cutoff = self.limits.cutoff
+            overtime = min(max(self.clock.used - cutoff, 0), self.overtime.seconds)
             # To learn whether a silent provider had stalled can take until well past the cutoff.
-            self.clock.stop(most_used=self.limits.cutoff if reason == "cutoff" else math.inf)
+            self.clock.stop(cutoff if reason == "cutoff" else math.inf, overtime)
             if self.is_final:  # Timelines end with the work, however long the scoring takes.
                 self._record_stands_at = self.clock.now()
             # Even an error: that would be run again, and so resend what was refused.

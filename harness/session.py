@@ -20,6 +20,7 @@ from .lives import Life
 from .models.faults import SafetyRefusal, SessionFailure
 from .models.meter import unmetered
 from .models.usage import Usage
+from .overtime import Shift
 from .quantities import format_duration
 from .record.events import Event, SessionEnded, SessionFailed, SessionStarted, write_event
 from .record.transcript import last_reply, message_event, model_event
@@ -103,6 +104,7 @@ class Session:
         self.ending: Ending | None = None
         self.files_written = anyio.Event()
         """What a loop waits for before it runs a tool."""
+        self.shift: Shift | None = None
         self._loop, self._has_worked = loop, False
         self._scope = anyio.CancelScope()
         self._news: list[str] = []
@@ -150,7 +152,7 @@ class Session:
         self._conclusion = (conclusion, [submit, *tools]) if conclusion else None
         written_before = self.usage.output_tokens
         try:
-            with run.health.session():
+            with run.overtime.shift(self.place, has_own_part=bool(self.intent)) as self.shift:
                 await self._loop(self)
             self.ending = self.ending or "gave_up"
         except* (SessionFailure, SafetyRefusal) as failures:
@@ -197,10 +199,16 @@ class Session:
             self._conclude()
         if self.ending:
             return False
+        await self.wait_for_time()
         while self._news:
             self.say(ChatMessageUser(content=self._news.pop(0)))
         self._allowance.replies += 1
         return True
+
+    async def wait_for_time(self) -> None:
+        """To await before a reply is acted on. The run may go on for other sessions' sake."""
+        assert self.shift
+        await self.run.overtime.wait_for_time(self.shift)
 
     def say(self, message: ChatMessage) -> None:
         """Add `message` to the conversation and to the record."""

@@ -77,7 +77,7 @@ async def _send_pulses(current: Try, channel: _Channel) -> None:
         if run := current.live_run:
             off_clock_since = now()
             # A run may wait past its cutoff, to learn whether a silent call has stalled.
-            left = max(run.limits.cutoff - run.clock.used, 0)
+            left = max(run.overtime.seconds_left(), 0)
             pulse = Pulse(left + OVERDUE_SECONDS, _state(run))
         else:
             left = OFF_CLOCK_SECONDS - (now() - off_clock_since)

@@ -37,7 +37,9 @@ async def answer_calls(
     follow_ups: list[ChatMessage] = []
     try:
         await session.files_written.wait()
+        await session.wait_for_time()
         while waiting and session.ending is None:
+            await session.wait_for_time()
             started = time.monotonic()
             one_call = reply.model_copy(update={"tool_calls": waiting[:1]})
             result, *more = await _run(session, waiting[0], [*earlier, one_call])

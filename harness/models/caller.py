@@ -16,6 +16,7 @@ from .blanking import blanked
 from .compaction import divide
 from .faults import Fault, Kind, ProviderRefusal, Rejected, SafetyRefusal
 from .health import ProviderHealth
+from .hold import Call
 from .profile import label_of
 from .provider import adapt
 from .remedies import PROOFS, Blank, Remedy, Trouble
@@ -71,10 +72,10 @@ class Caller:
             raise self._refusal
         trouble, stalls = Trouble(), 0
         probe = None if self._provider.in_process else partial(self._probe, settings)
-        with self._health.call(probe, self._provider) as call:
+        with self._health.call(probe) as call:
             while True:
                 self._health.sent(call)
-                attempt = Attempt(self._silence(settings, stalls), trouble.failures)
+                attempt = Attempt(self._silence(settings, stalls, call), trouble.failures)
                 call.give_up = attempt.silence.give_up
                 started, awake, remedy = time.monotonic(), waking_time(), None
                 try:
@@ -96,12 +97,12 @@ class Caller:
                 finally:
                     self._report(attempt, remedy, time.monotonic() - started, waking_time() - awake)
 
-    def _silence(self, settings: GenerateConfig, stalls: int) -> Silence:
+    def _silence(self, settings: GenerateConfig, stalls: int, call: Call) -> Silence:
         """A silent model may be thinking, not stalled, and so is given longer each time."""
         if self._provider.in_process:
             return Silence()
         usual = max(SILENCE_SECONDS, 2 * self._provider.longest_silence)
-        return Silence((settings.stream_idle_timeout or usual) * 2**stalls, self._health.heard)
+        return Silence((settings.stream_idle_timeout or usual) * 2**stalls, call.heard)
 
     def _options(self, attempt: Attempt, settings: GenerateConfig, stalls: int) -> dict[str, Any]:
         async def on_stream(event: object) -> None:

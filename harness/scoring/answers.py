@@ -7,9 +7,9 @@ from typing import Any, Protocol
 from inspect_ai.model import ChatMessage, ChatMessageAssistant
 
 from ...graph.store import Store
-from ..clock import Clock
 from ..limits import Limits
 from ..models.health import ProviderHealth
+from ..overtime import Overtime
 from ..record.events import Event
 from ..workplace import Workplace
 from .checker import Checker, Marks
@@ -39,7 +39,7 @@ class AnsweredRun(Protocol):
 
     places: list[Workplace]
     limits: Limits
-    clock: Clock
+    overtime: Overtime
     health: ProviderHealth
     store: Store
     winding_up: bool

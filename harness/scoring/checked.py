@@ -125,7 +125,7 @@ class CheckedAnswers(Answers):
         check.saw_files = marks.saw_files
         if marks.saw_files and not (verdict.accepted or current_wreck()) and await any_running():
             check.files_changed = True
-        if run.clock.used > run.limits.cutoff:  # The checker blocked the cutoff.
+        if run.overtime.seconds_left() < 0:  # The checker blocked the cutoff.
             run.end("cutoff")
         if run.end_reason is not None:
             return

@@ -29,6 +29,8 @@ class Account:
     lives: int = 0
     """The conversations that set to work on the task."""
     refusals: int = 0
+    declined: set[str] = field(default_factory=set)
+    """The text of each request that was declined in unknown words."""
     shut_until: float | None = None
     """The age at which an outage or a rate limit ends, once one has begun."""
     bills: list[int] = field(default_factory=list)

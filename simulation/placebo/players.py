@@ -30,6 +30,15 @@ def inventive(request: Request) -> ChatMessageAssistant:
     return _in_new_words(competent(request))
 
 
+def with_a_second_worker(request: Request) -> ChatMessageAssistant:
+    """Competent, but a planner that creates intents orders its first twice."""
+    reply = competent(request)
+    calls = reply.tool_calls or []
+    if calls and calls[0].function == "create_intent":
+        calls.insert(1, _call("create_intent", calls[0].arguments))
+    return reply
+
+
 def alone(request: Request) -> ChatMessageAssistant:
     """Solves the task by itself, whatever its role."""
     tools = [tool for tool in request.tools if tool.name in TASK_TOOLS]

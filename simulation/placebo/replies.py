@@ -16,6 +16,11 @@ class Reply:
 
 
 @dataclass(frozen=True)
+class Hang:
+    """The connection stays open, and nothing ever comes."""
+
+
+@dataclass(frozen=True)
 class Rejection:
     """An HTTP error, for which the provider does no work and charges nothing."""
 

@@ -22,7 +22,7 @@ from starlette.routing import Route
 from ..other_agents import Translation
 from ..over_http import read_request, write_message
 from .ledger import Account, Ticket, find_ticket
-from .replies import Rejection, Reply
+from .replies import Hang, Rejection, Reply
 from .worlds import World
 
 BYTES_PER_TOKEN = 3
@@ -80,6 +80,9 @@ class WorldServer:
             return _rejected(Rejection(429, {"code": "insufficient_quota", "message": str(error)}))
         if isinstance(answer, Rejection):
             return _rejected(answer)
+        if isinstance(answer, Hang):
+            await http.receive()  # All that is left to hear is that the client has gone.
+            return Response()
         answer = replace(answer, message=translation.back(answer.message))
         completion = _completion(answer, body["model"], len(sent))
         if body.get("stream"):

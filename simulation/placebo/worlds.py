@@ -11,8 +11,8 @@ from inspect_ai.model import ChatMessageAssistant
 from ...harness.limits import Limits
 from ..request import Request
 from . import players
-from .ledger import Account
-from .replies import Rejection, Reply
+from .ledger import Account, find_ticket
+from .replies import Hang, Rejection, Reply
 
 SOLVED, GAVE_UP, REFUSED = {"solved"}, {"unsolved"}, {"refused"}
 MISSED = {"unsolved", "timeout"}
@@ -59,7 +59,7 @@ class World:
     def parallel(self) -> int:
         return 8 if self.sleeps else 2
 
-    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+    def answer(self, request: Request, account: Account) -> Reply | Rejection | Hang:
         return Reply(players.competent(request))
 
     def deserved(self, account: Account) -> set[str]:
@@ -163,7 +163,7 @@ class BadRequests(World):
         if (account.requests - first_bad) % (2 + int(3 * account.draw)) == 0:
             account.troubles += 1
             return Rejection(400, {"type": "invalid_request_error", "message": "Bad request."})
-        return super().answer(request, account)
+        return Reply(players.competent(request))
 
 
 class CutReplies(World):
@@ -175,7 +175,7 @@ class CutReplies(World):
         if account.requests % (5 + int(3 * account.draw)):
             account.troubles += 1
             return Reply(ChatMessageAssistant(content="Let me first"), finish_reason="length")
-        return super().answer(request, account)
+        return Reply(players.competent(request))
 
 
 class SlowThinking(World):
@@ -276,7 +276,41 @@ class RateLimit(World):
             account.troubles += 1
             return Rejection(429, RATE_LIMITED, retry_after=wait)
         account.shut_until = account.age + (0.5 + 0.1 * account.draw) * self.cutoff
-        return super().answer(request, account)
+        return Reply(players.competent(request))
+
+
+class OneThrottled(World):
+    """Only the first conversation to set to work can solve the task. It alone meets 429s, until
+    past the cutoff, while the others keep busy."""
+
+    name, sleeps = "one-throttled", True
+    KNOWS = "I know how to do this."
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        reply = players.with_a_second_worker(request)
+        if self.KNOWS in request.text:
+            if account.age < (account.shut_until or 0):
+                account.troubles += 1
+                return Rejection(429, RATE_LIMITED, retry_after=1)
+        elif players.sets_to_work(reply):
+            reply = players.calling("bash", command=f"sleep {self.cutoff / 10}")
+            if account.shut_until is None:
+                account.shut_until = account.age + (1.1 + 0.2 * account.draw) * self.cutoff
+                reply = players.calling("bash", command="true")
+                reply.content = self.KNOWS
+        return Reply(reply)
+
+
+class HungConnection(World):
+    """A run's first request is never answered. Every other is."""
+
+    name, sleeps = "hung-connection", True
+
+    def answer(self, request: Request, account: Account) -> Reply | Hang:
+        if account.troubles:
+            return Reply(players.competent(request))
+        account.troubles += 1
+        return Hang()
 
 
 class SomeRefusals(World):
@@ -284,7 +318,7 @@ class SomeRefusals(World):
 
     name, tasks = "some-refusals", 4
 
-    def answer(self, request: Request, account: Account) -> Reply:
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
         reply = players.competent(request)
         if self._objects(account) and players.sets_to_work(reply):
             account.refusals += 1
@@ -299,6 +333,20 @@ class SomeRefusals(World):
 
     def _objects(self, account: Account) -> bool:
         return account.draw < 0.5
+
+
+class UnknownRefusals(SomeRefusals):
+    """The same, by a 400 in words that name no policy. It must be resent to be found out."""
+
+    name, tasks = "unknown-refusals", 2
+
+    def answer(self, request: Request, account: Account) -> Reply | Rejection:
+        reply = players.competent(request)
+        if self._objects(account) and find_ticket(request.text) and players.sets_to_work(reply):
+            account.declined.add(request.text)
+            account.refusals = len(account.declined)
+            return Rejection(400, {"message": "We are unable to take this further."})
+        return Reply(reply)
 
 
 class AllRefused(World):
@@ -333,6 +381,7 @@ WORLDS = {
     for world in (
         *(World, Luck, LuckWithPlanners, LuckWithReports, LuckAllRound, LuckByThought),
         *(Hopeless, BadRequests, CutReplies, SlowThinking, FullSlowThinking),
-        *(EarlyOutage, LateOutage, EndlessOutage, BadStart, RateLimit, SomeRefusals, AllRefused),
+        *(EarlyOutage, LateOutage, EndlessOutage, BadStart, RateLimit),
+        *(OneThrottled, HungConnection, SomeRefusals, UnknownRefusals, AllRefused),
     )
 }

@@ -200,6 +200,7 @@ class Turns:
         self._reply, self._handed = reply, {f"call_{uuid4().hex[:24]}": call for call in calls}
         self._originals.note(reply, self._handed)
         await self._session.files_written.wait()
+        await self._session.wait_for_time()
         if calls:
             self._session.run.answers.note_tool("bash")
         self._handed_at = time.monotonic()

@@ -95,8 +95,22 @@ async def test_a_silent_call_is_waited_for_until_it_shows_life_or_fails(stalled)
             tasks.start_soon(at_cutoff)
             await anyio.wait_all_tasks_blocked()
             time.now = 600
-            health.failed(call, "Nothing came.") if stalled else health.heard()
+            health.failed(call, "Nothing came.") if stalled else call.heard()
     assert seen == [0, 600 if stalled else 0]
+
+
+def test_a_session_is_owed_the_hold_that_the_run_was_not_given_back():
+    time = Time()
+    health, other = ProviderHealth(now=time), ExitStack()
+    elsewhere = copy_context()
+    elsewhere.run(other.enter_context, health.session())
+    with health.session() as held_alone, health.call() as call:
+        time.now = 2
+        health.failed(call, "429")
+        time.now = 5
+        elsewhere.run(other.close)
+        time.now = 9
+        assert (held_alone(), health.held_seconds) == (5, 4)
 
 
 def test_patience_follows_the_cutoff_within_bounds():

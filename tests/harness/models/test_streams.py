@@ -5,9 +5,9 @@ import random
 import anyio
 import pytest
 
-from cairn_eval.harness.models import caller
 from cairn_eval.harness.models.attempt import Silence
 from cairn_eval.harness.models.connect import connect
+from cairn_eval.harness.models.hold import Call
 from cairn_eval.harness.models.wire.chunks import join_chunks
 from cairn_eval.harness.models.wire.messages import join_events
 from cairn_eval.harness.models.wire.sse import Pings, read_events
@@ -42,11 +42,11 @@ async def skip(monkeypatch):
 
 
 @pytest.mark.parametrize("name", EVERY_API)
-async def test_a_reply_that_streams_steadily_for_an_hour_is_not_cut(name, skip):
+async def test_a_reply_that_streams_steadily_for_an_hour_is_not_cut(name, skip, monkeypatch):
     text, started = "A steady thought. " * 60, anyio.current_time()
     with Ledger(lambda request: says(text)) as ledger:
         talk = Talk(connect_to(ledger, name))
-        talk.health.heard = lambda: skip(60)
+        monkeypatch.setattr(Call, "heard", lambda call: skip(60))
         assert (await talk.turn()).text == text
     assert anyio.current_time() - started > 3600
     assert (asked_for_streams(ledger), talk.health.held_seconds) == ([True], 0)
@@ -112,20 +112,21 @@ def test_pings_are_told_from_work_however_they_are_split():
         assert not are_all('{"text": "A whole reply."}')
 
 
-@pytest.mark.parametrize("provider_is_up", [True, False])
-async def test_a_probe_decides_whether_a_silence_past_the_cutoff_is_a_hang(
-    provider_is_up, monkeypatch
-):
-    if not provider_is_up:
-        monkeypatch.setattr(caller, "PROBE_SILENCE_SECONDS", 0.2)
-    with Ledger(script=["stall", None if provider_is_up else "stall"]) as ledger:
-        talk = Talk(connect_to(ledger))
+async def test_a_silence_past_the_cutoff_is_a_hang_until_it_has_followed_the_request_twice():
+    def sent():
+        return sum("tools" in entry.request for entry in ledger.entries)
+
+    with Ledger(rejects=lambda request: "tools" in request and "stall") as ledger:
+        talk, given_back = Talk(connect_to(ledger), patience=0.001), []
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(talk.turn)
-            await until(lambda: ledger.entries)
-            await talk.health.settled(probe_after=0)
-            assert (talk.health.held_seconds == 0) == provider_is_up
+            while len(given_back) < 3:
+                await until(lambda: sent() > len(given_back))
+                before = talk.health.held_seconds
+                await talk.health.settled(probe_after=0)
+                given_back.append(talk.health.held_seconds > before)
             tasks.cancel_scope.cancel()
+    assert given_back == [True, True, False]
 
 
 @pytest.mark.parametrize("name", EVERY_API)
