@@ -49,7 +49,9 @@ def read(coordinator, started):
 def watch(folder, runs):
     """Make `runs` runs in `folder`, with a reading after every second: a pair has one of each arm."""
     readings, ended, started = [], 0, time.perf_counter()
-    with subprocess.Popen([*COMMAND, "--out", folder], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*COMMAND, "--out", folder], stdout=subprocess.PIPE, text=True
+    ) as process:
         for line in process.stdout:
             ended += line.startswith("[")
             if line.startswith("[") and ended % 2 == 0:

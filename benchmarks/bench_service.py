@@ -1,4 +1,8 @@
-"""The graph service against an empty route on the same server, and the public engine's times."""
+"""The graph service against an empty route on the same server, and against a peer.
+
+`python -m benchmarks service --peer URL` also measures any server of the graph protocol, in turns
+with ours. Start it on this machine with an empty database: it is left with 33,000 facts.
+"""
 
 import http.client
 import json
@@ -12,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
+import numpy as np
 from fastapi.routing import APIRoute
 
 from benchmarks.figure import Figure
@@ -21,15 +26,8 @@ from cairn_eval.service.app import graph_service
 from cairn_eval.service.serving import Listener
 from tests.service.server import running
 
-PUBLIC = "oritera/Cairn 7bfd924, measured earlier"
-PUBLIC_WRITES_A_SECOND = 235
-PUBLIC_MS = {
-    ("JSON", 1_000): 84,
-    ("JSON", 10_000): 457,
-    ("YAML", 1_000): 1800,
-    ("YAML", 10_000): 8700,
-}
-TARGETS = {("JSON", 10_000): 1 / 5, ("YAML", 10_000): 1 / 20}
+PEER = "the peer"
+WRITE_TARGETS = {"an empty route": 0.5, PEER: 1}
 READS = {"JSON": "", "YAML": "/export"}
 SIZES = (1_000, 10_000)
 COPIES = 3
@@ -72,9 +70,9 @@ def idle_cycle(client, path):
         json.loads(client.call(path, body))
 
 
-def rate(server, cycle, path, clients, cycles=150):
+def rate(url, cycle, path, clients, cycles=150):
     def drive(_):
-        with closing(Client(server.url)) as client:
+        with closing(Client(url)) as client:
             for _ in range(cycles // clients):
                 cycle(client, path)
 
@@ -82,35 +80,52 @@ def rate(server, cycle, path, clients, cycles=150):
         return 3000 * cycles / milliseconds(lambda: list(pool.map(drive, range(clients))))
 
 
-def write_rates(server):
-    loads = [(write_cycle, server.new_project()), (idle_cycle, "/empty"), (idle_cycle, "/sync")]
+def new_project(url, size=0):
+    """Grown over HTTP, which is all that a peer is known to offer."""
+    with closing(Client(url)) as client:
+        made = client.call("/projects", {"title": "bench", "origin": "start", "goal": "end"})
+        project, source = f"/projects/{json.loads(made)['project']['id']}", "origin"
+        for _ in range(size):
+            intent = json.loads(client.call(f"{project}/intents", INTENT | {"from": [source]}))
+            concluded = client.call(f"{project}/intents/{intent['id']}/conclude", FACT)
+            source = json.loads(concluded)["fact"]["id"]
+    return project
+
+
+def write_rates(url, peer):
+    loads = {
+        "ours": (url, write_cycle, new_project(url)),
+        "an empty route": (url, idle_cycle, "/empty"),
+        "a route that only syncs one page to disk": (url, idle_cycle, "/sync"),
+    } | ({PEER: (peer, write_cycle, new_project(peer))} if peer else {})
     for clients in (1, 6):
-        rounds = [[rate(server, *load, clients) for load in loads] for _ in range(ROUNDS)]
-        writes, empty, sync = map(statistics.median, zip(*rounds, strict=True))
+        rounds = [[rate(*load, clients) for load in loads.values()] for _ in range(ROUNDS)]
+        rates = dict(zip(loads, map(statistics.median, zip(*rounds, strict=True)), strict=True))
         work = f"Durable writes over HTTP, {clients} client{'s' * (clients > 1)}"
-        yield Figure(work, writes, "/s", "an empty route", empty, at_least=0.5)
-        yield Figure(work, writes, "/s", "a route that only syncs one page to disk", sync)
-        if clients == 1:
-            yield Figure(work, writes, "/s", PUBLIC, PUBLIC_WRITES_A_SECOND, at_least=3)
+        ours = rates.pop("ours")
+        for name, theirs in rates.items():
+            yield Figure(work, ours, "/s", name, theirs, at_least=WRITE_TARGETS.get(name))
 
 
-def read_times(server, size, projects):
-    with closing(Client(server.url)) as client:
-        for name, suffix in READS.items():
-            first, again = [], []
-            for project in projects:
-                first.append(milliseconds(client.call, project + suffix))
-                write_cycle(client, project)
-                again.append(milliseconds(client.call, project + suffix))
-            for when, times in (("first request", first), ("after a change", again)):
-                yield Figure(
-                    f"{name} graph of {size:,} facts, {when}",
-                    statistics.median(times),
-                    "ms",
-                    PUBLIC,
-                    PUBLIC_MS[name, size],
-                    at_most=TARGETS.get((name, size)),
-                )
+def first_and_next_read(url, project, suffix):
+    with closing(Client(url)) as client:
+        first = milliseconds(client.call, project + suffix)
+        write_cycle(client, project)
+        return first, milliseconds(client.call, project + suffix)
+
+
+def read_times(url, peer, size):
+    """The servers take turns, on graphs that were made alike."""
+    urls = [url, peer] if peer else [url]
+    copies = [[(each, new_project(each, size)) for each in urls] for _ in range(COPIES)]
+    for name, suffix in READS.items():
+        times = [[first_and_next_read(*graph, suffix) for graph in copy] for copy in copies]
+        ours, *theirs = np.median(times, axis=0)
+        work = f"{name} graph of {size:,} facts"
+        yield Figure(f"{work}, after a change", ours[1], "ms", "its first request", ours[0])
+        for each in theirs:
+            for n, when in enumerate(("first request", "after a change")):
+                yield Figure(f"{work}, {when}", ours[n], "ms", PEER, each[n], at_most=1)
 
 
 def writes_during_export(server, project):
@@ -145,21 +160,29 @@ def snapshot_time(graph):
     return Figure(work, statistics.median(times), "ms", "rendering it afresh", fresh)
 
 
-def measure():
+def measure(peer=None):
+    if peer:
+        require_a_server(peer := peer.rstrip("/"))
     with TemporaryDirectory() as folder:
         path = Path(folder, "graph.sqlite")
         with Store(path) as store:
-            projects = {
-                size: [f"/projects/{grown(store, size).id}" for _ in range(COPIES)]
-                for size in SIZES
-            }
             spare = grown(store, SIZES[-1])
             yield snapshot_time(spare)
         with running(path, command=[sys.executable, "-m", __name__]) as server:
-            yield from write_rates(server)
+            yield from write_rates(server.url, peer)
             for size in SIZES:
-                yield from read_times(server, size, projects[size])
+                yield from read_times(server.url, peer, size)
             yield writes_during_export(server, f"/projects/{spare.id}")
+
+
+def require_a_server(url):
+    if not url.startswith("http://"):
+        sys.exit(f"Write the peer's URL as http://HOST:PORT, not {url!r}.")
+    try:
+        with closing(Client(url)) as client:
+            client.call("/projects")
+    except (OSError, AssertionError, http.client.HTTPException) as error:
+        sys.exit(f"The peer does not answer GET /projects: {error}")
 
 
 def serve_with_idle_routes(path):
