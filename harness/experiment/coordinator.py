@@ -89,7 +89,7 @@ class Coordinator:
         """One run at a time, in a process that is replaced if it is lost."""
         failed_starts = 0
         while all_warm or self._may_go_on():
-            process = await self._start_process()
+            process, key = await self._start_process(), None
             try:
                 await hear(process.channel, FIRST_WORD_SECONDS)
                 failed_starts = 0
@@ -98,12 +98,15 @@ class Coordinator:
                         await all_warm.wait()
                     all_warm = None
                 while self._may_go_on():
-                    await self._make(self.queue.popleft(), process)
+                    await self._make(key := self.queue.popleft(), process)
                 await process.dismiss(WIND_DOWN_SECONDS)
             except ProcessLost as lost:
-                await _let_it_say_why(process, lost)
-                failed_starts += 1
-                if failed_starts > TRIES:
+                if not lost.hung:  # It closes its channel before it has printed the cause.
+                    await process.dismiss(WIND_DOWN_SECONDS)
+                ending = await process.end()
+                if key:
+                    self._record_loss(key, "hung, and was killed" if lost.hung else ending)
+                elif (failed_starts := failed_starts + 1) > TRIES:
                     raise Refusal(
                         f"No run process will start. {self.folder.output} may say why."
                     ) from None
@@ -113,17 +116,12 @@ class Coordinator:
     async def _make(self, key: RunKey, process: RunProcess) -> None:
         self._tried[key] += 1
         live = self.live[key] = LiveTry(self._spec(key), process.channel)
-        try:
-            ended = await live.make(self._on_news)
-        except ProcessLost as lost:
-            await _let_it_say_why(process, lost)
-            ending = await process.end()
-            what = "hung, and was killed" if lost.hung else ending
-            cause = f"The run's process {what}. {self.folder.output} has what it printed."
-            reason = "interrupted" if self._failure else "harness"
-            self._record(key, end_of_a_dead_process(live.spec, reason, cause))
-            raise
-        self._record(key, ended)
+        self._record(key, await live.make(self._on_news))
+
+    def _record_loss(self, key: RunKey, ending: str) -> None:
+        cause = f"The run's process {ending}. {self.folder.output} has what it printed."
+        reason = "interrupted" if self._failure else "harness"
+        self._record(key, end_of_a_dead_process(self.live[key].spec, reason, cause))
 
     def _spec(self, key: RunKey) -> RunSpec:
         limits = self.plan.arms[key.arm].limits
@@ -187,9 +185,3 @@ class Coordinator:
         self._failure = self._failure or failure
         for live in self.live.values():
             live.end("interrupted")
-
-
-async def _let_it_say_why(process: RunProcess, lost: ProcessLost) -> None:
-    """A process that fails closes its channel before it has printed the cause."""
-    if not lost.hung:
-        await process.dismiss(WIND_DOWN_SECONDS)
