@@ -11,12 +11,14 @@ from contextvars import ContextVar
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cache
+from io import StringIO
 from operator import attrgetter
 from typing import Any, Self
 
 from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessage, Model
 from inspect_ai.tool import ToolInfo, ToolParams
+from rich.console import Console
 
 from .patching import Patch, if_present
 
@@ -30,8 +32,10 @@ def preload_first_call(model: Model) -> None:
     if look_up := if_present("inspect_ai.model._model_info", "_get_model_info_direct"):
         for name in (model, str(model), model.canonical_name(), model.input_tokens_name()):
             look_up(name)
-    if format_traceback := if_present("inspect_ai._util.rich", "format_traceback"):
-        format_traceback(RuntimeError, RuntimeError("model call cancelled"), None)
+    if draw := if_present("inspect_ai._util.rich", "rich_traceback"):
+        # Inspect's own console would show this in a notebook.
+        unseen = Console(file=StringIO(), force_jupyter=False)
+        unseen.print(draw(RuntimeError, RuntimeError("model call cancelled"), None))
     with suppress(AttributeError):  # Only the HTTP providers have a connection pool.
         attrgetter("client._client._transport.current")(model.api)()
 

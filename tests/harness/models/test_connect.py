@@ -5,6 +5,7 @@ import pytest
 from inspect_ai.model import get_model, get_model_info
 
 from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.inspect_compat.speed import preload_first_call
 from cairn_eval.harness.models.connect import connect, redact, secrets, warm
 from cairn_eval.harness.models.usage import Price
 from tests.harness.models.talk import LOOK, Talk, connect_to
@@ -103,6 +104,7 @@ def test_a_warm_model_imports_nothing_on_the_clock_and_no_other_providers_sdk():
     script = """
 import sys, anyio
 from cairn_eval.harness.inspect_compat.speed import tune_own_process
+from cairn_eval.harness.inspect_compat.speed import preload_first_call
 from cairn_eval.harness.models.connect import warm
 from tests.harness.models.talk import Talk, connect_to
 from tests.ledger import Ledger
@@ -119,3 +121,14 @@ async def main():
 anyio.run(main)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[] False\n"
+
+
+def test_warming_shows_nothing_in_a_notebook(monkeypatch):
+    shown = []
+    monkeypatch.setattr("rich.console._is_jupyter", lambda: True)
+    monkeypatch.setattr("rich.jupyter.display", lambda segments, text: shown.append(text))
+    monkeypatch.setenv("INSPECT_TRACEBACK_LOCALS", "1")  # Or Inspect may have drawn it before.
+
+    preload_first_call(connect("sim"))
+
+    assert shown == []
