@@ -47,7 +47,7 @@ def read(coordinator, started):
 
 
 def watch(folder, runs):
-    """Make `runs` runs in `folder`, with a reading after every second: a pair has one of each arm."""
+    """Make `runs` runs in `folder`, with a reading after each pair."""
     readings, ended, started = [], 0, time.perf_counter()
     with subprocess.Popen(
         [*COMMAND, "--out", folder], stdout=subprocess.PIPE, text=True

@@ -4,7 +4,7 @@ import csv
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from math import inf
@@ -60,6 +60,9 @@ class Folder:
         """One row a run."""
         self.voided = read_rows(path / "voided.csv")
         """The tries that were interrupted, or failed and were made again. Their spending counts."""
+        self._voided = set(self.voided)
+        self._lines: dict[RunKey, str] = {}
+        """Each row as it was written, so that replacing one doesn't format them all again."""
         self._judged_under = plan.experiment
         file = path / "experiment.yaml"
         if file.exists():
@@ -137,14 +140,20 @@ class Folder:
         self.rows[row.key] = row
         if earlier:
             self._void(earlier)
-            self._replace("runs.csv", format_rows(self.rows.values()))
+            self._rewrite_runs([row])
         else:
-            self._append("runs.csv", format_rows([row], header=False))
+            self._lines[row.key] = format_rows([row], header=False)
+            self._append("runs.csv", self._lines[row.key])
+
+    def _rewrite_runs(self, changed: Iterable[Row]) -> None:
+        self._lines |= {row.key: format_rows([row], header=False) for row in changed}
+        self._replace("runs.csv", format_rows([]) + "".join(self._lines.values()))
 
     def _void(self, row: Row) -> None:
-        if row not in self.voided:  # A death between the two tables leaves it in both.
+        if row not in self._voided:  # A death between the two tables leaves it in both.
             self._append("voided.csv", format_rows([row], header=not self.voided))
             self.voided.append(row)
+            self._voided.add(row)
 
     def _note_provenance(self, name: str, provenance: Mapping[str, object]) -> None:
         if name and name not in self._provenance:
@@ -153,7 +162,7 @@ class Folder:
 
     def _recover(self) -> None:
         """Bring the tables to this format, and give a row to each try that has only its file."""
-        self._replace("runs.csv", format_rows(self.rows.values()))
+        self._rewrite_runs(self.rows.values())
         if self.voided:
             self._replace("voided.csv", format_rows(self.voided))
         else:
@@ -186,18 +195,19 @@ class Folder:
         rows = [
             row
             for row in self.rows.values()
-            if (row.suite in scales and (self.path / row.graph).is_file())
+            if row.suite in scales
             and (
                 (row.end_reason == "unclear_score" and row.key in planned)
                 or (row.status != "error" and scales[row.suite] != before.get(row.suite))
             )
+            and (self.path / row.graph).is_file()
         ]
         for amend in (False, True):  # If the question is still open, it is asked before any change.
             for row in rows:
                 judge_again(self.path / row.graph, scales[row.suite], amend=amend)
         if rows:
             self.rows |= {row.key: read_run(self.path / row.graph) or row for row in rows}
-            self._replace("runs.csv", format_rows(self.rows.values()))
+            self._rewrite_runs(self.rows[row.key] for row in rows)
 
     def _append(self, name: str, text: str) -> None:
         """So a run costs no more at the end of a long experiment than at its start."""

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import random
@@ -6,6 +7,7 @@ import signal
 import time
 from collections import namedtuple
 from contextlib import suppress
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -13,8 +15,10 @@ import pytest
 from cairn_eval.graph.errors import StorageError
 from cairn_eval.graph.events import Events
 from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.experiment.launch import launch
+from cairn_eval.harness.experiment.plan import make_plan
 from cairn_eval.harness.experiment.settings import read_experiment
-from cairn_eval.harness.record.rows import read_rows
+from cairn_eval.harness.record.rows import format_rows, read_rows
 from cairn_eval.harness.sandboxes.docker.engine import engine
 from cairn_eval.harness.sandboxes.docker.labels import PROCESS
 from tests.harness.experiment.command import (
@@ -190,3 +194,22 @@ def test_a_disk_that_fills_stops_the_experiment_which_then_goes_on(tmp_path, mon
         run(tmp_path, epochs=3)
 
     assert [row["status"] for row in run(tmp_path, epochs=3).rows] == ["solved"] * 3
+
+
+def test_recording_a_try_formats_no_other_row(tmp_path, monkeypatch):
+    real = run(tmp_path).row
+    experiment, _ = read_experiment(tmp_path / "experiment.yaml")
+    plan = make_plan(experiment.model_copy(update={"out": tmp_path}))
+    rows = [replace(real, epoch=n, status="error", end_reason="sandbox") for n in range(1, 51)]
+    (tmp_path / "runs.csv").write_text(format_rows(rows))
+    folder = asyncio.run(launch(replace(plan, runs=[]))).folder
+    cells = []
+    monkeypatch.setattr(
+        "cairn_eval.harness.record.rows.guard", lambda cell: cells.append(cell) or cell
+    )
+
+    folder.add(again := replace(real, epoch=20), {})
+
+    assert len(cells) == 2 * len(real)  # Its own, and the one that it voids.
+    assert read_rows(tmp_path / "runs.csv") == [*rows[:19], again, *rows[20:]]
+    assert read_rows(tmp_path / "voided.csv") == [rows[19]]
