@@ -197,8 +197,6 @@ class Try:
 
     async def _execute(self, places: list[Workplace]) -> None:
         models = {label: with_the_tasks_settings(each) for label, each in self._models.items()}
-        for model in (self._model, *models.values()):
-            await warm(model)
         if self._limits.scoring == "checked":
             await require_checkable(self._checker, places[0].state, self._limits.scale)
         sent = {label: await settings_sent(model) for label, model in models.items()}
