@@ -66,7 +66,7 @@ def watch(folder, runs):
 
 def fill(folder, left):
     """Give all runs but the last `left` the row, the graph file and the log of a real one."""
-    real = read_rows(folder / "runs.csv")
+    real = [row for row in read_rows(folder / "runs.csv") if row.status != "error"]
     made, rows = {row.key for row in real}, list(real)
     keys = list(all_runs(read_experiment(folder / "experiment.yaml")[0]))[:-left]
     for n, (key, row) in enumerate(zip(keys, cycle(real))):
