@@ -31,9 +31,9 @@ def verdicts(analysis: Analysis) -> Table:
     ]
     note = (
         "A ratio is arm / baseline. Time is on tasks that both solve, and critical calls on those "
-        "where both earn any of the score. Tokens and cost are all that was spent over all that "
-        "was solved, or scored. The bounds allow for whatever waiting, errors, refusals, retries "
-        f"and blanks may have changed. {sentences.level(analysis)}"
+        "where both give an answer that counts. Tokens and cost are all that was spent over all "
+        "that was solved, or scored. The bounds allow for whatever waiting, errors, refusals, "
+        f"retries and blanks may have changed. {sentences.level(analysis)}"
     )
     columns = [Column("Arm"), *_verdict_columns(analysis)]
     title = f"Each arm against {analysis.baseline}"

@@ -124,6 +124,7 @@ def partial_scores(rng):
         parts = rng.binomial(4, 1 / 3, len(runs)) * (runs["status"] == "solved")
         runs = runs.assign(
             score=parts / 4,
+            end_reason=np.where(runs["status"] == "solved", "answered", ""),
             status=runs["status"].mask((runs["status"] == "solved") & (parts < 4), "unsolved"),
             critical_calls=np.ceil(runs["seconds"] / 60),
         )

@@ -25,8 +25,8 @@ from .picture import (
 _MOST_PANELS_A_ROW = 4
 _ROW_INCHES = 0.3
 _CAPTION = (
-    "Paired differences, with their intervals. A mark with no bar has too few tasks for one. Dots "
-    "extend a bar by all that waiting, errors, refusals, retries and blanks could have changed."
+    "Paired differences, with their intervals. Dots extend a bar by all that "
+    "waiting, errors, refusals, retries and blanks could have changed."
 )
 
 
@@ -75,12 +75,15 @@ def _draw(analysis: Analysis, name: str, rows: list[_Row]) -> Picture | None:
             axes.set_axis_off()
     grid[0, 0].set_yticks(range(len(rows)), [row.label for row in rows])
     grid[0, 0].set_ylim(len(rows) - 0.5, -0.8)
-    marks = {f"differs from {short(analysis.baseline)}": CHARCOAL, "no difference shown": "white"}
+    marks = [(f"differs from {short(analysis.baseline)}", CHARCOAL, "-")]
+    marks.append(("no difference shown", "white", "-"))
+    if any(each.effect and not each.verdict.interval for r in rows for each in r.found.values()):
+        marks.append(("too few tasks for an interval", "white", "none"))
     legend_above(
         figure,
         [
-            Line2D([], [], marker="o", color=CHARCOAL, mfc=fill, markersize=5, label=label)
-            for label, fill in marks.items()
+            Line2D([], [], marker="o", color=CHARCOAL, mfc=fill, ms=5, ls=line, label=label)
+            for label, fill, line in marks
         ],
     )
     return Picture(name, _CAPTION, figure)

@@ -69,7 +69,10 @@ def read_records(runs: pd.DataFrame) -> Records:
 
 
 def with_voided(runs: pd.DataFrame, voided: pd.DataFrame) -> pd.DataFrame:
-    """`runs`, each with the number of its voided tries and what those spent."""
+    """`runs`, each with the number of its voided tries and what those spent.
+
+    Inspect's logs only count a sample's earlier tries, so each is taken to be like its last.
+    """
     key = ["folder", *PAIR, "label"]
     spent = {
         "voided_tries": ("status", "size"),
@@ -82,7 +85,9 @@ def with_voided(runs: pd.DataFrame, voided: pd.DataFrame) -> pd.DataFrame:
     else:
         totals = voided.assign(label=voided["arm"]).groupby(key).agg(**spent)
         runs = runs.join(totals, on=key).fillna(dict.fromkeys(spent, 0))
-    return runs.assign(voided_tries=runs["voided_tries"] + runs["retries"])
+    a_try = {name: runs[column].fillna(0) for name, (column, how) in spent.items() if how == "sum"}
+    a_try["voided_tries"] = pd.Series(1, runs.index)
+    return runs.assign(**{name: runs[name] + runs["retries"] * a_try[name] for name in spent})
 
 
 @dataclass(frozen=True)

@@ -88,7 +88,7 @@ def _verdicts(analysis: Analysis, comparison: Comparison) -> Iterator[str]:
     elif calls.tasks and (rest := len(solved) - calls.tasks) > _MANY_SOLVED_BY_ONE * calls.tasks:
         yield (
             f"critical calls say nothing of {rest:,} of the {len(solved):,} tasks, on which it or "
-            f"{analysis.baseline} earned nothing or was cut short."
+            f"{analysis.baseline} gave no answer that counts."
         )
     # A verdict counts tasks alike, while a mean is led by the largest.
     if time.is_difference and (time.outcome == "lower") != (

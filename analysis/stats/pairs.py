@@ -24,7 +24,7 @@ _QUICKEST = 0.01
 _LIMITS = ("token_cap", "cost_cap", "stopped")
 _PAIRED = """excluded started cutoff_seconds elapsed quickest slowest doubtful score critical_calls
 cancelled_tokens_estimate voided_tokens voided_cost time_limit has_scores status model
-cut_short""".split()  # noqa: SIM905
+cut_short answered""".split()  # noqa: SIM905
 
 
 def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
@@ -47,6 +47,7 @@ def score(runs: pd.DataFrame, *, include_assisted: bool) -> pd.DataFrame:
         excluded=np.select([is_unscored, is_assisted], [runs["status"], "assisted"], ""),
         solved=solved.astype(float),
         cut_short=~solved & ((runs["status"] == "timeout") | runs["end_reason"].isin(_LIMITS)),
+        answered=solved | (runs["end_reason"] == "answered"),
         wall_seconds=wall,
         elapsed=own,
         quickest=np.maximum(own - waited, _QUICKEST * own),

@@ -27,7 +27,7 @@ class Side:
     seconds: np.ndarray
     """Of a solve. NaN for a miss."""
     critical_calls: np.ndarray
-    """Of a solve, or of a run that ended by itself and earned a part of the score."""
+    """Of a solve, of the one answer that `final` scoring takes, or of a part of the score."""
     cutoff: np.ndarray
     """Beyond this a solve would not have been seen. Infinite if nothing was cut off."""
     tokens: np.ndarray
@@ -109,7 +109,7 @@ def _side(pairs: pd.DataFrame, side: str, other: str, luck: Luck, scale: ScoreRa
     seconds, finish = np.where(solved, time, np.nan), np.where(solved, time, np.inf)
     bought, earned = solved, (score - scale[0]) / (scale[1] - scale[0])
     earned = np.where(unscored, 0, np.where(np.isnan(earned), solved, earned))
-    has_answer = solved | ((earned > 0) & (column("cut_short") == 0))
+    has_answer = (column("answered") > 0) | ((earned > 0) & (column("cut_short") == 0))
     calls = np.where(has_answer, column("critical_calls"), np.nan)
     # No run is free, so zero tokens stand for a blank, unless its calls were all cancelled.
     cancelled, status = column("cancelled_tokens_estimate"), pairs[f"{side}_status"].to_numpy()

@@ -21,7 +21,7 @@ NEGLIGIBLE = 0.1
 """A ratio within 10%, or a difference within a tenth of its scale, is about the same."""
 IN_DOUBT = "waiting, errors, refusals or retries could have decided it"
 EASY_TASKS = "the arm that solves less saves on tasks that it misses"
-LESS_WORK = "the arm with fewer calls also scores less on those tasks"
+LESS_WORK = "the arm with fewer calls saves them by scoring less"
 BLANKS = "the runs that lack this figure could have decided it"
 QUEUED = "the embedded model queues all slots on one CPU"
 
@@ -233,14 +233,19 @@ def _saves_by_missing(
 
 
 def _is_shorter_for_less(seen: Sample, outcome: Outcome) -> bool:
-    """An arm that answers a quarter of a task needs few calls, and has no merit in that."""
-    theirs, ours = (seen.task[calls > 0] for calls in seen.both("critical_calls"))
-    is_compared = np.isin(seen.task, np.intersect1d(theirs, ours))
-    longer, shorter = [
-        np.maximum(side.solved, side.earned)[is_compared & (side.critical_calls > 0)]
-        for side in (seen.baseline, seen.arm)
-    ][:: 1 if outcome == "lower" else -1]
-    return outcome != "same" and shorter.mean() < (1 - NEGLIGIBLE) * longer.mean()
+    """An arm that answers a quarter of a task, or guesses, needs few calls and has no merit.
+
+    So where the arm with fewer calls scores less, it must also need fewer where it does not.
+    """
+    order = 1 if outcome == "lower" else -1
+    long_calls, short_calls = seen.both("critical_calls")[::order]
+    longer, shorter = np.maximum(seen.both("solved"), seen.both("earned"))[::order]
+    both = (long_calls > 0) & (short_calls > 0)
+    if outcome == "same" or shorter[both].sum() >= (1 - NEGLIGIBLE) * longer[both].sum():
+        return False
+    as_good = both & (shorter >= longer) & (shorter > 0)
+    saved = np.log(long_calls[as_good] / short_calls[as_good])
+    return not as_good.any() or saved.mean() < math.log1p(NEGLIGIBLE)
 
 
 def _outcome(interval: Interval | None, margin: float) -> Outcome:

@@ -44,7 +44,7 @@ def break_down(runs: pd.DataFrame, *, graded: bool) -> Breakdown | None:
 
     Where runs are `graded` with partial scores, the solves alone would be the easiest tasks.
     """
-    counts = (runs["solved"] > 0) | (graded & (runs["end_reason"] == "answered"))
+    counts = (runs["solved"] > 0) | (graded & runs["answered"])
     solved = bool(counts.any())
     runs = runs[counts] if solved else runs
     total: Counter[str] = Counter()

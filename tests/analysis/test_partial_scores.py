@@ -31,8 +31,15 @@ def test_each_suite_has_a_verdict_on_score_calls_and_what_the_score_cost():
     assert not any("cost" in line for line in lines)
 
 
-def test_fewer_calls_for_less_of_the_score_are_no_gain():
-    verdicts = study(score=0.25, critical_calls=4).comparisons["cairn"].verdicts
+def test_a_wrong_final_answer_has_its_calls_counted():
+    analysis = study(score=0, critical_calls=16, end_reason="answered")
+    assert analysis.comparisons["cairn"].verdicts["critical_calls"].outcome == "higher"
+
+
+@pytest.mark.parametrize("score", [0, 0.25])
+def test_fewer_calls_for_less_of_the_score_are_no_gain(score):
+    analysis = study(score=score, critical_calls=4, end_reason="answered")
+    verdicts = analysis.comparisons["cairn"].verdicts
     assert verdicts["score"].outcome == "lower"
     assert verdicts["critical_calls"].withheld_because == LESS_WORK
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from cairn_eval.analysis.compare import analyse
-from cairn_eval.analysis.reading.runs import read_runs
+from cairn_eval.analysis.reading.runs import check_runs, read_runs
 from cairn_eval.analysis.report.caveats import caveats
 from cairn_eval.analysis.report.sentences import headlines, trend
 from cairn_eval.analysis.report.summary import summarise
@@ -199,6 +199,13 @@ def test_a_speed_that_retries_bought_is_withheld(tmp_path):
     analysis = analyse(read_runs([tmp_path]))
     assert verdicts(analysis)["time"].outcome == "withheld"
     assert analysis.arms["cairn"].voided_tries == 6
+
+
+def test_so_is_one_that_inspects_own_retries_may_have_bought():
+    rows = [run(n, arm, s) for n in range(12) for arm, s in (("direct", 60), ("cairn", 40))]
+    runs = check_runs(pd.DataFrame(rows))
+    retried = runs.assign(retries=1 * (runs["arm"] == "cairn"))
+    assert verdicts(analyse(retried))["time"].bounds == pytest.approx((40 / 60, 80 / 60))
 
 
 def test_a_blank_withholds_only_its_own_measure():

@@ -11,7 +11,7 @@ from cairn_eval.analysis.reading.runs import as_frame
 from cairn_eval.analysis.stats.pairs import pair_up, score
 from cairn_eval.analysis.stats.sample import gather
 
-TERMINAL_BENCH = Path(__file__).with_name("data") / "terminal-bench-runs.csv"
+TERMINAL_BENCH = Path(__file__).parents[2] / "results/terminal-bench/runs.csv"
 
 
 @dataclass(frozen=True)
