@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..harness.errors import Refusal
 from ..harness.record.columns import STATUSES, ScoreRange
-from .reading.models import roles_of
+from .reading.models import ModelUse, model_uses, roles_of
 from .reading.population import choose_baseline, one_population, score_scale, shared_epochs
 from .reading.records import Records, read_records, with_voided
 from .reading.runs import PAIR, check_runs
@@ -28,8 +28,7 @@ from .traces.queueing import Queueing, find_queueing
 
 @dataclass(frozen=True)
 class ArmTotals:
-    model: str
-    """As the table has it: one model, or `ROLE=MODEL; ROLE=MODEL`."""
+    models: dict[str, ModelUse]
     runs: int
     statuses: dict[str, int]
     out_of_attempts: int
@@ -262,7 +261,7 @@ def _totals(runs: pd.DataFrame) -> ArmTotals:
         return float(by_task.mean()) if by_task.notna().any() else None
 
     return ArmTotals(
-        model=str(runs["model"].iloc[0]),
+        models=model_uses(runs["model"].iloc[0], scored),
         runs=len(runs),
         statuses={status: int((runs["status"] == status).sum()) for status in STATUSES},
         out_of_attempts=int((runs["end_reason"] == "no_attempts").sum()),

@@ -156,7 +156,7 @@ def arms(analysis: Analysis) -> Table:
         [
             *(arm, each.runs, *each.statuses.values(), each.out_of_attempts, each.assisted),
             *(each.solve_rate, None if "score" in analysis.unrecorded else each.mean_score),
-            *(each.mean_minutes, each.mean_tokens, each.mean_cost_usd),
+            *(each.mean_minutes, each.mean_tokens or None, each.mean_cost_usd or None),
         ]
         for arm, each in analysis.arms.items()
     ]
@@ -165,6 +165,21 @@ def arms(analysis: Analysis) -> Table:
         "as the cutoff."
     )
     return new_table(analysis, "arms", "Each arm's runs", columns, rows, note)
+
+
+def models(analysis: Analysis) -> Table:
+    columns = [
+        *map(Column, ("Arm", "Model", "Roles")),
+        *(Column("Cost a run", wording.dollars), Column("Tokens a run", tokens)),
+    ]
+    rows = [
+        [arm, model, ", ".join(use.roles), use.mean_cost_usd, use.mean_tokens]
+        for arm, totals in analysis.arms.items()
+        for model, use in totals.models.items()
+        if len(analysis.models) > 1
+    ]
+    note = "Means are over each arm's own scored runs."
+    return new_table(analysis, "models", "What each model spent", columns, rows, note)
 
 
 def by_suite(analysis: Analysis) -> Table:
@@ -276,7 +291,8 @@ def _group_columns(analysis: Analysis) -> list[Column]:
 def _group_cells(group: Group) -> list[float | None]:
     figures = (group.solved, group.mean_minutes, group.mean_tokens)
     both_sides = (figure[side] for figure in figures for side in SIDES)
-    return [group.tasks, *both_sides, group.slower, group.faster]
+    is_timed = None not in group.mean_minutes.values() or not group.tasks
+    return [group.tasks, *both_sides, *((group.slower, group.faster) if is_timed else (None, None))]
 
 
 def _ratio_cells(group: Group) -> list[float | None]:

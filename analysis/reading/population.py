@@ -6,6 +6,7 @@ import pandas as pd
 
 from ...harness.errors import Refusal
 from ...harness.record.columns import ScoreRange
+from .models import roles_of
 from .records import Records
 
 MOST_ARMS = 30
@@ -41,8 +42,9 @@ def one_population(runs: pd.DataFrame, model: str | None, records: Records) -> p
         if model not in set(runs["model"]):
             raise Refusal(f"No run has the model {model!r}. The table has {_list(runs['model'])}.")
         runs = runs[runs["model"] == model]
-    # Arms have different models only where someone chose that: in an experiment, or log by log.
+    # Arms have different models only where someone chose that: in an experiment, by role or by log.
     by_arm = records.arms_chose_models or runs["from_log"].all()
+    by_arm = by_arm or any(len(roles_of(cast)) > 1 for cast in runs["model"].unique())
     alike = [each for _, each in runs.groupby("arm")] if by_arm else [runs]
     for column, group in [("source", runs), *(("model", each) for each in alike)]:
         kinds = group.drop_duplicates(column)

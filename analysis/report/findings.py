@@ -107,7 +107,7 @@ class Finding:
             return "these are different models' tokens, and no measure of cost"
         if verdict.tasks_needed is None:
             return verdict.withheld_because or ""
-        roughly = "about" if verdict.interval else "at least"
+        roughly = "about" if verdict.interval else "perhaps"
         epochs = f", or {verdict.epochs_needed:,} epochs" if verdict.epochs_needed else ""
         return f"needs {roughly} {verdict.tasks_needed:,} tasks{epochs}"
 

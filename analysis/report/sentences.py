@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from ..compare import Analysis, Comparison
-from ..reading.models import roles_of
 from ..stats.fit import FEWEST_FOR_AN_INTERVAL
 from ..stats.pairs import SIDES
 from ..traces.breakdown import Breakdown
@@ -67,14 +66,16 @@ def headlines(analysis: Analysis) -> list[str]:
 
 
 def models(analysis: Analysis, arm: str) -> str | None:
-    """The arm's models, with their roles. None if every arm has the same one."""
+    """The arm's models, their roles and their spending. None if all arms have the same one."""
     if len(analysis.models) < 2:
         return None
-    roles: dict[str, list[str]] = {}
-    for role, model in roles_of(analysis.arms[arm].model).items():
-        roles.setdefault(model, []).extend([role] if role else [])
-    named = [f"{model} as {listed(own)}" if own else model for model, own in roles.items()]
-    return f"It runs on {'; '.join(named)}."
+    named = []
+    for model, use in analysis.arms[arm].models.items():
+        spent = [wording.dollars(use.mean_cost_usd)] if use.mean_cost_usd else []
+        spent += [f"{wording.tokens(use.mean_tokens)} tokens"] if use.mean_tokens else []
+        roles = f" as {listed(use.roles)}" if use.roles else ""
+        named.append(f"{model}{roles}, at {listed(spent)} a run" if spent else f"{model}{roles}")
+    return f"It runs on {'; and '.join(named)}." if named else None
 
 
 def lone_arm(analysis: Analysis) -> str:

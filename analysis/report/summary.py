@@ -16,6 +16,7 @@ def summarise(analysis: Analysis) -> dict[str, Any]:
         "format": FORMAT,
         "source": analysis.source,
         "model": analysis.model or None,
+        "models": analysis.models,
         "baseline": analysis.baseline,
         "seed": analysis.seed,
         "look": {**asdict(analysis.look), "alpha": analysis.look.alpha},
@@ -42,6 +43,7 @@ def _comparison(comparison: Comparison) -> dict[str, Any]:
     held_out = comparison.held_out
     return {
         "tasks": len(comparison.same_run.points),
+        "same_models": comparison.same_models,
         "pairs": len(comparison.pairs),
         "verdicts": _verdicts(comparison.verdicts),
         "verdicts_by_suite": {

@@ -111,6 +111,7 @@ def _write_tables(analysis: Analysis, folder: ReportFolder) -> dict[str, Table]:
         tables.verdicts_by_suite(analysis),
         tables.why(analysis),
         tables.arms(analysis),
+        tables.models(analysis),
         tables.provider(analysis),
         tables.best_of(analysis),
         tables.by_suite(analysis),

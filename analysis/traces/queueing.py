@@ -1,7 +1,7 @@
 """Finds a provider that makes calls wait their turn without saying so.
 
 Such a call fails in no way, so no row records a wait. It only takes longer than a call of its size
-does when its run has no other under way.
+to that model does when its run has no other under way.
 """
 
 from collections.abc import Iterator
@@ -33,28 +33,32 @@ def find_queueing(runs: pd.DataFrame) -> dict[str, Queueing]:
     rows, seconds = [], {}
     for arm, own in runs.groupby("arm"):
         traces = list(some_traces(own, _MOST_RUNS_READ))
-        rows += [(arm, trace.run.model, *call) for trace in traces for call in _calls(trace)]
+        rows += [(arm, *call) for trace in traces for call in _calls(trace)]
         seconds[arm] = sum(trace.timeline.seconds for trace in traces)
     sizes = ["call", "input", "output"]
     calls = pd.DataFrame(rows, columns=["arm", "model", "is_alone", "seconds", *sizes])
+    is_alone = calls["is_alone"].astype(bool)
+    calls["expected"] = np.nan
+    for model, alone in calls[is_alone].groupby("model"):
+        if len(alone) >= _FEWEST_CALLS:
+            pace, _ = nnls(alone[sizes].to_numpy(float), alone["seconds"].to_numpy(float))
+            calls["expected"] = calls["expected"].mask(calls["model"] == model, calls[sizes] @ pace)
     found = {}
-    for arm, crowded in calls[~calls["is_alone"].astype(bool)].groupby("arm"):
-        alone = calls[calls["is_alone"] & calls["model"].isin(crowded["model"])]
-        if min(len(alone), len(crowded)) < _FEWEST_CALLS:
-            continue
-        pace, _ = nnls(alone[sizes].to_numpy(float), alone["seconds"].to_numpy(float))
-        expected, taken = float((crowded[sizes] @ pace).sum()), float(crowded["seconds"].sum())
+    for arm, crowded in calls[~is_alone].dropna(subset="expected").groupby("arm"):
+        expected, taken = float(crowded["expected"].sum()), float(crowded["seconds"].sum())
         is_delayed = taken - expected >= _LEAST_DELAY_SECONDS * len(crowded)
-        if is_delayed and taken >= NOTABLE_SLOWDOWN * expected > 0:
+        is_notable = len(crowded) >= _FEWEST_CALLS and taken >= NOTABLE_SLOWDOWN * expected > 0
+        if is_delayed and is_notable:
             found[str(arm)] = Queueing(taken / expected, (taken - expected) / seconds[arm])
     return found
 
 
-def _calls(trace: Trace) -> Iterator[tuple[bool, float, int, int, int]]:
+def _calls(trace: Trace) -> Iterator[tuple[str, bool, float, int, int, int]]:
     calls = [event for event in trace.events if isinstance(event, ModelCalled)]
     ends = np.array([call.at for call in calls])
     starts = ends - [call.seconds for call in calls]
     under_way = np.searchsorted(np.sort(starts), ends) - np.searchsorted(ends, starts, "right")
     for call, count in zip(calls, under_way, strict=True):
         if not call.cancelled and not call.wait:
-            yield count <= 1, call.seconds, 1, call.input, call.output
+            model = call.model or trace.run.model
+            yield model, count <= 1, call.seconds, 1, call.input, call.output

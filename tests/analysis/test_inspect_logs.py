@@ -68,7 +68,7 @@ def test_two_logs_are_paired_sample_by_sample_and_the_first_is_the_baseline(logs
     assert team["verdicts"]["tokens"]["baseline_mean"] == pytest.approx(700 / 3)
     assert team["verdicts"]["time"]["tasks"] == 3
     printed = capsys.readouterr().out
-    assert "It runs on mockllm/team." in printed
+    assert "It runs on mockllm/team, at" in printed
     assert max(len(line) for line in printed.splitlines() if str(tmp_path) not in line) <= 100
 
 
