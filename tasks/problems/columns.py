@@ -39,8 +39,8 @@ Columns = Mapping[str, tuple[str, ...]]
 
 # OlympiadBench, known by its column is_multiple_answer, has its own words for these.
 _OLYMPIAD_BENCH = {"tolerance": ("tolerance", "error"), "answer_type": ()}
-# Mostly what became of \alpha, \beta, \frac, \vec, \ell, \rho or \times inside "double quotes".
-_CONTROL = re.compile(r"[\x00-\x08\v\f\x0e-\x1f]|\r(?!\n)|\t(?:imes|heta|ext)")
+# What became of \alpha, \beta, \frac, \vec, \ell, \rho or \times inside "double quotes".
+_CONTROL = re.compile(r"[\0\a\b\v\f\x1b]|\r(?!\n)|\t(?:imes|heta|ext)")
 
 _column_name = lru_cache(maxsize=1024)(column_name)
 

@@ -19,7 +19,7 @@ ANSWER_TYPES = ("math", "integer", "sympy", "text", "choice")
 
 _SHEETS = (".csv", ".tsv", ".txt")
 _LISTS = ("problems", "data", "examples", "questions")
-_ID = re.compile(r"\w[\w.:/+ -]{0,99}")
+_ID = re.compile(r"\w[\w.:/+& -]{0,99}")
 _TOLERANCE = re.compile(r"(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?%?", re.IGNORECASE)
 
 
@@ -149,7 +149,7 @@ def _unwrapped(document: Any) -> Any:
 def _checked_id(id: str) -> str:
     if not _ID.fullmatch(id):
         raise ValueError(
-            f"the id {id[:100]!r} must be up to 100 letters, digits, spaces or _-+.:/. "
+            f"the id {id[:100]!r} must be up to 100 letters, digits, spaces or _-+&.:/. "
             "Change it, or give --columns id="
         )
     return id

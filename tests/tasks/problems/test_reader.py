@@ -214,6 +214,10 @@ LAYOUTS = {
     ),
     "AMC": ({"id": 0, "problem": "Q", "question": "Q", "answer": 27.0}, ("0", "Q", "27")),
     "SVAMP": ({"ID": "c-1", "Body": "B.", "Question": "Q", "Answer": 5.0}, ("c-1", "B.\n\nQ", "5")),
+    "ARC's ids and stray bytes": (
+        {"id": "A&B+14", "question": "5 \x02 2", "answer": "10"},
+        ("A&B+14", "5 \x02 2", "10"),
+    ),
     "chat": (
         {"prompt": [{"role": "user", "content": "Q"}], "ground_truth": "3"},
         ("p001", "Q", "3"),
