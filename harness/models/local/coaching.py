@@ -15,6 +15,7 @@ WHEN_TO_SUBMIT = (
     "The task is solved when submit_answer accepts an answer. Attempts may be limited, so submit "
     "as soon as an output shows the answer, and not before."
 )
+WHEN_TO_ANSWER = "As soon as the outputs show the whole answer, give it with submit_answer."
 FIRST_REVIEW = "Now delegate the work. Create the first intents, from origin, with create_intent."
 LATER_REVIEW = (
     "If a fact gives the answer, call submit_answer. If not, plan what is missing, and call "
@@ -29,6 +30,7 @@ NEXT_STEPS = {
 _SIMPLER = {
     r"with [\d.]+ CPUs?, \d+ MB of memory and ": "with ",
     r"It is solved when submit_answer accepts.*": f"{METHOD} {WHEN_TO_SUBMIT}",
+    r"(?<=one answer), which is graded.*": f". {METHOD} {WHEN_TO_ANSWER}",
     r"Derive what you can.*": METHOD,
 }
 _REVIEW_BRIEF = "Facts that you may cite"

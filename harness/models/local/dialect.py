@@ -55,7 +55,9 @@ def read_call(reply: str, tools: Sequence[ToolInfo]) -> ToolCall | None:
         bare = _bare_parameter(tool)
         heading = _heading(tool.name, bare=bool(bare))
         if reply.startswith(heading):
-            body = reply.removeprefix(heading).rstrip().removesuffix("\n```")
+            body = reply.removeprefix(heading).rstrip()
+            # The closing fence may come on the text's own line.
+            body = body.removesuffix("```").removesuffix("\n")
             with suppress(ValueError, TypeError):
                 return ToolCall(
                     uuid4().hex, tool.name, {bare: body} if bare else dict(json.loads(body))

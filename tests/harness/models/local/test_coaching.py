@@ -8,13 +8,14 @@ from cairn_eval.harness.models.local.dialect import plain_turns
 from tests.runs import run
 
 
-def requests_of(folder, arm):
+def requests_of(folder, arm, **settings):
     requests = []
 
     def script(request, session):
         requests.append((list(request.messages), request.tools))
 
-    assert run(folder, script, arms=[arm], tasks="branches-2x2").row["status"] == "solved"
+    row = run(folder, script, arms=[arm], tasks="branches-2x2", **settings).row
+    assert row["status"] == "solved"
     return requests
 
 
@@ -27,6 +28,13 @@ def test_every_arm_gets_the_same_method_and_a_prompt_that_only_grows(tmp_path, a
         if replies:
             before = plain_turns(coached(messages[: replies[-1]], tools), tools)
             assert turns[: len(before)] == before
+
+
+@pytest.mark.parametrize("arm", ["direct", "cairn"])
+def test_with_one_answer_every_arm_is_told_when_to_give_it(tmp_path, arm):
+    for messages, tools in requests_of(tmp_path, arm, scoring="final"):
+        system = coached(messages, tools)[0].text
+        assert f"one answer. {coaching.METHOD} {coaching.WHEN_TO_ANSWER}" in system
 
 
 def test_a_reasoner_is_cued_to_delegate_at_first_and_later_to_submit(tmp_path):

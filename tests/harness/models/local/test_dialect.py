@@ -38,6 +38,13 @@ def test_a_call_reads_back_as_it_was_written(call):
     assert (read.function, read.arguments) == call
 
 
+def test_a_fence_that_closes_on_the_same_line_is_no_part_of_the_text():
+    for ending in ("```", "\n```", "```\n", ""):
+        assert read_call(f" bash\n```bash\necho 1{ending}", TOOLS).arguments == {
+            "command": "echo 1"
+        }
+
+
 def test_a_reply_that_ignored_the_grammar_is_no_call():
     for reply in ("", " sing\n```sing\nla", " write\n```json\n{", " write\n```json\n3"):
         assert read_call(reply, TOOLS) is None
