@@ -67,7 +67,7 @@ def call_ms(times):
 def measure():
     os.environ["CAIRN_BASE_IMAGE"] = build_base_image()
     with tempfile.TemporaryDirectory() as folder:
-        ours, theirs = requests_of(OURS, folder, LONG), requests_of(THEIRS, folder, CALLS)
+        ours, theirs = requests_of(OURS, folder, LONG), requests_of(THEIRS, folder, 10)
         (file,) = Path(folder, "out").rglob("*.sqlite")
         with Store(file, read_only=True) as store:
             clock_started = store.events.read(kinds=["run_started"])[0].at
