@@ -51,8 +51,10 @@ REFUSED = _any_of(
     r"safety (system|filter|reason|check|classifier|guideline|concern|violation)",
     r"(inappropriate|prohibited|sensitive|unsafe|harmful) content",
     r"flagged|guardrail|prompt injection|moderation block|data inspection failed",
-    r"abuse monitor",
+    r"abuse monitor|new sensitive|block reason=",
 )
+# What makes a refusal of a 429 or a 5xx, which may otherwise mean that a filter is busy or down.
+VERDICT = _any_of("violat", "new sensitive")
 NO_CREDIT = _any_of(
     _zai_code(1110, 1111, 1112, 1113, 1121, 1211, 1220, 1309, 1311),
     r"insufficient (quota|balance|credit)",
@@ -66,10 +68,10 @@ LONG_QUOTA = _any_of(
     _zai_code(1304, 1308, 1310),
     r"per (day|week|month)",
     r"(daily|weekly|monthly) (\w+ )?(limit|quota)",
-    r"usage limit reached",
+    r"usage limit reached|\d hour (usage )?limit|for today|resets tomorrow",
 )
 GOOGLE_DAILY = re.compile(r"quotaId=\w+PerDay")
-CROWDED = _any_of("overloaded", "rate limit")
+CROWDED = _any_of("overloaded", "rate limit", "throttl", "too many requests")
 # A 403 is a refusal on far less evidence, since a refusal must not be resent.
 MODERATION = _any_of(
     r"moderat|guard|shield|safety|unsafe|harm|abus|misuse|toxic|censor|jailbreak|classifier",
@@ -130,9 +132,8 @@ def _kind(status: int | None, words: str, fields: str, retry_after: float | None
     if not words.lstrip().startswith("<"):  # A gateway's web page may mention anything.
         if NO_CREDIT.search(words) or (status in (403, 429) and LONG_QUOTA.search(words)):
             return Kind.EXHAUSTED
-        # A 429 or a 5xx that names a filter may only mean that the filter is busy or down.
         may_pass = status == 429 or (status or 0) >= 500
-        if REFUSED.search(words) and (not may_pass or "violat" in words.lower()):
+        if REFUSED.search(words) and (not may_pass or VERDICT.search(words)):
             return Kind.REFUSED
         if status == 429:
             # OpenAI's words for a request that is larger than a whole minute's allowance.
@@ -141,9 +142,13 @@ def _kind(status: int | None, words: str, fields: str, retry_after: float | None
             return Kind.OVERFLOW
         if status == 403 and _speaks_of_policy(f"{words} {fields}"):
             return Kind.REFUSED
+        if CROWDED.search(words) and (status or 0) < 500:
+            return Kind.RATE_LIMITED
     match status:
         case None:
-            return Kind.RATE_LIMITED if CROWDED.search(words) else Kind.LOST
+            return Kind.LOST
+        case 424 | 425 | 498 | 499:  # These blame something behind the server.
+            return Kind.SERVER
         case 451:
             return Kind.REFUSED
         case 413:

@@ -2,26 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
 from inspect_ai.model import ChatMessage
 
+from .endings import standard_reason
 from .sse import Json
 
-# Any other reason means that the provider broke the reply off.
-FINISH_REASONS = {
-    word: reason
-    for reason, words in {
-        "stop": "stop end_turn eos eos_token stop_sequence complete completed",
-        "tool_calls": "tool_calls tool_call tool_use function_call",
-        "length": "length max_tokens max_output_tokens",
-        "model_length": "model_length model_context_window_exceeded context_length_exceeded",
-        "content_filter": "content_filter content_filtered sensitive safety refusal recitation "
-        "prohibited_content blocklist spii guardrail_intervened",
-    }.items()
-    for word in words.split()
-}
 # Gemini's signatures, on a message and on each of its calls.
 ECHOED = "extra_content"
 
@@ -34,6 +23,8 @@ def standardise(reply: Json) -> None:
         message["role"] = "assistant"
         if isinstance(message.get("content"), list):
             message["content"] = "".join(part.get("text", "") for part in message["content"])
+        if (older_form := message.pop("function_call", None)) and not message.get("tool_calls"):
+            message["tool_calls"] = [{"function": older_form}]
         for call in message.get("tool_calls") or ():
             _standardise_call(call)
         choice["index"] = index
@@ -73,19 +64,21 @@ def _standardise_call(call: Json) -> None:
     call["type"] = call.get("type") or "function"
     call["id"] = str(call.get("id") or f"call_{uuid4().hex[:24]}")
     if call["type"] == "function":
-        function = call["function"]
+        function = call.setdefault("function", {k: call.get(k) for k in ("name", "arguments")})
         function["name"] = function.get("name") or ""
         if not isinstance(arguments := function.get("arguments") or "{}", str):
             arguments = json.dumps(arguments)
+        elif arguments.startswith('"{'):  # They were encoded twice.
+            with suppress(ValueError):
+                arguments = json.loads(arguments)
         function["arguments"] = arguments
 
 
 def _finish_reason(choice: Json, message: Json) -> str:
     if message.get("refusal"):
         return "content_filter"
-    if reason := choice.get("finish_reason"):
-        # Gemini adds a detail after a colon.
-        return FINISH_REASONS.get(str(reason).partition(":")[0].lower(), str(reason))
+    if reason := standard_reason(choice.get("finish_reason"), choice.get("native_finish_reason")):
+        return reason
     return "stop" if message.get("content") or message.get("tool_calls") else "none"
 
 

@@ -66,7 +66,7 @@ def _add(whole: Json, delta: Json) -> None:
             items = whole.setdefault(name, [])
             for item in value:
                 _add_item(name, items, item)
-        elif isinstance(value, dict) and name == "function":
+        elif isinstance(value, dict) and name in ("function", "function_call"):
             _add(whole.setdefault(name, {}), value)
         else:
             whole[name] = value

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from . import chat, chunks, messages
+from . import chat, chunks, messages, responses
 from .sse import Json
 
 
@@ -20,15 +20,6 @@ class Dialect:
     standardise: Callable[[Json], None]
     as_events: Callable[[Json], list[Json]]
     """A whole reply as a stream, for an SDK that asked for one."""
-
-
-def _last_response(events: Sequence[Json]) -> Json:
-    for event in reversed(events):
-        if event.get("type") in ("response.completed", "response.incomplete", "response.failed"):
-            return event["response"]
-        if event.get("type") == "error" or event.get("error"):
-            return {"error": event.get("error") or event}
-    raise EOFError
 
 
 CHAT = Dialect(
@@ -51,8 +42,8 @@ RESPONSES = Dialect(
     path="/responses",
     stream_fields={"stream": True},
     content="output",
-    join=_last_response,
-    standardise=lambda reply: None,
+    join=responses.last_response,
+    standardise=responses.standardise,
     as_events=lambda reply: [{"type": "response.completed", "response": reply}],
 )
 

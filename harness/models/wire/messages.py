@@ -9,10 +9,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
+from .endings import standard_reason
 from .sse import Json, joined_text
 
-# Servers that borrow the dialect use these beside Anthropic's own.
-STOP_REASONS = {"sensitive": "refusal", "content_filter": "refusal", "length": "max_tokens"}
+# Servers that borrow the dialect use other words beside Anthropic's own.
+STOP_REASONS = {
+    "stop": "end_turn",
+    "tool_calls": "tool_use",
+    "length": "max_tokens",
+    "model_length": "model_context_window_exceeded",
+    "content_filter": "refusal",
+}
 
 
 def join_events(events: Sequence[Json]) -> Json:
@@ -51,7 +58,8 @@ def join_events(events: Sequence[Json]) -> Json:
 
 def standardise(reply: Json) -> None:
     """Mend `reply` in place. Counts of zero stand for none."""
-    reply["stop_reason"] = STOP_REASONS.get(reply["stop_reason"], reply["stop_reason"])
+    reason = standard_reason(reply["stop_reason"]) or ""
+    reply["stop_reason"] = STOP_REASONS.get(reason, reason or None)
     usage = _given(reply.get("usage"))
     complete = {"input_tokens", "output_tokens"} <= usage.keys()
     reply["usage"] = usage if complete else {"input_tokens": 0, "output_tokens": 0}

@@ -1,6 +1,7 @@
 """Errors in the shapes that providers document or their users report, and in shapes made up."""
 
 import multiprocessing
+from contextlib import nullcontext
 from uuid import uuid4
 
 import anyio
@@ -11,7 +12,8 @@ from cairn_eval.harness.models import remedies
 from cairn_eval.harness.models.faults import Fault, ProviderRefusal, Rejected, SafetyRefusal
 from tests.harness.models.talk import BOTH_APIS, Talk, connect_to
 from tests.harness.models.test_conversation import NOTES, PAGE, reader, summaries
-from tests.ledger import Ledger, finishing, says
+from tests.harness.models.test_streams import RESPONSES_MODEL
+from tests.ledger import ANTHROPIC_MODEL, Ledger, finishing, says
 
 pytestmark = pytest.mark.anyio
 
@@ -29,6 +31,15 @@ def error_in_200(**error):
         answer["error"] = error
 
     return edit
+
+
+def with_fields(**fields):
+    return lambda answer: answer.update(fields)
+
+
+def routed(reason, native):
+    ending = {"message": says(""), "finish_reason": reason, "native_finish_reason": native}
+    return lambda answer: answer["choices"][0].update(ending)
 
 
 def at_a_full_window(answer):
@@ -50,6 +61,7 @@ def assert_accounts_agree(talk, ledger):
     "overflow",
     [
         finishing("model_context_window_exceeded"),
+        routed("stop", "model_context_window_exceeded"),
         at_a_full_window,
         error_in_200(code=400, message="This endpoint's maximum context length is 4096 tokens."),
         says_error(400, "This model's maximum prompt length is 4096 but the request has 5000."),
@@ -223,6 +235,11 @@ async def test_a_400_for_every_tenth_request_changes_nothing_from_the_first_on(n
         says_error(400, "Something in the context window was flagged."),
         says_error(429, "This violates our usage policy."),
         says_error(451, "E451."),
+        says_error(500, "input new_sensitive (1026)"),
+        finishing("IMAGE_SAFETY"),
+        routed("stop", "refusal"),
+        routed("error", "PROHIBITED_CONTENT"),
+        with_fields(choices=[], promptFeedback={"blockReason": "OTHER"}),
         says_error(400, "Flagged for possible cybersecurity risk.", code="cyber_policy"),
         error_in_200(code=403, message="Your input was flagged by moderation."),
     ],
@@ -234,6 +251,37 @@ async def test_a_refused_request_is_sent_once(refusal):
             await talk.turn()
     assert sum("tools" in entry.request for entry in ledger.entries) == 2
     assert talk.account.usage.refusals == 1
+
+
+DECLINED = {"type": "message", "id": "m", "role": "assistant", "status": "completed"} | {
+    "content": [{"type": "refusal", "refusal": "No."}]
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "ending", "sent"),
+    [
+        (ANTHROPIC_MODEL, finishing("safety"), None),
+        (ANTHROPIC_MODEL, finishing("tool_calls"), 1),
+        (ANTHROPIC_MODEL, finishing("never_heard_of"), 2),
+        (RESPONSES_MODEL, with_fields(output=[DECLINED]), None),
+        (RESPONSES_MODEL, with_fields(status="incomplete", incomplete_details={"reason": "x"}), 2),
+    ],
+)
+async def test_the_other_dialects_endings_are_judged_alike(name, ending, sent):
+    outcome = nullcontext() if sent else pytest.raises(SafetyRefusal)
+    with Ledger(reader, script=[ending]) as ledger, outcome:
+        await talk_for(1, ledger, name)
+    assert len(ledger.entries) == (sent or 1)
+
+
+async def test_a_rate_limit_under_a_400_that_spares_small_requests_costs_no_context():
+    throttled = iter([says_error(400, "ThrottlingException: Too many tokens, please wait.")] * 9)
+    with Ledger(reader) as ledger:
+        talk = await talk_for(6, ledger)
+        ledger.rejects = lambda request: "tools" in request and next(throttled, None)
+        await talk.turn()
+    assert len(talk.messages) == 16
 
 
 @pytest.mark.parametrize("body", [GATEWAY_PAGE, {"message": "E12."}])
@@ -269,6 +317,7 @@ async def test_a_refused_summary_ends_the_conversation_too():
             "midnight",
         ),
         (says_error(422, "Current cost: 10.1, Max budget: 10", type="budget_exceeded"), "10.1"),
+        (says_error(429, "You have reached your 5-hour usage limit. It resets at 3pm."), "3pm"),
         ((429, {"message": "Not now."}, {"Retry-After": "54000"}), r"resets at \d{4}-"),
     ],
 )

@@ -63,6 +63,23 @@ async def test_any_other_is_left_for_the_tool_to_refuse(arguments):
 
 
 @pytest.mark.parametrize("streams", BOTH_WAYS)
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"function_call": {"name": "act", "arguments": '{"answer": "a"}'}},
+        {"tool_calls": [{"function": {"name": "act", "arguments": json.dumps('{"answer": "a"}')}}]},
+    ],
+)
+async def test_a_call_in_the_older_form_or_encoded_twice_is_run(streams, fields):
+    assert await result_of(says(None) | fields, streams=streams) == ["a", 60, False, None]
+
+
+async def test_a_call_with_its_name_and_arguments_at_the_top_is_run():
+    message = says(None) | {"tool_calls": [{"name": "act", "arguments": {"answer": "a"}}]}
+    assert await result_of(message, streams="json") == ["a", 60, False, None]
+
+
+@pytest.mark.parametrize("streams", BOTH_WAYS)
 async def test_a_call_with_no_type_or_id_and_an_object_for_arguments_is_run(streams):
     message = says(None) | {
         "tool_calls": [{"function": {"name": "act", "arguments": {"answer": "a"}}}]
