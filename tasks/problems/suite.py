@@ -11,6 +11,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from ...harness.sandboxes.choose import isolate
 from ...harness.sandboxes.quota import Quota
 from .choices import letter_of_submission
+from .echoes import is_echo
 from .equality import (
     canonical_integer,
     canonical_text,
@@ -117,6 +118,8 @@ def plain_answer() -> Scorer:
                 return await compare_exactly(submission, target.text)
         tolerance = state.metadata.get("tolerance")
         final = final_of_submission(submission)
+        if is_echo(final, state.input_text, target.text):
+            return incorrect("it only repeats the question")
         return await compare_exactly(final, target.text, "math", tolerance=tolerance)
 
     return score

@@ -182,3 +182,25 @@ def test_a_solution_with_different_boxes_is_named(tmp_path, capsys):
         {"solution": r"\boxed{2} or \boxed{3}"},
     )
     assert capsys.readouterr().err.endswith("only the final answer counts: p001.\n")
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(
+    ("statement", "reference", "submission", "accepted"),
+    [
+        (r"What is $6 \times 7$?", "42", "6*7", False),
+        ("Calculate 6 * 7.", "42", "6*7", False),
+        ("Calculate 6 * 7.", "42", "84/2", True),
+        (r"Factor the expression: \[x^{2} - 1.\]", "(x-1)(x+1)", r"\boxed{x^2-1}", False),
+        (r"Factor the expression: \[x^{2} - 1.\]", "(x-1)(x+1)", "(x+1)(x-1)", True),
+        (r"Simplify $\dfrac{1}{2}$, if you can.", r"\frac12", r"\frac{1}{2}", True),
+        (r"Heads has chance $\frac{1}{2}$. And tails?", "0.5", r"\frac{1}{2}", True),
+    ],
+)
+async def test_the_question_handed_back_is_no_answer(
+    tmp_path, statement, reference, submission, accepted
+):
+    path = tmp_path / "mine.jsonl"
+    path.write_text(json.dumps({"problem": statement, "answer": reference}))
+    task = problems(str(path))
+    assert (await grade(task, task.dataset[0], submission)).accepted == accepted
