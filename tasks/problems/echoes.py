@@ -8,7 +8,7 @@ import re
 _ASKED_FOR = re.compile(
     r"\b(?:simplify|evaluate|compute|calculate|factor(?:i[sz]e)?|expand|express|what is|value of"
     r"|denominator of)\b[a-z\s:,]{0,40}?"
-    r"(?:\$\$?([^$]+)\$|\\[[(](.+?)\\[])]|([-(\d][-+*/^()×\d .]*))",
+    r"(?:\$\$?([^$]+)\$|\\[(\[](.+?)\\[])]|([-(\d][-+*/^()×\d .]*))",
     re.IGNORECASE | re.DOTALL,
 )
 _SAME = {r"\\cdot|\\times|×": "*", r"\*\*": "^", r"\\[dt]frac": r"\\frac"}
