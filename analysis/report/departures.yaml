@@ -28,7 +28,9 @@
   paper: Direct is one agent loop, while Cairn starts new sessions until the cutoff.
   ours: >-
     In Direct too, a session that gives up or fails is followed by a fresh one, and one rule ends
-    any run that makes no progress. The setting single_session gives the paper's Direct.
+    any run that makes no progress.
+    After a few reviews with no progress, the reasoner goes on in its last conversation.
+    The setting single_session gives the paper's Direct.
 - subject: Scoring
   paper: Answers are checked during a run.
   ours: The same for the paper's suites. Other tasks get one answer and no feedback by default.
