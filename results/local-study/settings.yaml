@@ -1,0 +1,11 @@
+# Measured. README.md has the questions, which were fixed before any of these runs.
+suite:
+  name: reasoning-gym
+  generator: [products, leg_counting, lcm, basic_arithmetic]
+  difficulty: 1
+  seed: 2027
+  count: 12
+  width: [1, 2]
+model: local
+arms: [direct, cairn, adaptive]
+cutoff: 3m
