@@ -174,8 +174,10 @@ def test_the_front_page_has_the_verdict_and_a_pair_its_critical_paths(browser, t
         for n in range(8)
         for arm, seconds, graph in (("direct", 1800, ""), (HOSTILE, 900, "graphs/team.sqlite"))
     ]
+    rows.append(Row(suite="s", task="part", arm="direct", status="unsolved", seconds=1, score=0.25))
     (tmp_path / "runs.csv").write_text(format_rows(rows))
     with viewing(tmp_path) as viewer, opened(browser, viewer.url) as page:
+        expect(page.locator(".result", has_text="score 0.25")).to_have_count(1)
         verdict = f"{HOSTILE} against direct, on 8 tasks: it is faster when both solve (0.50"
         expect(page.locator(".verdicts .card")).to_contain_text(verdict)
         page.get_by_role("link", name="0", exact=True).click()

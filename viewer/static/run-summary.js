@@ -5,6 +5,10 @@ import { dollars, duration, tokens, words } from "./format.js";
 
 const IMPLIED_BY_STATUS = ["", "accepted", "cutoff"];
 
+/** Whether its score says more than its status does. */
+const isPartial = ({ score, status }) =>
+  Boolean(score) && Number(score) !== Number(status === "solved");
+
 export function status(run) {
   const why = run.outage ? "waiting for the provider" : words(run.end_reason);
   return html(
@@ -12,6 +16,7 @@ export function status(run) {
     {},
     html(`span.status.${run.status}`, {}, run.status),
     !IMPLIED_BY_STATUS.includes(why) && html("span.quiet", {}, why),
+    isPartial(run) && html("span.quiet", {}, `score ${Number(Number(run.score).toPrecision(3))}`),
     run.assisted && html("span.badge.assisted", {}, "assisted"),
     run.voided && html("span.badge", {}, "voided"),
   );
