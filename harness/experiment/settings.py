@@ -246,6 +246,8 @@ def with_overrides(
     changes = {key: getattr(given, key) for key in given.model_fields_set}
     changes["model_args"] = experiment.model_args | given.model_args
     changes["generate"] = experiment.generate | given.generate
+    if experiment.model and given.model not in (None, experiment.model):  # They were of another.
+        changes |= {"price": given.price, "context_tokens": given.context_tokens}
     if given.scoring_of("any") == "checked":  # As attempts imply, whatever the file says.
         changes["scoring"] = "checked"
     if "arms" in changes:

@@ -5,7 +5,7 @@ import pytest
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.experiment.connected import connect_models, tariffs_of
 from cairn_eval.harness.experiment.plan import make_plan
-from cairn_eval.harness.experiment.settings import Experiment, with_arm_settings
+from cairn_eval.harness.experiment.settings import Experiment, with_arm_settings, with_overrides
 from cairn_eval.harness.models.profile import context_of
 
 SERVED = {
@@ -68,6 +68,13 @@ def test_flags_reach_a_models_settings_in_any_order():
 
     assert cast.in_words("v1.5") == "reasoner=sim/b; worker=sim/c"
     assert (cast.models["sim/b"].price.output, cast.models["sim/b"].context_tokens) == (2, None)
+
+
+def test_a_files_price_is_not_left_to_another_model_that_a_flag_names():
+    def price_with(model):
+        return with_overrides(Experiment.of(SERVED), {"model": model}, {}).price
+
+    assert (price_with("openai/big").output, price_with("openai/small")) == (2, None)
 
 
 def test_arms_that_all_have_models_need_none_from_the_experiment():
