@@ -22,7 +22,7 @@ from ..inputs.shared_state import SharedState, SharesState
 from ..inspect_compat.evals import current_log, init_display_type
 from ..inspect_compat.models import with_the_tasks_settings
 from ..inspect_compat.speed import tune_own_process
-from ..models.connect import redact, warm
+from ..models.connect import claim_name, redact, warm
 from ..models.faults import ProviderRefusal
 from ..models.health import ProviderHealth
 from ..models.provider import settings_sent
@@ -197,6 +197,8 @@ class Try:
 
     async def _execute(self, places: list[Workplace]) -> None:
         models = {label: with_the_tasks_settings(each) for label, each in self._models.items()}
+        for model in models.values():
+            claim_name(model)
         if self._limits.scoring == "checked":
             await require_checkable(self._checker, places[0].state, self._limits.scale)
         sent = {label: await settings_sent(model) for label, model in models.items()}

@@ -82,10 +82,15 @@ async def warm(model: Model, progress: Callable[[str], None] | None = None) -> N
     if prepare := getattr(model.api, "prepare", None):
         await anyio.to_thread.run_sync(prepare, progress, abandon_on_cancel=True)
     adapt(model)
-    if (profile := profiles.get(model.api)) and str(model) in _described:
-        # Inspect's agents ask by name when to compact, and a namesake may have been told since.
-        _tell_inspect(str(model), _described[str(model)][0], profile.info)
     preload_first_call(model)
+
+
+def claim_name(model: Model) -> None:
+    """Have Inspect mean `model` by its name, and no namesake. Its agents so ask when to compact."""
+    name, own = str(model), profiles[model.api].info
+    if (current := get_model_info(model) or ModelInfo()) != own:
+        _tell_inspect(name, _described[name][0] if name in _described else current, own)
+        preload_first_call(model)
 
 
 def full_name(name: str) -> str:

@@ -5,10 +5,13 @@ from contextlib import ExitStack
 
 import pytest
 import yaml
+from inspect_ai.model import get_model_info
 
+from cairn_eval.analysis.report import wording
 from cairn_eval.cli.main import main
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.models import remedies
+from cairn_eval.harness.models.profile import label_of
 from cairn_eval.harness.record.rows import read_rows
 from tests.harness.experiment.test_accounting import reply
 from tests.ledger import Ledger, calls, says
@@ -80,6 +83,14 @@ def test_a_strong_reasoner_with_cheap_workers_shows_each_models_dollars(
     both = dollars(strong, DEAR_PRICE) + dollars(cheap, LOW_PRICE)
     assert rows["cairn"].cost_usd == pytest.approx(both, abs=1e-6)
     assert f"${both:,.2f}" in capsys.readouterr().out
+    summary = json.loads((out / "report" / "summary.json").read_text())
+    page = (out / "report" / "report.html").read_text()
+    reported = summary["arms"]["cairn"]["models"] | summary["arms"]["direct"]["models"]
+    assert [reported[label]["roles"] for label in bills] == [["reasoner"], ["worker"], []]
+    for label, bill in bills.items():
+        assert reported[label]["mean_cost_usd"] == pytest.approx(dollars(*bill), abs=1e-6)
+        assert label in page and wording.dollars(dollars(*bill)) in page
+    assert "on cost per solve" in str(summary["headlines"]).partition("solve rate")[0]
 
     assert all("finish_reason" in str(each.request["tools"]) for each in strong.entries)
     assert all("finish_intent" in str(each.request["tools"]) for each in cheap.entries)
@@ -201,6 +212,22 @@ def test_an_arm_with_more_slots_than_lives_cant_join_arms_that_had_fewer(tmp_pat
     run(tmp_path)
     with pytest.raises(Refusal, match=r"lives of a run.* was 20, now 32"):
         run(tmp_path, arms=["direct", {"name": "cairn", "slots": 32}])
+
+
+def test_inspect_knows_a_name_as_the_running_arms_model(tmp_path):
+    told = set()
+
+    def script(request, session):
+        told.add((label_of(session.model), get_model_info(str(session.model)).context_length))
+
+    sizes = {"small": 50_000, "large": 90_000}
+    arms = [
+        {"name": "direct", "label": label, "model": {"label": label, "context_tokens": size}}
+        for label, size in sizes.items()
+    ]
+    run(tmp_path, script, arms=arms)
+
+    assert told == set(sizes.items())
 
 
 def test_a_changed_model_is_a_changed_experiment(tmp_path):
