@@ -87,6 +87,8 @@ class Session:
         self.place, self.decides = place, True
         self.answer: str | None = None
         """What it submitted, under `final`."""
+        self.closing_reply = ""
+        """What it said instead, if the task's own solver would take that for its answer."""
         earlier = start if isinstance(start, Session) else None
         self.messages: list[ChatMessage] = (
             [*start.messages] if isinstance(start, Session) else start

@@ -44,6 +44,8 @@ def foreign_arm(factory: Callable[..., Any], settings: dict[str, Any]) -> Arm:
                 output = await _Play(run, session, agent).to_the_end(generate)
             if session.ending or session.calls[SUBMIT]:
                 return
+            if session.closing_reply and run.offers_submit:
+                return  # It has ignored our nudges, and so has given up.
             if output or any(
                 each.role == "assistant" and each.tool_calls for each in session.messages
             ):

@@ -1,5 +1,7 @@
 """What becomes of a reply that does nothing, by one measure for every loop."""
 
+import re
+
 from inspect_ai.model import ChatMessageAssistant
 
 from ..models.replies import CUT_REPLY, NO_REPLY, was_cut
@@ -10,6 +12,9 @@ from ..templates import Prompts
 NUDGES = 3
 """Replies in a row that may do nothing. After one more, the model has given up."""
 
+_MARKS_AN_ANSWER = re.compile(
+    r"^[ *]*answer\**:[ *]*[^\s*]|\\boxed\{", re.IGNORECASE | re.MULTILINE
+)
 _prompts = Prompts(__file__)
 
 
@@ -20,7 +25,7 @@ class Nudges:
         self._begun = ""
         """The text of the replies that were cut, since the last that was whole."""
         self._said = ""
-        """The first plain reply since it last acted. Later ones only answer our nudges."""
+        """The first plain reply since it last acted. Later unmarked ones answer our nudges."""
         self._has_had_workers = _has_workers(session)
 
     @property
@@ -37,13 +42,17 @@ class Nudges:
             return CUT_REPLY
         acted = any(not toolbox.why_declined(call.function) for call in calls)
         self._idle = 0 if acted else self._idle + 1
-        self._said, self._begun = "" if calls else self._said or text, ""
+        said = text if _MARKS_AN_ANSWER.search(text) else self._said or text
+        self._said, self._begun = "" if calls else said, ""
         if self._take_as_answer() or calls or self.exhausted:
             return None
-        return _prompts.render("nudge")
+        return _prompts.render("nudge", is_final=self._session.run.is_final)
 
     def _take_as_answer(self) -> bool:
-        """Under `final` a plain reply is an answer, if it is one to the task's own solver.
+        """Under `final` a plain reply may be an answer, if it is one to the task's own solver.
+
+        It may also be a report of failure, which must not end a lone agent's run while a team would
+        try again. So it ends one only if it marks an answer. Any other is scored if none comes.
 
         A session that its arm has asked for something else may be talking of that. Its reply counts
         only when it has ignored every nudge, and never if it may be waiting for its workers.
@@ -51,9 +60,11 @@ class Nudges:
         session, answers = self._session, self._session.run.answers
         if not isinstance(answers, FinalAnswer) or session.place.wants_submit:
             return False
+        session.closing_reply = self._said
         self._has_had_workers = self._has_had_workers or _has_workers(session)
+        is_only_a_finding = session.intent is not None and not session.decides
         if (
-            self._said
+            (_MARKS_AN_ANSWER.search(self._said) or (self._said and is_only_a_finding))
             and not self._has_had_workers
             and (self.exhausted or not _has_other_business(session))
         ):

@@ -25,6 +25,7 @@ class Submitter(Protocol):
     place: Workplace
     decides: bool
     answer: str | None
+    closing_reply: str
 
     @property
     def ending(self) -> str | None: ...
@@ -104,6 +105,8 @@ def last_word(session: Submitter) -> str:
     """What it submitted. Failing that, Inspect would score the reply with which it stopped."""
     if session.answer is not None:
         return session.answer
+    if session.closing_reply:
+        return session.closing_reply
     replies = [each for each in session.messages if isinstance(each, ChatMessageAssistant)]
     return "" if not replies or replies[-1].tool_calls else replies[-1].text
 

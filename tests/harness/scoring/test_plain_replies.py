@@ -1,4 +1,4 @@
-"""Under `final`, a reply that calls no tool means what it means to the task's own solver."""
+"""Under `final`, a reply that calls no tool may be an answer, or a report of failure."""
 
 import pytest
 
@@ -11,13 +11,32 @@ DELEGATE = call("create_intent", sources=["origin"], description="Try.")
 WAIT = call("finish_reason", description="Planned.", outcome="planned")
 
 
-def test_a_plain_reply_is_the_answer_at_once_in_every_arm(tmp_path):
+def test_a_reply_that_marks_an_answer_is_the_answer_at_once_in_every_arm(tmp_path):
+    def script(request, session):
+        return "I have said it." if turn(request) else "So:\nANSWER: B"
+
+    result = run_task(
+        tmp_path, "return Score(value=answer.endswith('B'))", script, arms=ARMS, slots=1
+    )
+
+    assert [(row.score, row.total_tokens) for row in result.rows] == [(1, 100)] * 10
+
+
+def test_any_other_is_scored_if_nothing_is_submitted(tmp_path):
     def script(request, session):
         return "I have said it." if turn(request) else "right"
 
-    result = run_task(tmp_path, script=script, arms=ARMS, slots=1)
+    result = run_task(tmp_path, script=script, arms=ARMS, slots=1, lives=1)
 
-    assert [(row.score, row.total_tokens) for row in result.rows] == [(1, 100)] * 10
+    assert {row.arm: row.score for row in result.rows} == dict.fromkeys(ARMS.split(","), 1)
+
+
+@pytest.mark.parametrize("arm", ["direct", "race", "subagents", "adaptive", "cairn"])
+def test_a_session_that_gives_up_is_followed_by_a_fresh_one(tmp_path, arm):
+    def script(request, session):
+        return submit("right") if session.id == "s003" else "I give up."
+
+    assert run_task(tmp_path, script=script, arms=arm, slots=1).row.score == 1
 
 
 def test_a_reply_that_was_cut_is_scored_whole(tmp_path):
