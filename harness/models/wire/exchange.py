@@ -124,9 +124,7 @@ def _read(body: bytes, dialect: Dialect) -> Json:
             if reply.get(dialect.content) and fault.kind is Kind.SERVER:
                 fault.kind = Kind.LOST  # It had begun, so tokens were spent.
             raise fault
-        if (
-            dialect is CHAT and not reply["choices"]
-        ):  # Some servers say why in a field of their own.
+        if dialect is CHAT and not reply["choices"]:  # A field of its own may say why.
             rest = {name: value for name, value in reply.items() if name != "model"}
             fault = fault_of(None, rest, f"The reply was empty: {rest}")
             if fault.kind in (Kind.REFUSED, Kind.OVERFLOW, Kind.EXHAUSTED):
