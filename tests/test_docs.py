@@ -8,12 +8,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from cairn_eval.cli.main import parse_arguments
 from cairn_eval.harness.experiment.plan import make_plan
 from cairn_eval.harness.experiment.settings import Experiment, read_experiment
 from cairn_eval.harness.record.rows import COLUMNS
+from tests.analysis.made_up import noisy_runs
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "results/README.md"])
@@ -89,12 +91,14 @@ def test_every_page_that_the_source_names_exists():
     assert [page for page in named if not (ROOT / page).exists()] == []
 
 
-def test_every_experiment_file_that_needs_no_download_makes_a_plan(tmp_path):
-    (tmp_path / "docs.yaml").write_text(blocks(ROOT / "docs/experiments.md", "yaml")[0])
-    kept = [ROOT / f"results/{name}/settings.yaml" for name in ("simulated", "local-arms")]
+@pytest.mark.parametrize("page", ["experiments", "models"])
+def test_every_experiment_file_makes_a_plan(tmp_path, page):
+    files = blocks(ROOT / f"docs/{page}.md", "yaml")
 
-    for file in [tmp_path / "docs.yaml", *kept]:
-        assert make_plan(read_experiment(file)[0]).runs
+    assert files
+    for text in files:
+        (tmp_path / "docs.yaml").write_text(text)
+        assert make_plan(read_experiment(tmp_path / "docs.yaml")[0]).runs
 
 
 def run_in(folder, *command):
@@ -109,7 +113,7 @@ def run_in(folder, *command):
 def test_the_examples_that_need_no_key_or_cluster_run(tmp_path, page):
     page = ROOT / f"docs/{page}.md"
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    (tmp_path / "runs.csv").symlink_to(ROOT / "results/simulated/runs.csv")
+    noisy_runs(np.random.default_rng(0)).to_csv(tmp_path / "runs.csv", index=False)
     (tmp_path / "my_problems.csv").write_text(blocks(ROOT / "docs/own-benchmark.md", "csv")[0])
     (tmp_path / "relay.py").write_text(blocks(ROOT / "docs/own-arm.md", "python")[0])
     shell = [code.replace("cairn run", "cairn run --no-report") for code in blocks(page, "sh")]
