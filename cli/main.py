@@ -50,6 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = parse_arguments(sys.argv[1:] if argv is None else argv)
         return args.main(args)
+    except BrokenPipeError:  # Its reader, such as `head`, has seen enough.
+        sys.stdout = None  # Or Python would complain again as it flushes at exit.
+        return 141
     except (Refusal, GraphError, OSError) as refusal:
         print(f"cairn: {plain(refusal)}", file=sys.stderr)
         return 2

@@ -159,3 +159,14 @@ def test_flags_give_the_settings_of_generation_and_of_arms(tmp_path):
     experiment, _ = read_experiment(tmp_path / "out/experiment.yaml")
     assert experiment.generate == {"seed": 1, "max_tokens": 9000, "reasoning_effort": "high"}
     assert experiment.arms[0].settings["worker_budget"] == 600
+
+
+def test_output_that_nobody_reads_any_more_is_no_error(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = [BIN / "cairn", "run", "--model", "sim", "--dry-run"]
+
+    done = subprocess.run(arguments, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
+
+    os.close(writer)
+    assert done.stderr == b""
