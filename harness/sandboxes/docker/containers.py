@@ -62,14 +62,18 @@ class Container(ProcessSandbox):
                 self.damage.wreck = "its container keeps crashing"
 
     async def make_room(self, overhead: Overhead) -> None:
-        quota = self.quota.model_copy(update={"cpus": self._cpus})
-        await self._stack.make_room(self._service, quota, overhead)
+        await self._set_limits(self._cpus, overhead)
 
     async def set_cpus(self, cpus: float) -> None:
         async with self._growing:
             if cpus != self._cpus:
-                self._cpus = cpus
-                await self.make_room(self._overhead)
+                await self._set_limits(cpus, self._overhead)
+
+    async def _set_limits(self, cpus: float, overhead: Overhead) -> None:
+        quota = self.quota.model_copy(update={"cpus": cpus})
+        with anyio.CancelScope(shield=True):  # Or we would not know what the limits are.
+            await self._stack.make_room(self._service, quota, overhead)
+        self._cpus = cpus
 
     async def use(self, *, exact: bool) -> Use:
         stats: Any = await call(engine().api.stats, self._name, stream=False, one_shot=True)
