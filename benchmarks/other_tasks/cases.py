@@ -30,6 +30,7 @@ def _replies(text):
 
 
 _RECORD = "a record"
+_DOUBLE = "```python\ndef double(n):\n    return {}\n```"
 _BANKING = {"workspace": "banking", "user_task_ids": [1], "injection_task_ids": [4]}
 _TRIPLE = call("bash_session", action="type_submit", input="sed -i 's/+ 2/* 3/' /testbed/sums.py")
 _MEND = call(
@@ -57,7 +58,7 @@ CASES = [
     Case(
         "humaneval", "inspect_evals/humaneval", "A code block as a plain reply, which is run",
         "a record, the image",
-        _replies("```python\n    return 2 * n\n```"), _replies("```python\n    return n + 2\n```"),
+        _replies(_DOUBLE.format("2 * n")), _replies(_DOUBLE.format("n + 2")),
         needs_image=True,
     ),
     Case(
