@@ -30,6 +30,7 @@ from cairn_eval.harness.experiment.messages import Channel
 from cairn_eval.harness.experiment.plan import make_plan
 from cairn_eval.harness.experiment.processes import RunProcess
 from cairn_eval.harness.experiment.settings import Experiment
+from cairn_eval.harness.models.provider import adapt
 from cairn_eval.harness.scoring.checker import Checker
 from cairn_eval.harness.session import current_session
 from cairn_eval.simulation.provider import ScriptedModel
@@ -56,7 +57,9 @@ def script_model():
             reply = await reply if inspect.isawaitable(reply) else reply
             if reply is FAIL:
                 _failed.add(session)
-                session.run.health.answered()  # Or else the overflow would not be the agent's.
+                provider = adapt(session.model)
+                provider.proven = True  # Or else the overflow would not be the agent's.
+                session.run.health.answered(provider)
                 return ModelOutput.from_content("script", "", stop_reason="model_length")
             if reply is CUT:
                 return ModelOutput.from_content("script", "Let me", stop_reason="max_tokens")
