@@ -19,7 +19,7 @@ from .stats.fit import Fit, fit_points
 from .stats.groups import EFFORT_BOUNDS, Group, by_effort, by_suite
 from .stats.looks import Look
 from .stats.measures import PER_SCORE
-from .stats.pairs import SIDES, TASK, far_apart, held_out_points, pair_up, score, task_points
+from .stats.pairs import TASK, far_apart, held_out_points, pair_up, score, task_points
 from .stats.sample import Evidence, gather
 from .stats.verdicts import BLANKS, Standard, Verdict, judge
 from .traces.breakdown import Breakdown, break_down
@@ -212,7 +212,8 @@ def _compare(
     solves = solves_for_trend(pairs, evidence, verdicts["time"])
     rng = np.random.default_rng(standard.seed)
 
-    same_models = len({all_pairs[f"{side}_model"].dropna().iloc[0] for side in SIDES}) == 1
+    model_columns = ("arm_model", "baseline_model")
+    same_models = len({all_pairs[column].dropna().iloc[0] for column in model_columns}) == 1
     spendings = [
         spent
         for spent in (("cost", "tokens") if same_models else ("cost",))

@@ -130,8 +130,8 @@ def _cost(plan: Plan, runs: Sequence[RunKey], rows: Sequence[Row], tariffs: Tari
         if guess.dollars is None
         else f"${guess.dollars:,.2f}"
     )
+    unseen = len(runs) - guess.runs_seen
     return (
         f"Estimated from the pilot: {format_duration(guess.seconds)} and {guess.tokens:,.0f} "
-        f"tokens, for {dollars}. It had the task of {guess.runs_seen} of these runs; the rest "
-        "take its means."
-    )
+        f"tokens, for {dollars}."
+    ) + (f" {unseen} runs are of tasks that it lacks, and take its means." if unseen else "")

@@ -26,6 +26,11 @@ class Progress(Observer):
         self._done = self._total - len(coordinator.queue)
         if self._done:
             self.note(f"{self._done} of these runs are in the folder already, and are kept.")
+        if others := len(coordinator.folder.rows.keys() - set(coordinator.plan.runs)):
+            self.note(
+                f"This adds to an experiment with {others} other runs, and the report will cover "
+                "them too. For a separate one, give another --out."
+            )
         self._screen.status = lambda: [
             _running(live.spec, state)
             for live in list(coordinator.live.values())

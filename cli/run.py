@@ -22,7 +22,7 @@ _SETTINGS = {
     "--cutoff": ("TIME", "for each run (default 5h)"),
     "--scoring": ("WAY", "`checked` (default for smoke, frontiermath and cybench) or `final`"),
     "--attempts": ("N", "answers a `checked` run may submit, or `unlimited` (default 20)"),
-    "--lives": ("N", "sessions in a row that may do nothing new in a run (default 20)"),
+    "--lives": ("N", "fresh starts that a run gets while it makes no progress (default 20)"),
     "--parallel": ("N", "runs at once (default 1)"),
     "--cpus": ("N", "for each run's sandbox (default: its share of the cores, up to 4)"),
     "--memory": ("SIZE", "for each run's sandbox (default 4GB)"),

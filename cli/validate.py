@@ -50,7 +50,8 @@ def main(args: argparse.Namespace) -> int:
             errors.add(detail)
         line = f"{finding.task:{width}}  {finding.status:9} {finding.seconds:6.1f} s  "
         print(plain(line + detail).rstrip(), flush=True)
-        _show_reason(finding.reason, 1 if finding.status == Soundness.PASSED else REASON_LINES)
+        reason = finding.reason and f"Scorer: {finding.reason}"
+        _show_reason(reason, 1 if finding.status == Soundness.PASSED else REASON_LINES)
 
     passed = counts.pop(Soundness.PASSED, 0)
     others = "".join(f", {count} {status}" for status, count in counts.items())

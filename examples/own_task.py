@@ -4,7 +4,9 @@ from inspect_ai import Task, task
 from inspect_ai.agent import react
 from inspect_ai.dataset import Sample
 from inspect_ai.scorer import match
+from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import python
+from inspect_ai.util import sandbox
 
 
 @task
@@ -18,3 +20,17 @@ def powers() -> Task:
         scorer=match("exact"),
         sandbox="local",
     )
+
+
+@solver
+def powers_oracle() -> Solver:
+    """Solves a sample as an agent would, so that `cairn validate` can prove the task."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        formula = state.input_text.removeprefix("Use python3 to compute ").removesuffix(".")
+        state.output.completion = (
+            await sandbox().exec(["python3", "-c", f"print({formula})"])
+        ).stdout
+        return state
+
+    return solve

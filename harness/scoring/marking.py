@@ -71,7 +71,8 @@ class Marking:
 
     async def during_work(self, answer: str, messages: Sequence[ChatMessage]) -> Marks:
         """The checker may only read the sandbox, and writes to a copy of the state."""
-        with scratch_copy(self.place.state) as state:
+        # An agent that submits may have made its own model current, so the place is entered afresh.
+        with self.place.entered(), scratch_copy(self.place.state) as state:
             put_answer(state, messages, answer)
             return await self._mark(state, read_only=not self.checker.is_ours)
 
@@ -156,7 +157,6 @@ class Marking:
         grader_calls: list[Usage] = []
         try:
             with (
-                self.place.entered(),  # An agent that submits may have made its own model current.
                 metered(on_call=lambda usage, _: grader_calls.append(usage), health=self.health),
                 sandbox_use(use, read_only=read_only),
                 anyio.fail_after(CHECK_SECONDS),

@@ -71,10 +71,10 @@ def test_an_oracle_proves_a_task_in_a_fresh_sandbox_and_the_scorers_reasons_show
 ):
     assert main(with_oracle) == 1
     sound, its_reason, half, _, online, *log, summary = capsys.readouterr().out.splitlines()
-    assert (sound.split()[:2], its_reason) == (["sound", "passed"], "    tests ran")
+    assert (sound.split()[:2], its_reason) == (["sound", "passed"], "    Scorer: tests ran")
     assert half.endswith("refused, with the score 0.5.")
     assert "seems to need the network" in online
-    assert (len(log), log[0], log[20]) == (41, "    1", "    … 60 more lines …")
+    assert (len(log), log[0], log[20]) == (41, "    Scorer: 1", "    … 60 more lines …")
     assert "Temporary failure" in log[-1]
     assert summary == "1 of 3 passed, 2 failed."
 

@@ -19,6 +19,7 @@ from tests.runs import in_turn, run, turn
 SHAPES = str(Path(__file__).with_name("shapes.py"))
 PAYS = Agent("Paid.", (call("pay", amount=5),))
 MENDS = Agent("Done.", (call("bash", command="true"), call("bash", command="echo mended > code")))
+DONE = call("submit_answer", answer="Done.")
 EVERY_ARM = "direct,cairn,race"
 
 
@@ -163,7 +164,7 @@ def test_a_route_out_is_found_in_a_compose_file(tmp_path, compose, service):
 
 
 def test_a_tools_support_is_installed_before_the_clock_starts(tmp_path):
-    script = in_turn(call("bash", command=f"test -x {SANDBOX_CLI} && echo there"), "Done.")
+    script = in_turn(call("bash", command=f"test -x {SANDBOX_CLI} && echo there"), DONE)
 
     result = run(tmp_path, script, suites=f"{SHAPES}@edited_files")
 
@@ -177,7 +178,7 @@ def test_each_conversation_has_a_bash_session_of_its_own(tmp_path):
             return call("bash_session", action="type_submit", input=typed)
         if session.role == "subagent":
             return call("report", result="Done.")
-        steps = [call("delegate", tasks=["Look."]), call("bash", command="cat /tmp/seen"), "Done."]
+        steps = [call("delegate", tasks=["Look."]), call("bash", command="cat /tmp/seen"), DONE]
         return steps[min(turn(request), 3) - 1]
 
     result = run(tmp_path, script, suites=f"{SHAPES}@lasting_shell", arms="subagents", cutoff=300)
