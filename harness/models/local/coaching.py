@@ -16,10 +16,7 @@ WHEN_TO_SUBMIT = (
     "as soon as an output shows the answer, and not before."
 )
 WHEN_TO_ANSWER = "As soon as the outputs show the whole answer, give it with submit_answer."
-FIRST_REVIEW = (
-    "Now delegate the work. Call create_intent, from origin, and say in its description exactly "
-    "what to find out."
-)
+FIRST_REVIEW = "Now delegate the work. Create the first intents, from origin, with create_intent."
 LATER_REVIEW = (
     "If a fact gives the answer, call submit_answer. If not, plan what is missing, and call "
     "finish_reason."
