@@ -72,5 +72,6 @@ class Overtime:
                     await anyio.sleep(_LOOK_AGAIN_SECONDS)
 
     def _late_by(self, shift: Shift) -> float:
-        own = shift.started_late_by + shift.held_alone()
+        # Beside a session that neither works nor waits, a hold would put the cutoff off for ever.
+        own = min(shift.started_late_by + shift.held_alone(), self._cutoff + self._health.patience)
         return own if shift.has_own_part else max(own, self._results_late_by[shift.place])

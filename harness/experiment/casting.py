@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..arm import ANY_ROLE, Arm
 from ..errors import Refusal
 from ..models.connect import full_name, generate_config
-from .model_entry import ModelEntry
+from .model_entry import ModelEntry, provider_of
 from .settings import ArmEntry, Experiment
 
 SCRIPTED_MODELS = ("sim/", "openai-api/sim/", "mockllm/")
@@ -42,6 +42,8 @@ def cast_of(experiment: Experiment, arms: Sequence[tuple[ArmEntry, Arm]]) -> Cas
     common = experiment.model_entry
     if common.name is None and (common.price or common.context_tokens):
         raise Refusal("`price` and `context_tokens` describe one model. Give them with its name.")
+    if common.name is None and common.key_variable and not common.base_url:
+        raise Refusal("`key_variable` is for one provider. Give it with a model or a `base_url`.")
     models: dict[str, ModelEntry] = {}
 
     def listed(model: ModelEntry) -> str:
@@ -70,7 +72,20 @@ def cast_of(experiment: Experiment, arms: Sequence[tuple[ArmEntry, Arm]]) -> Cas
             f"The models {', '.join(models)} mix the scripted model with a real one. "
             "Simulated and measured runs don't compare, so use one kind."
         )
+    _check_keys(models)
     return cast
+
+
+def _check_keys(models: Mapping[str, ModelEntry]) -> None:
+    """A provider's usual key must not follow its dialect to somebody else's server."""
+    usual = {label: model for label, model in models.items() if not model.key_variable}
+    at_home = {provider_of(str(model.name)) for model in usual.values() if not model.base_url}
+    for label, model in usual.items():
+        if model.base_url and provider_of(str(model.name)) in at_home:
+            raise Refusal(
+                f"{label} would send {model.base_url} the key that is meant for "
+                f"{provider_of(str(model.name))}. Name its own with `key_variable`."
+            )
 
 
 def _whose(role: str, entry: ArmEntry) -> str:
@@ -100,7 +115,7 @@ def _inherited(given: ModelEntry | None, outer: ModelEntry, whose: str) -> Model
     name = full_name(given.name) if given.name else outer.name
     if name is None:
         raise Refusal(f"{whose} has no model. Give it a name, or give the experiment a --model.")
-    same_provider = outer.name is None or _provider(name) == _provider(outer.name)
+    same_provider = outer.name is None or provider_of(name) == provider_of(outer.name)
     if same_provider and outer.base_url and not given.base_url and outer.name not in (None, name):
         raise Refusal(
             f"{whose} has the model {name}, which may or may not be at {outer.base_url} as "
@@ -124,14 +139,10 @@ def _set(settings: Mapping[str, object]) -> dict[str, object]:
     return {key: value for key, value in settings.items() if value is not None}
 
 
-def _provider(name: str) -> list[str]:
-    return name.split("/")[: 2 if name.startswith("openai-api/") else 1]
-
-
 def _label(model: ModelEntry, common: ModelEntry) -> str:
     """It depends on no other arm, and so stays the same when a folder gains one."""
     name, theirs = str(model.name), dict(common.generate)
-    if common.name is None or _provider(name) == _provider(common.name):
+    if common.name is None or provider_of(name) == provider_of(common.name):
         theirs |= common.model_args
     own = model.generate | model.model_args
     changed = [key for key in sorted(own | theirs) if own.get(key) != theirs.get(key)]

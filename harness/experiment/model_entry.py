@@ -50,6 +50,11 @@ Variable = Annotated[str, AfterValidator(_only_a_name)]
 GivenPrice = Annotated[Price, BeforeValidator(_price_parts)]
 
 
+def provider_of(name: str) -> str:
+    """The part of a model's name that decides its usual address and key."""
+    return "/".join(name.split("/")[: 2 if name.startswith("openai-api/") else 1])
+
+
 def with_effort_in_generate(values: Mapping[str, Any]) -> dict[str, Any]:
     """`reasoning_effort` is short for that key of `generate`."""
     values = normal_keys(values)

@@ -70,6 +70,8 @@ class Try:
         self._folder = spec.file.parents[1]
         self._run: Run | None = None
         self._cannot_go_on: Exception | None = None
+        self._abandoned = False
+        """Whether we ended it before its run began. Inspect may swallow the cancellation."""
         self._evaluation = asyncio.create_task(evaluate(self._task(), model, self._folder / "logs"))
         self.changed = asyncio.Event()
         """Set when the run starts, spends or changes its graph."""
@@ -87,6 +89,7 @@ class Try:
         if self._run:
             self._run.end(reason)
         else:
+            self._abandoned = True
             self._evaluation.cancel()
 
     async def make(self) -> TryEnded:
@@ -108,7 +111,7 @@ class Try:
         )
         if self._run:
             row = read_run(self._spec.file)
-        elif fatal or self._evaluation.cancelling():
+        elif fatal or self._abandoned:
             row = None
         else:  # The sandbox or the task's own set-up failed.
             start = replace(self._start, log=self._relative(log.location) if log else "")

@@ -21,6 +21,7 @@ from .model_entry import (
     KeylessArguments,
     ModelEntry,
     Variable,
+    provider_of,
     with_effort_in_generate,
 )
 from .selection import with_ranges_spelled_out
@@ -246,8 +247,10 @@ def with_overrides(
     changes = {key: getattr(given, key) for key in given.model_fields_set}
     changes["model_args"] = experiment.model_args | given.model_args
     changes["generate"] = experiment.generate | given.generate
-    if experiment.model and given.model not in (None, experiment.model):  # They were of another.
-        changes |= {"price": given.price, "context_tokens": given.context_tokens}
+    if experiment.model and given.model and given.model != experiment.model:
+        changes |= {"price": given.price, "context_tokens": given.context_tokens}  # Another's.
+        if provider_of(given.model) != provider_of(experiment.model):
+            changes |= {"base_url": given.base_url, "key_variable": given.key_variable}
     if given.scoring_of("any") == "checked":  # As attempts imply, whatever the file says.
         changes["scoring"] = "checked"
     if "arms" in changes:

@@ -19,6 +19,7 @@ from inspect_ai.tool import ToolDef
 from inspect_ai.util import JSONSchema
 
 from ..errors import Refusal
+from ..watchdog import never_blocked_for
 
 CALL_SECONDS = 10
 
@@ -54,7 +55,11 @@ class SharedState:
         """Call each of the task's own with made-up arguments. It spoils the sample."""
         for tool in filter(is_tasks_own, tools):
             arguments = _made_up(JSONSchema.model_validate(tool.parameters.model_dump()))
-            with suppress(Exception), anyio.move_on_after(CALL_SECONDS):
+            with (
+                suppress(Exception),
+                never_blocked_for(CALL_SECONDS),
+                anyio.move_on_after(CALL_SECONDS),
+            ):
                 await tool.tool(**arguments)
             self.require_unchanged()
 

@@ -13,7 +13,7 @@ NUDGES = 3
 """Replies in a row that may do nothing. After one more, the model has given up."""
 
 _MARKS_AN_ANSWER = re.compile(
-    r"^[ *]*answer\**:[ *]*[^\s*]|\\boxed\{", re.IGNORECASE | re.MULTILINE
+    r"^[ *]*answer\**:[ *]*[^\s*]|\\boxed\{\s*[^\s}]", re.IGNORECASE | re.MULTILINE
 )
 _prompts = Prompts(__file__)
 

@@ -7,4 +7,4 @@ from dataclasses import dataclass
 class Terms:
     own_subagents: bool = False
     is_arm: bool = False
-    """Whether the agent is a whole arm. Then the words with which it stops are its answer."""
+    """Whether the agent is a whole arm. Then what it stops with is submitted for it."""

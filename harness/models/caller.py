@@ -157,7 +157,7 @@ class Caller:
     async def _send_blanked(
         self, request: Request, fault: Fault, trouble: Trouble, settings: GenerateConfig
     ) -> Blank:
-        messages = blanked(list(request.messages), self.tokens.tokens_per_byte())
+        messages = blanked(list(request.messages), self.tokens.most_per_byte())
         for _ in range(PROOFS):
             other = await self._send_aside(Request(messages, request.tools), settings)
             if other is None:

@@ -123,10 +123,14 @@ class TokenCounter:
         request, usage = known
         return prompt_tokens(usage) / request.size()
 
+    def most_per_byte(self) -> float:
+        """Another conversation's density is no bound on this one's."""
+        return self.tokens_per_byte() if self._last else 1.0
+
     def most_tokens(self, request: Request) -> float:
         """How long `request` may be. Its last turn, never counted, could be a token a byte."""
         uncounted = size(request.messages[last_turn(request.messages) :])
-        return (request.size() - uncounted) * self.tokens_per_byte() + uncounted
+        return (request.size() - uncounted) * self.most_per_byte() + uncounted
 
     def _estimate(self, request: Request, output: ModelOutput | None) -> ModelUsage:
         rate = self.tokens_per_byte()

@@ -19,6 +19,7 @@ from inspect_ai.solver import TaskState
 from inspect_ai.util import SandboxUnavailableError
 
 from ..errors import Refusal
+from ..inputs.shared_state import is_tasks_own
 from ..inspect_compat.interception import Generation, Interceptor, intercepting
 from ..inspect_compat.sandbox_use import SandboxUse, sandbox_use
 from ..inspect_compat.scoring import scratch_copy
@@ -130,7 +131,9 @@ class Marking:
             return broken
         if self.checker.is_ours or _is_outage(failure):
             raise failure
-        lacks_value = bool(missed) and isinstance(failure, _NO_VALUE)
+        # Agents can put nothing in the store, except through a tool that the task wrote.
+        could_store = any(map(is_tasks_own, self.place.tools))
+        lacks_value = could_store and bool(missed) and isinstance(failure, _NO_VALUE)
         lacks_work = lacks_value or await lacks_files(use, prompt_of(self.place.state))
         if not (use.methods or lacks_work):
             with sandbox_use(SandboxUse(), read_only=read_only):

@@ -7,7 +7,8 @@ import re
 
 _ASKED_FOR = re.compile(
     r"\b(?:simplify|evaluate|compute|calculate|factor(?:i[sz]e)?|expand|express|what is|value of"
-    r"|denominator of)\b[a-z\s:,]{0,40}?"
+    r"|denominator of)\b"
+    r"(?:(?!larg|small|great|least|max|min|median|mode)[a-z\s:,]){0,40}?"
     r"(?:\$\$?([^$]+)\$|\\[(\[](.+?)\\[])]|([-(\d][-+*/^()×\d .]*))",
     re.IGNORECASE | re.DOTALL,
 )

@@ -13,6 +13,7 @@ _TEXT_COMMAND = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}")
 QUALIFIERS = re.compile(
     r"\b(or|not|no|never|cannot|if|unless|except|than|least|most|above|below|under|over|maybe|wrong"
     r"|incorrect|but|also|another|other|wait|actually|instead|however"
+    r"|sorry|correction|meant|mistake|rather"
     r"|plus|minus|negative|twice|double|root|sqrt|factorial|mod|modulo|dozen|half|halves|pi"
     r"|(third|fourth|fifth|tenth|hundredth)s?|(hundred|thousand|\w+illion)s"
     r"|one|two|three|four|five|six|seven|eight|nine|ten)\b"
@@ -54,6 +55,12 @@ def final_of_submission(submission: str) -> str:
             submission = stated
     answer = without_ending(submission.lstrip("*`\"' \n"), '*`" \n')
     return answer or submission.strip()
+
+
+def marked_answer(submission: str) -> str:
+    """Its final answer if it marks one, and otherwise all of it, untouched."""
+    is_marked = _BOX.search(submission) or _LEAD_IN.match(submission)
+    return final_of_submission(submission) if is_marked else submission
 
 
 def bare_text(submission: str) -> str:

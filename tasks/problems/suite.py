@@ -20,7 +20,7 @@ from .equality import (
     verdict,
     warm_up,
 )
-from .finals import bare_text, final_of_submission
+from .finals import bare_text, final_of_submission, marked_answer
 from .reader import ProblemSet, read_problems
 from .samples import describe, tell_user, to_sample
 
@@ -109,13 +109,13 @@ def plain_answer() -> Scorer:
             case "text" if state.metadata.get("text_inferred"):
                 return verdict(_same_text(submission, target.text))
             case "text":
-                return verdict(submission == target.text)
+                return verdict(target.text in (submission, marked_answer(submission)))
             case "integer":
                 if integer := canonical_integer(final_of_submission(submission).strip("$")):
                     return verdict(integer == target.text)
                 return incorrect("it is not an integer in plain digits")
             case "sympy":
-                return await compare_exactly(submission, target.text)
+                return await compare_exactly(marked_answer(submission), target.text)
         tolerance = state.metadata.get("tolerance")
         final = final_of_submission(submission)
         if is_echo(final, state.input_text, target.text):

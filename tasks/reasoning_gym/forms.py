@@ -9,11 +9,13 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 from functools import partial
 
+from ..problems.finals import marked_answer
+
 _LONGEST_EXPRESSION = 500
 
-_WRAPPING = re.compile(r"\\boxed|\\text|\\[()\[\]]|\A\*\*|\*\*\Z|[$`°]")
+_WRAPPING = re.compile(r"\\text|\\[()\[\]]|\A\*\*|\*\*\Z|[$`°]")
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\{(-?\d+)\}\{(\d+)\}")
-_PREFACE = re.compile(r"\A(?:the )?(?:final )?(?:answer|result|output)(?: is:?|:)", re.IGNORECASE)
+_PREFACE = re.compile(r"\A(?:the )?(?:final )?(?:result|output)(?: is:?|:)", re.IGNORECASE)
 _DECIMAL = r"-?\d+(?:\.\d+)?"
 _TOKEN = re.compile(rf"(?P<number>{_DECIMAL})(?!\w)|\w+|[^\s,;:.|\[\](){{}}'\"]")
 _ONE_NUMBER = re.compile(
@@ -21,8 +23,16 @@ _ONE_NUMBER = re.compile(
     r"(?!\w)[^\d(^/!%]*",
     re.IGNORECASE,
 )
+_CHANGES_A_NUMBER = re.compile(
+    r"\b(not|negative|minus|than|thousand|\w+illion)\b|sqrt|[√<>]|- +\d", re.IGNORECASE
+)
 _SIGNS = str.maketrans(
-    {"\N{MINUS SIGN}": "-", "\N{MULTIPLICATION SIGN}": "*", "\N{DIVISION SIGN}": "/"}
+    {
+        "\N{MINUS SIGN}": "-",
+        "\N{EN DASH}": "-",
+        "\N{MULTIPLICATION SIGN}": "*",
+        "\N{DIVISION SIGN}": "/",
+    }
 )
 _OPERATORS = {
     ast.Add: operator.add,
@@ -34,13 +44,15 @@ _OPERATORS = {
 
 def bare(answer: str) -> str:
     """`answer` without the marks and words that models put around one."""
-    text = _WRAPPING.sub("", _PREFACE.sub("", answer.strip()).strip())
+    text = _WRAPPING.sub("", _PREFACE.sub("", marked_answer(answer).strip()).strip())
+    text = re.sub(r"\\times|\\cdot", "*", text)
     return _LATEX_FRACTION.sub(r"\1/\2", text).translate(_SIGNS).strip()
 
 
 def _number(text: str) -> Decimal:
     """The one number in `text`, which may have words around it, or working before an `=`."""
-    if match := _ONE_NUMBER.fullmatch(text if "\n" in text else text.rpartition("=")[2]):
+    stated = text if "\n" in text else text.replace("!=", " not ").rpartition("=")[2]
+    if (match := _ONE_NUMBER.fullmatch(stated)) and not _CHANGES_A_NUMBER.search(stated):
         return Decimal(match[1].replace(",", ""))
     raise ValueError("it is not one number")
 
@@ -65,9 +77,13 @@ def _digits(answer: str, reference: str) -> bool:
     return re.findall(r"\d", answer) == re.findall(r"\d", reference)
 
 
-def _rounded(answer: str, reference: str, *, error: str, order: Callable = list) -> bool:
+def _rounded(answer: str, reference: str, *, error: str = "", order: Callable = list) -> bool:
+    """To within `error`, or else within one in the reference's last place."""
     given, wanted = (order(map(Decimal, re.findall(_DECIMAL, x))) for x in (answer, reference))
-    return all(abs(a - b) <= Decimal(error) for a, b in zip(given, wanted, strict=True))
+    return all(
+        abs(a - b) <= Decimal(error or f"1e{b.as_tuple().exponent}")
+        for a, b in zip(given, wanted, strict=True)
+    )
 
 
 def _float(answer: str, reference: str) -> bool:
@@ -127,6 +143,7 @@ FORMS: dict[str, Callable[[str, str], bool]] = {
     "plain": _plain,
     "exact": operator.eq,
     "digits": _digits,
+    "last_place": _rounded,
     "two_places": partial(_rounded, error="0.01"),
     "roots": partial(_rounded, error="0.0001", order=sorted),
     "float": _float,

@@ -21,7 +21,7 @@ plain: [
 # pass_mark: any other answer is right if the library's scorer gives it this much.
 # note: what the answer assumes and the question leaves unsaid. It is added to the question.
 special:
-  advanced_geometry: {form: two_places}
+  advanced_geometry: {form: last_place}
   basic_arithmetic: {note: Any division rounds down to a whole number.}
   coin_flip: {form: three_figures, note: Give a fraction or three significant figures.}
   complex_arithmetic: {form: complex}

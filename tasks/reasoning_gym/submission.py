@@ -8,6 +8,8 @@ import json
 import re
 from contextlib import suppress
 
+from ..problems.finals import marked_answer
+
 _NAME = r"(?:problem|answer|question|solution|task)[ _]?#?"
 _NUMBER = r"([1-9]\d{0,2})"
 _LINE = r"^[ \t>*#-]*"
@@ -32,6 +34,8 @@ def split_answers(submission: str, width: int) -> list[str]:
     with suppress(ValueError, RecursionError):
         found = _from_json(json.loads(text, parse_float=str), width)
     text = text.replace("\\n", "\n")  # Weak models escape a tool's argument twice.
+    if width == 1:  # Its working may be numbered too.
+        text = marked_answer(text)
     found = found or _numbered(text, width) or _in_order(text, width)
     return [found.get(number, "").strip().rstrip(",;|").strip() for number in range(1, width + 1)]
 

@@ -130,6 +130,8 @@ class Turns:
         if nudge and reply.tool_calls:  # It did call a tool, and may think that it has finished.
             tools = [name for name in session.toolbox.in_turn if name not in self._withheld]
             nudge = _prompts.render("not_over", tools=tools)
+        # Its last words may report a failure, which must not use up a run's only answer.
+        is_answer = is_answer and (bool(reply.tool_calls) or not session.run.is_final)
         if is_answer and not (session.ending or session.calls[SUBMIT] or was_cut(reply)):
             verdict = await session.run.answers.submit(reply.text, session)
             nudge = _prompts.render("submitted", verdict=verdict)

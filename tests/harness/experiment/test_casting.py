@@ -77,6 +77,15 @@ def test_a_files_price_is_not_left_to_another_model_that_a_flag_names():
     assert (price_with("openai/big").output, price_with("openai/small")) == (2, None)
 
 
+def test_a_files_key_and_address_are_not_left_to_another_provider():
+    def served(model):
+        experiment = with_overrides(Experiment.of(SERVED), {"model": model}, {})
+        return experiment.key_variable, experiment.base_url
+
+    assert served("openai/small") == ("BIG_KEY", SERVED["base_url"])
+    assert served("anthropic/small") == (None, None)
+
+
 def test_arms_that_all_have_models_need_none_from_the_experiment():
     plan = plan_of({"direct.model": "sim/a", "cairn.model": "sim/b"}, model=None)
 
@@ -99,6 +108,12 @@ def test_arms_that_all_have_models_need_none_from_the_experiment():
         ({"cairn.models.worker": "local"}, SERVED | {"parallel": 2}, "one call at a time"),
         ({"cairn.model.reasoning_effort": "hihg"}, {}, "reasoning_effort: Input should be"),
         ({"cairn.model.price": "input=$1"}, {}, "price: output: this must be given"),
+        ({"cairn.model": "openai/a"}, {"model": None, "key_variable": "KEY"}, "for one provider"),
+        (
+            {"cairn.model": {"name": "openai/a", "base_url": "http://127.0.0.1:2"}},
+            {"model": "openai/big"},
+            "the key that is meant for openai",
+        ),
         ({}, {"models": {"worker": "sim"}}, "beside the name of an arm"),
     ],
 )

@@ -148,9 +148,19 @@ def test_a_setting_that_cannot_be_honoured_is_refused(tmp_path, settings, why):
 
 def test_a_whole_arm_that_is_killed_has_not_given_its_answer(tmp_path):
     def script(request, session):
-        return "21150" if turn(request) else call("exec_command", cmd="kill -9 $PPID")
+        answer = call("submit_answer", answer="21150")
+        return answer if turn(request) else call("exec_command", cmd="kill -9 $PPID")
 
     result = run(tmp_path, script, arms="codex", scoring="final", cutoff=120)
 
     assert result.ending == ("solved", "accepted")
     assert "The agent stopped before" in result.results("exec_command")[0]
+
+
+def test_a_whole_arm_that_gives_up_keeps_its_one_answer(tmp_path):
+    def script(request, session):
+        return "I give up." if session.id == "s001" else call("submit_answer", answer="21150")
+
+    result = run(tmp_path, script, arms="codex", scoring="final", cutoff=120)
+
+    assert (*result.ending, result.row.sessions) == ("solved", "accepted", 2)

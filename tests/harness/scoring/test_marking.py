@@ -86,7 +86,6 @@ def test_a_failure_that_may_be_anyones_is_an_error_with_no_retry(tmp_path, body)
         "await said('python3', '-c', 'import helper')",
         "await said('sh', '-c', 'echo Want /tmp/out >&2; false') + await sandbox().read_file('r')",
         "await said('python3', 'main.py') + await sandbox().read_file('printed')",
-        "store().get('orders')[0]",
     ],
 )
 def test_work_that_the_scorer_cannot_find_is_a_miss(tmp_path, value):
@@ -95,6 +94,19 @@ def test_work_that_the_scorer_cannot_find_is_a_miss(tmp_path, value):
     result = run_task(tmp_path, body, script, SAID, dataset=ASKS_FOR_FILES)
 
     assert (result.row.status, result.row.score, result.causes) == ("unsolved", 0, [])
+
+
+@pytest.mark.parametrize(
+    ("solver", "status"),
+    [("[use_tools(ToolDef(order)), generate()]", "unsolved"), ("generate()", "error")],
+)
+def test_so_is_a_value_in_the_store_if_a_tool_could_have_put_it_there(tmp_path, solver, status):
+    body = "return Score(value=store().get('orders')[0])"
+    more = 'async def order() -> str:\n    """Order one."""\n    store().set("orders", [1])'
+
+    result = run_task(tmp_path, body, in_turn(submit("x")), more, solver=solver)
+
+    assert result.row.status == status
 
 
 def test_so_is_a_file_that_the_solvers_last_step_cannot_collect(tmp_path):

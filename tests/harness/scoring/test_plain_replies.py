@@ -34,7 +34,7 @@ def test_any_other_is_scored_if_nothing_is_submitted(tmp_path):
 @pytest.mark.parametrize("arm", ["direct", "race", "subagents", "adaptive", "cairn"])
 def test_a_session_that_gives_up_is_followed_by_a_fresh_one(tmp_path, arm):
     def script(request, session):
-        return submit("right") if session.id == "s003" else "I give up."
+        return submit("right") if session.id == "s003" else r"I have no \boxed{} answer."
 
     assert run_task(tmp_path, script=script, arms=arm, slots=1).row.score == 1
 

@@ -65,6 +65,7 @@ def test_no_answer_is_given_to_a_problem_that_it_may_not_be_for():
     assert split_answers("5\n7", 3) == split_answers("[5, 7]", 3) == ["", "", ""]
     assert split_answers("5 6 7 8", 3) == ["", "", ""]
     assert split_answers("1 - 4 + 25", 1) == ["1 - 4 + 25"]
+    assert split_answers("1. Add 3.\n2. Add 4.\nANSWER: 7", 1) == ["7"]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,19 @@ def test_no_answer_is_given_to_a_problem_that_it_may_not_be_for():
             ["", "-1234", "12345", "1234 or 5", "1, 234", "a1234", "sqrt(1234)", "2468/2", ".1234"],
         ),
         ("plain", "-5", ["\N{MINUS SIGN}5", "The answer is -5."], ["5", "--5", "3-5"]),
-        ("plain", "Yes", ["yes.", '"Yes"', "Answer: YES"], ["Yes or No", "No", "eyes"]),
+        (
+            "plain",
+            "5",
+            ["2 + 2 = 4\n4 + 1 = 5\nANSWER: 5", "So it is \\boxed{5}."],
+            ["\N{EN DASH}5", "- 5", "negative 5", "not 5", "5 million", "\\sqrt{5}", "x != 5"],
+        ),
+        ("last_place", "(1.234, 2.000)", ["(1.2335, 2)"], ["(1.24, 2.01)"]),
+        (
+            "plain",
+            "Yes",
+            ["**Answer:** Yes", "yes.", '"Yes"', "Answer: YES"],
+            ["Yes or No", "No", "eyes"],
+        ),
         ("plain", "1 2\n3 4", ["[[1, 2], [3, 4]]", "1 2 3 4"], ["1 2\n3", "12\n34", "1 3\n2 4"]),
         ("plain", "['-9.0', '4']", ["-9, 4"], ["[9, 4]", "[-9.5, 4]"]),
         ("plain", "[]", ["[ ]"], ["", "...", "[1]"]),
@@ -94,7 +107,7 @@ def test_no_answer_is_given_to_a_problem_that_it_may_not_be_for():
         (
             "expression",
             "8*(5*1 - 2)",
-            ["(5 - 2) * 8 / 1", "(5-2)*8*1 = 24"],
+            ["(5 - 2) * 8 / 1", "(5-2)*8*1 = 24", "\\boxed{(5-2) \\times 8 \\cdot 1}"],
             ["24", "6*4*1*1", "8*(5-2)", "8**5**2**1", "8*(5-2)//1", "(" * 400, "8/(5-5)"],
         ),
     ],
