@@ -106,11 +106,10 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _experiment(args: argparse.Namespace) -> "Experiment":
+    from ..harness.experiment.overrides import with_arm_settings, with_overrides
     from ..harness.experiment.settings import (
         Experiment,
         read_experiment,
-        with_arm_settings,
-        with_overrides,
     )
 
     given = {key: value for key, value in vars(args).items() if value is not None}

@@ -4,8 +4,9 @@ import pytest
 
 from cairn_eval.harness.errors import Refusal
 from cairn_eval.harness.experiment.connected import connect_models, tariffs_of
+from cairn_eval.harness.experiment.overrides import with_arm_settings, with_overrides
 from cairn_eval.harness.experiment.plan import make_plan
-from cairn_eval.harness.experiment.settings import Experiment, with_arm_settings, with_overrides
+from cairn_eval.harness.experiment.settings import Experiment
 from cairn_eval.harness.models.profile import context_of
 
 SERVED = {

@@ -5,12 +5,11 @@ from pathlib import Path
 import pytest
 
 from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.experiment.overrides import with_arm_settings, with_overrides
 from cairn_eval.harness.experiment.plan import make_plan
 from cairn_eval.harness.experiment.settings import (
     Experiment,
     read_experiment,
-    with_arm_settings,
-    with_overrides,
 )
 
 EXAMPLES = Path(__file__).parents[3] / "examples"

@@ -5,8 +5,9 @@ import pytest
 from inspect_ai.log import read_eval_log
 
 from cairn_eval.harness.errors import Refusal
+from cairn_eval.harness.experiment.overrides import with_overrides
 from cairn_eval.harness.experiment.plan import make_plan
-from cairn_eval.harness.experiment.settings import Experiment, with_overrides
+from cairn_eval.harness.experiment.settings import Experiment
 from cairn_eval.harness.inputs.catalog import load_arm, load_suite
 from cairn_eval.simulation.request import call
 from tests.harness.scoring.tasks import EXACT, run_task, submit, write_task
