@@ -16,7 +16,8 @@ from inspect_ai.model import ChatMessage, ChatMessageAssistant, ChatMessageTool
 from inspect_ai.tool import ToolCall, ToolInfo, ToolParam
 
 CALL_START = "Action:"
-CALL_END = "\n```\n"
+CALL_ENDS = ["\n```\n", "\n``` "]
+"""A fence with a word after it opens a block within the text, and ends nothing."""
 
 _BARE_TEXT = r"/[^`\s](.|\n)*/"
 _CONTROL_TOKEN = re.compile(r"<\|(\w+)\|>")
@@ -45,7 +46,7 @@ def plain_turns(messages: Sequence[ChatMessage], tools: Sequence[ToolInfo]) -> l
 
 
 def call_grammar(tools: Sequence[ToolInfo]) -> str:
-    """An llguidance grammar for a call of one of `tools`, between `CALL_START` and `CALL_END`."""
+    """An llguidance grammar for a call of one of `tools`, after `CALL_START` and before its fence."""
     return "%llguidance {}\nstart: " + " | ".join(map(_tool_grammar, tools))
 
 

@@ -14,7 +14,7 @@ from inspect_ai.model import (
 )
 from inspect_ai.tool import ToolCall, ToolInfo
 
-from .dialect import CALL_END, CALL_START, call_grammar, plain_turns, read_call
+from .dialect import CALL_ENDS, CALL_START, call_grammar, plain_turns, read_call
 from .prompt_cache import PromptCache
 from .server import ContextOverflow, Server
 
@@ -81,7 +81,7 @@ class Engine:
         honoured = {"max_tokens", "seed", "temperature", "top_k", "top_p"}
         settings |= config.model_dump(include=honoured, exclude_none=True)
         if allowed:
-            settings |= {"grammar": call_grammar(allowed), "stop": [CALL_END]}
+            settings |= {"grammar": call_grammar(allowed), "stop": CALL_ENDS}
         return await self._server.post("completion", prompt=prompt, **settings)
 
 
