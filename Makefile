@@ -27,7 +27,7 @@ bench: .venv/developing .venv/agents
 	$(INSTALL) --group bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-results: install
+results: .venv/developing
 	results/rebuild.sh $(ARGS)
 
 install: .venv/installed

@@ -2,8 +2,8 @@
 # Usage: results/rebuild.sh [NAME...]        (`make results` does the set-up first)
 #
 # Runs each experiment results/NAME/settings.yaml in experiments/results/NAME, going on where it
-# stopped, and keeps its runs table, record and report here. Transcripts hold answers, so the report
-# of a real suite is made from the table alone.
+# stopped, and keeps its runs table and record here. Only the study is large enough for a verdict,
+# so only its report is kept.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -11,21 +11,9 @@ cd "$(dirname "$0")/.."
 for name in "$@"; do
   kept=results/$name
   work=experiments/results/$name
-  cairn run "$kept/settings.yaml" --out "$work" --no-report
-  cp "$work/runs.csv" "$work/experiment.yaml" "$work/provenance.json" "$kept"
-  source=$kept/runs.csv
-  if grep -q '^suite: smoke$' "$kept/settings.yaml"; then source=$work; fi
-  trace=()
-  if [ "$name" = simulated ]; then trace=(--trace branches-8x6); fi
-  cairn report "$source" --out "$work/report" "${trace[@]}"
-  cp "$work/report/summary.json" "$kept"
-  # The simulated page is large, so its tables and figures are kept in its place.
-  if [ "$name" = simulated ]; then
-    mkdir -p "$kept/figures" "$kept/tables"
-    cp "$work"/report/figures/*.png "$kept/figures"
-    rm "$kept"/figures/*-cairn-[13].png
-    cp "$work"/report/tables/*.md "$kept/tables"
-  else
-    cp "$work/report/report.html" "$kept"
+  cairn run "$kept/settings.yaml" --out "$work"
+  cp "$work"/{runs.csv,experiment.yaml,provenance.json} "$kept"
+  if [ "$name" = local-study ]; then
+    cp "$work"/report/{report.html,figures/verdicts-by-suite.png} "$kept"
   fi
 done

@@ -3,9 +3,9 @@ suite:
   name: reasoning-gym
   generator: [products, leg_counting, lcm, basic_arithmetic]
   difficulty: 1
-  seed: 2027
-  count: 12
+  seed: 2028
+  count: 8
   width: [1, 2]
 model: local
 arms: [direct, cairn, adaptive]
-cutoff: 3m
+cutoff: 2m

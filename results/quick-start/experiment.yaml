@@ -36,6 +36,12 @@ record:
   suites:
     smoke: {}
   foreign_arms: []
+  roles:
+    direct:
+      direct: local/HuggingFaceTB/SmolLM3-3B
+    cairn:
+      reasoner: local/HuggingFaceTB/SmolLM3-3B
+      worker: local/HuggingFaceTB/SmolLM3-3B
   fixed:
     cutoff: '180'
     attempts: '20'
@@ -54,6 +60,7 @@ record:
     shard: not set
     arm direct: direct
     'arm direct: slots': '6'
+    the lives of a run, which are at least the most slots of any arm: '20'
     'arm direct: single_session': 'false'
     arm cairn: cairn
     'arm cairn: slots': '6'
@@ -70,14 +77,15 @@ record:
     task smoke/power: 1ce3e188ff43
     prompt harness/prompts/repeating.jinja: d76bb7e67912
     prompt harness/prompts/so_far.jinja: fee35e38a8d2
-    prompt harness/prompts/system.jinja: 14537fc0f2f5
-    prompt harness/loops/prompts/nudge.jinja: 281f07ff6841
+    prompt harness/prompts/system.jinja: b488204678b2
+    prompt harness/loops/prompts/nudge.jinja: 0f01967bdae1
     prompt solvers/prompts/hint.jinja: 416d5027cfcc
+    prompt solvers/team/prompts/anew.jinja: 567cae58f8b3
     prompt solvers/team/prompts/conclusion.jinja: 7d2e267c2730
     prompt solvers/team/prompts/errand.jinja: 497894c36808
     prompt solvers/team/prompts/finding.jinja: 3c656d75c265
     prompt solvers/team/prompts/part.jinja: 09b12e818882
-    prompt solvers/cairn/prompts/graph.jinja: 1ccf34cf1ef5
+    prompt solvers/cairn/prompts/graph.jinja: 58d5e80d1b4e
     prompt solvers/cairn/prompts/reasoner.jinja: 09e8925f07ac
     prompt solvers/cairn/prompts/reasoner_brief.jinja: 73c6d245ffb8
     prompt solvers/cairn/prompts/reasoner_conclusion.jinja: e07b6387405c
@@ -87,3 +95,8 @@ record:
   designs:
   - pairs: 2
     until_decided: false
+  models:
+    local/HuggingFaceTB/SmolLM3-3B:
+      name: local/HuggingFaceTB/SmolLM3-3B
+      address: null
+      price: null
