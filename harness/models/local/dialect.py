@@ -46,7 +46,7 @@ def plain_turns(messages: Sequence[ChatMessage], tools: Sequence[ToolInfo]) -> l
 
 
 def call_grammar(tools: Sequence[ToolInfo]) -> str:
-    """An llguidance grammar for a call of one of `tools`, after `CALL_START` and before its fence."""
+    """An llguidance grammar for a call of one of `tools`, from `CALL_START` to its fence."""
     return "%llguidance {}\nstart: " + " | ".join(map(_tool_grammar, tools))
 
 
