@@ -3,7 +3,7 @@
 #
 # Runs each experiment results/NAME/settings.yaml in experiments/results/NAME, going on where it
 # stopped, and keeps its runs table and record here. Only the study is large enough for a verdict,
-# so only its report is kept.
+# so only its verdicts are kept.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -14,6 +14,6 @@ for name in "$@"; do
   cairn run "$kept/settings.yaml" --out "$work"
   cp "$work"/{runs.csv,experiment.yaml,provenance.json} "$kept"
   if [ "$name" = local-study ]; then
-    cp "$work"/report/{report.html,figures/verdicts-by-suite.png} "$kept"
+    cp "$work"/report/{summary.json,figures/verdicts-by-suite.png} "$kept"
   fi
 done
