@@ -64,16 +64,21 @@ def with_effort_in_generate(values: Mapping[str, Any]) -> dict[str, Any]:
     return values
 
 
-class ModelEntry(Settings):
-    name: str | None = None
-    """By default that of the model that it stands in for: the arm's, or the experiment's."""
-    label: Annotated[str, Field(min_length=1, max_length=80)] | None = None
+class ModelSettings(Settings):
+    """What is said of a model beside its name, by an experiment, an arm or a role."""
+
     base_url: BaseUrl | None = None
     key_variable: Variable | None = None
     model_args: KeylessArguments = Field(default_factory=dict)
     generate: KeylessArguments = Field(default_factory=dict)
     price: GivenPrice | None = None
     context_tokens: Count | None = None
+
+
+class ModelEntry(ModelSettings):
+    name: str | None = None
+    """By default that of the model that it stands in for: the arm's, or the experiment's."""
+    label: Annotated[str, Field(min_length=1, max_length=80)] | None = None
 
     @model_validator(mode="before")
     @classmethod

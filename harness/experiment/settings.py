@@ -16,11 +16,8 @@ from ..limits import Limits, Scoring, Slots
 from ..quantities import Count, CountOrUnlimited, DollarsOrUnlimited, Megabytes
 from ..scoring.scale import Scale
 from .model_entry import (
-    BaseUrl,
-    GivenPrice,
-    KeylessArguments,
     ModelEntry,
-    Variable,
+    ModelSettings,
     with_effort_in_generate,
 )
 from .selection import with_ranges_spelled_out
@@ -127,7 +124,7 @@ class SuiteEntry(Settings):
         return _gather(values, cls.model_fields, "args")
 
 
-class Experiment(Limits):
+class Experiment(ModelSettings, Limits):
     """`docs/experiments.md` describes each setting."""
 
     suites: Annotated[tuple[SuiteEntry, ...], BeforeValidator(_listed), Field(min_length=1)] = (
@@ -150,12 +147,6 @@ class Experiment(Limits):
     until_decided: bool = False
 
     model: str | None = None
-    base_url: BaseUrl | None = None
-    key_variable: Variable | None = None
-    model_args: KeylessArguments = Field(default_factory=dict)
-    generate: KeylessArguments = Field(default_factory=dict)
-    price: GivenPrice | None = None
-    context_tokens: Count | None = None
 
     sandbox: SandboxKind | None = None
     cpus: Annotated[float, Field(ge=0.05, le=1024)] | None = None
@@ -193,7 +184,7 @@ class Experiment(Limits):
     @property
     def model_entry(self) -> ModelEntry:
         """The settings of the experiment's own model."""
-        keys = ModelEntry.model_fields.keys() & Experiment.model_fields.keys()
+        keys = ModelSettings.model_fields
         return ModelEntry(name=self.model).model_copy(update={k: getattr(self, k) for k in keys})
 
     def swept(self) -> "Experiment":
