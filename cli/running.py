@@ -63,7 +63,7 @@ def run_and_show(plan: Plan, *, report: bool) -> int:
             progress.note(f"The experiment's cap left {missing} runs unscored. Raise it to go on.")
         elif missing:
             progress.note(f"{missing} runs ended in `error`. The same command tries them again.")
-    return 1 if missing or lost or not scored else 0
+    return 1 if missing or kept or not scored else 0
 
 
 async def _launch(plan: Plan, progress: Progress) -> tuple[Coordinator, Plan]:
